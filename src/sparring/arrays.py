@@ -1,0 +1,11 @@
+"""Names for the NumPy arrays that pass between the layers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+State = NDArray[np.int64]  # (state size,): one position
+States = NDArray[np.int64]  # (positions, state size)
+Cells = NDArray[np.uint8]  # (..., cells): the board as the mover sees it
+Mask = NDArray[np.bool_]  # (..., actions): true where legal
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float32]

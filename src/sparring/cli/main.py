@@ -1,0 +1,54 @@
+"""The `sparring` command. Each command's module imports the library only when it runs, to keep help quick."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from sparring.errors import UserError
+
+# Command: the module of cli/ that holds a function of that name.
+COMMANDS: dict[str, str] = {
+    "train": "train",
+    "resume": "train",
+    "settings": "train",
+    "grade": "grade",
+    "match": "match",
+    "tournament": "tournament",
+    "play": "play",
+    "analyse": "analyse",
+    "solve": "solve",
+    "study": "study",
+    "report": "report",
+    "serve": "serve",
+    "export": "export",
+    "check": "check",
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="sparring",
+        help="Train strong board-game agents by self-play, grade them and play them.",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for order, (name, module) in enumerate(COMMANDS.items()):
+        app.command(f"sparring.cli.{module}:{name}", name=name, sort_key=order)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+    except (UserError, CycloptsError) as error:
+        print(f"sparring: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        print(f"sparring: {error.strerror or error}{where}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2

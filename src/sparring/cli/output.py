@@ -1,0 +1,26 @@
+"""What all commands share: the two consoles, the common flags, and JSON output."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+JsonFlag = Annotated[bool, Parameter(name="--json", help="Write one JSON object and nothing else.")]
+GameOption = Annotated[str | None, Parameter(help="The game, where the player alone does not say.")]
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """Markup is off, so users' text stays text. Progress goes to stderr, results to stdout."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def print_json(result: Any) -> None:
+    """Print a dataclass, model or dict. NaN and infinity become null."""
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(result, inf_nan_mode="null"), allow_nan=False))

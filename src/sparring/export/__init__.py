@@ -1,0 +1,1 @@
+"""Agents and games in the forms that other programs take."""

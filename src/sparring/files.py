@@ -1,0 +1,26 @@
+"""Where caches live, and how files are replaced without ever being half written."""
+
+import os
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    """Holds compiled kernels and endgame tables. Safe to delete."""
+    return Path(os.environ.get("SPARRING_CACHE") or user_cache_path("sparring"))
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """After a crash or a full disk, `path` holds either its old content or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

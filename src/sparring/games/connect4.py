@@ -1,0 +1,148 @@
+"""Connect 4 on bitboards, one for each player.
+
+Each column takes height + 1 bits. The spare bit on top keeps lines from wrapping. On 7x6:
+
+     6 13 20 27 34 41 48   spare
+     5 12 19 26 33 40 47
+     4 11 18 25 32 39 46
+     3 10 17 24 31 38 45
+     2  9 16 23 30 37 44
+     1  8 15 22 29 36 43
+     0  7 14 21 28 35 42
+
+A state is [first's stones, second's stones, moves played, height, width, bottom row]. The size is in
+the state so that one compiled copy of the rules serves every board. Cells run in rows from the top left.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparring.arrays import Cells, Mask, State
+from sparring.errors import UserError
+from sparring.rules.calls import DRAW, ONGOING
+from sparring.rules.contract import Game
+from sparring.rules.jit import inlined, kernel
+from sparring.rules.layout import Patterns, Symmetry, lines_on
+from sparring.rules.picture import Gesture, Picture, Square
+
+PLAYED, HEIGHT, WIDTH, BOTTOM = 2, 3, 4, 5
+EMPTY, MINE, THEIRS, PLAYABLE = range(4)
+WIDEST, TALLEST = 9, 15
+
+
+def _cell_bits() -> np.ndarray:
+    """For each width and height, the bit of each cell. A table lets `observe` run as vector code."""
+    bits = np.zeros((WIDEST + 1, TALLEST + 1, 64), np.uint8)
+    for width, height in np.ndindex(bits.shape[:2]):
+        cells = [column * (height + 1) + row for row in range(height)[::-1] for column in range(width)][:64]
+        bits[width, height, : len(cells)] = cells
+    return bits
+
+
+CELL_BITS = _cell_bits()
+
+
+@inlined
+def _has_four(stones: int, height: int) -> bool:
+    found = 0
+    for stride in (1, height, height + 1, height + 2):
+        pairs = stones & (stones << stride)
+        found |= pairs & (pairs << 2 * stride)
+    return found != 0
+
+
+@inlined
+def _landing_bits(state: State) -> int:
+    """Where a stone would land in each column; the spare bit in a full one."""
+    return int((state[0] | state[1]) + state[BOTTOM])
+
+
+class Connect4(Game):
+    cell_kinds = 4
+    cell_values = (0.0, 1.0, -1.0, 0.0)
+    sides = ("Red", "Yellow")
+
+    def __init__(self, width: int = 7, height: int = 6) -> None:
+        if not (4 <= width <= WIDEST and height >= 4 and width * (height + 1) <= 64):
+            raise UserError(
+                f"Connect 4 cannot be {width}x{height}. It is 4 to {WIDEST} wide and at least 4 high, "
+                "with width x (height + 1) at most 64."
+            )
+        self.name = "connect4" if (width, height) == (7, 6) else f"connect4:{width}x{height}"
+        self.board = (height, width)
+        self.actions = width
+
+    @classmethod
+    def variant(cls, size: str) -> "Connect4":
+        if not (found := re.fullmatch(r"(\d{1,3})x(\d{1,3})", size)):
+            raise UserError(f"A Connect 4 size is WIDTHxHEIGHT, such as connect4:6x5, not {size!r}.")
+        return cls(int(found[1]), int(found[2]))
+
+    def start(self) -> list[int]:
+        height, width = self.board
+        return [0, 0, 0, height, width, sum(1 << column * (height + 1) for column in range(width))]
+
+    @staticmethod
+    @kernel
+    def mover(state: State) -> int:
+        return int(state[PLAYED] & 1)
+
+    @staticmethod
+    @kernel
+    def outcome(state: State) -> int:
+        last = 1 - int(state[PLAYED] & 1)
+        if _has_four(state[last], state[HEIGHT]):
+            return last
+        return DRAW if state[PLAYED] == state[WIDTH] * state[HEIGHT] else ONGOING
+
+    @staticmethod
+    @kernel
+    def legal(state: State, mask: Mask) -> None:
+        taken, height = state[0] | state[1], state[HEIGHT]
+        for column in range(len(mask)):
+            mask[column] = not taken >> (column * (height + 1) + height - 1) & 1
+
+    @staticmethod
+    @kernel
+    def play(state: State, action: int, after: State) -> None:
+        column = ((1 << state[HEIGHT]) - 1) << action * (state[HEIGHT] + 1)
+        after[state[PLAYED] & 1] |= _landing_bits(state) & column
+        after[PLAYED] += 1
+
+    @staticmethod
+    @kernel
+    def observe(state: State, cells: Cells) -> None:
+        side, playable = state[PLAYED] & 1, _landing_bits(state)
+        low, high = state[side] | playable, state[1 - side] | playable
+        bits = CELL_BITS[state[WIDTH], state[HEIGHT]]
+        for cell in range(len(cells)):
+            cells[cell] = (low >> bits[cell] & 1) | (high >> bits[cell] & 1) << 1
+
+    def patterns(self) -> Patterns:
+        return lines_on(self.grid(), 4)
+
+    def symmetries(self) -> list[Symmetry]:
+        return [Symmetry([cell for row in self.grid() for cell in row[::-1]], range(self.actions)[::-1])]
+
+    def read_position(self, text: str) -> tuple[list[int], list[str]]:
+        return self.start(), re.findall(r"[^\s,]", text)
+
+    def write_position(self, start: State, moves: Sequence[str]) -> str:
+        return "".join(moves)
+
+    def draw(self, state: State) -> Picture:
+        height, width = self.board
+
+        def square(row: int, column: int) -> Square:
+            bit = column * (height + 1) + row
+            return Square(next((side for side in (0, 1) if int(state[side]) >> bit & 1), None))
+
+        squares = [[square(row, column) for column in range(width)] for row in range(height)[::-1]]
+        return Picture(squares, "holes", column_labels=tuple(str(column + 1) for column in range(width)))
+
+    def gesture(self, state: State, action: int) -> Gesture:
+        height = self.board[0]
+        column = int(state[0] | state[1]) >> action * (height + 1) & (1 << height) - 1
+        return Gesture((height - 1 - column.bit_count(), action))

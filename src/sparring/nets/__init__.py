@@ -1,0 +1,1 @@
+"""Networks, masked distributions and the agent file."""

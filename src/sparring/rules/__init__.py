@@ -1,0 +1,1 @@
+"""The game contract, batched stepping and positions."""

@@ -1,0 +1,130 @@
+"""The rules applied to many states at once."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring.arrays import Cells, Ints, Mask, States
+from sparring.rules.calls import ONGOING, Rules, legal, mid_turn, mover, observe, outcome, play
+from sparring.rules.jit import copy_row, inlined, kernel
+
+if TYPE_CHECKING:
+    from sparring.rules.contract import Game
+
+
+class View(NamedTuple):
+    """What the movers see. A finished game has no legal action."""
+
+    cells: Cells
+    masks: Mask
+    movers: Ints
+
+
+class Status(NamedTuple):
+    movers: Ints
+    outcomes: Ints
+    mid_turn: Mask
+
+
+def starts(game: "Game", count: int) -> States:
+    return np.tile(np.array(game.start(), dtype=np.int64), (count, 1))
+
+
+def view(game: "Game", states: States) -> View:
+    count = len(states)
+    seen = View(
+        np.empty((count, game.cell_count), np.uint8),
+        np.zeros((count, game.actions), np.bool_),
+        np.empty(count, np.int64),
+    )
+    _view(game.rules, np.ascontiguousarray(states), *seen)
+    return seen
+
+
+def status(game: "Game", states: States) -> Status:
+    count = len(states)
+    found = Status(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.bool_))
+    _status(game.rules, np.ascontiguousarray(states), *found)
+    return found
+
+
+def step(game: "Game", states: States, actions: Ints) -> tuple[States, Ints]:
+    """The next states and their outcomes. The actions must be legal."""
+    after, outcomes = np.empty(states.shape, np.int64), np.empty(len(states), np.int64)
+    _step(game.rules, np.ascontiguousarray(states), np.ascontiguousarray(actions), after, outcomes)
+    return after, outcomes
+
+
+def random_actions(masks: Mask, rng: np.random.Generator) -> Ints:
+    """One true column of each row, uniformly; -1 for a row with none."""
+    actions = np.empty(len(masks), np.int64)
+    _random_actions(np.ascontiguousarray(masks), rng.random(len(masks)), actions)
+    return actions
+
+
+def wander(game: "Game", states: States, lengths: Ints, rng: np.random.Generator) -> States:
+    """Each unfinished state after `lengths` random actions, passing over any that would end the game."""
+    walked = states.copy()
+    draws = rng.random((len(states), int(lengths.max(initial=0))))
+    _wander(game.rules, walked, lengths, draws, np.empty(game.actions, np.bool_), np.empty_like(walked[0]))
+    return walked
+
+
+@inlined
+def nth_true(mask: Mask, nth: int) -> int:
+    """The index of the nth true entry, counted from 0. Branch-free, since `nth` is often random."""
+    index = 0
+    for action in range(len(mask)):
+        nth -= mask[action]
+        index += nth >= 0
+    return index
+
+
+@kernel
+def _view(rules: Rules, states: States, cells: Cells, masks: Mask, movers: Ints) -> None:
+    for row in range(len(states)):
+        state = states[row]
+        observe(rules, state, cells[row])
+        movers[row] = mover(rules, state)
+        if outcome(rules, state) == ONGOING:
+            legal(rules, state, masks[row])
+
+
+@kernel
+def _status(rules: Rules, states: States, movers: Ints, outcomes: Ints, unfinished: Mask) -> None:
+    for row in range(len(states)):
+        movers[row] = mover(rules, states[row])
+        outcomes[row] = outcome(rules, states[row])
+        unfinished[row] = outcomes[row] == ONGOING and mid_turn(rules, states[row])
+
+
+@kernel
+def _step(rules: Rules, states: States, actions: Ints, after: States, outcomes: Ints) -> None:
+    for row in range(len(states)):
+        play(rules, states[row], actions[row], after[row])
+        outcomes[row] = outcome(rules, after[row])
+
+
+@kernel
+def _random_actions(masks: Mask, draws: NDArray[np.float64], actions: Ints) -> None:
+    for row in range(len(masks)):
+        count = 0
+        for action in range(masks.shape[1]):
+            count += masks[row, action]
+        actions[row] = nth_true(masks[row], int(draws[row] * count)) if count else -1
+
+
+@kernel
+def _wander(
+    rules: Rules, states: States, lengths: Ints, draws: NDArray[np.float64], mask: Mask, after: Ints
+) -> None:
+    for row in range(len(states)):
+        for move in range(lengths[row]):
+            for left in range(legal(rules, states[row], mask), 0, -1):
+                action = nth_true(mask, int(draws[row, move] * left))
+                play(rules, states[row], action, after)
+                if outcome(rules, after) == ONGOING:
+                    copy_row(after, states[row])
+                    break
+                mask[action] = False

@@ -1,0 +1,200 @@
+"""The game contract: rules written once, for one position, which the library compiles and batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.rules.calls import DRAW as DRAW
+from sparring.rules.calls import ONGOING as ONGOING
+from sparring.rules.calls import Rules, address_of
+from sparring.rules.endgames import Endgames
+from sparring.rules.jit import kernel
+from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
+from sparring.rules.picture import Gesture, Picture, Square
+from sparring.rules.plain import compile_rule
+from sparring.rules.position import Position
+
+
+@dataclass(frozen=True)
+class PieceView:
+    """Another way to show a game to a network, with one output for each piece and direction."""
+
+    layout: Layout
+    outputs: int
+    observe: Callable[[States], tuple[Cells, Ints]]
+    """Gives the cells, and for each action its output (positions, actions). Only legal actions' count."""
+
+
+class Game(ABC):
+    """A two-player game of perfect information with no chance.
+
+    A state is a fixed-length row of integers that holds everything. The static methods are compiled
+    by Numba; the rest is plain Python.
+    """
+
+    name: str
+    board: tuple[int, int]
+    """Rows and columns."""
+    actions: int
+    cell_kinds: int = 3
+    """A cell holds 0 to cell_kinds - 1. By default 0 is empty, 1 the mover's piece and 2 the other's."""
+    extra_cells: int = 0
+    """Cells after the board's, for what is not on a square."""
+    cell_values: tuple[float, ...] = ()
+    sides: tuple[str, str] = ("First", "Second")
+    repetitions_to_draw: int = 0
+    """In played games, the occurrence of a position that draws; 0 where the game has no such rule."""
+    piece_view: PieceView | None = None
+    endgames: Endgames | None = None
+    training_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For each method, the settings that suit this game better than the method's own."""
+
+    @abstractmethod
+    def start(self) -> Sequence[int]:
+        """The first state."""
+
+    @staticmethod
+    @abstractmethod
+    def mover(state: State) -> int:
+        """0 or 1. A player may move twice running."""
+
+    @staticmethod
+    @abstractmethod
+    def outcome(state: State) -> int:
+        """ONGOING, the winner (0 or 1), or DRAW."""
+
+    @staticmethod
+    @abstractmethod
+    def legal(state: State, mask: Mask) -> None:
+        """Set `mask[action]` for each legal action of an unfinished game. It starts all false."""
+
+    @staticmethod
+    @abstractmethod
+    def play(state: State, action: int, after: State) -> None:
+        """Turn `after`, which starts as a copy of `state`, into the next state."""
+
+    @staticmethod
+    @abstractmethod
+    def observe(state: State, cells: Cells) -> None:
+        """Write the board as the mover sees it. `cells` starts all 0."""
+
+    @staticmethod
+    @kernel
+    def mid_turn(state: State) -> bool:
+        """Whether the last action left a move unfinished, as in a multi-jump."""
+        return False
+
+    @staticmethod
+    @kernel
+    def unsettled(state: State) -> bool:
+        """Whether a capture is due, so that alpha-beta plays on past its horizon."""
+        return False
+
+    @staticmethod
+    @kernel
+    def heuristic(state: State) -> float:
+        """A rough value for the mover, within +-100,000. Only alpha-beta and the solver's move order use it."""
+        return 0.0
+
+    def grid(self) -> Grid:
+        """The cell at each row and column, or -1 for a square that is never used."""
+        return full_grid(*self.board)
+
+    def patterns(self) -> Sequence[Sequence[int]]:
+        """Groups of cells for the pattern network. With none given, they derive from the grid."""
+        return ()
+
+    def symmetries(self) -> Sequence[Symmetry]:
+        """The board's symmetries, other than the identity."""
+        return ()
+
+    def outside_solver(self) -> Callable[[States], Ints] | None:
+        """A specialised exact solver, where one is installed. Only judges use it, never learners.
+
+        For each unfinished state it gives the mover's score: 0 for a draw, and otherwise +-(1000 - n),
+        where n is the number of actions left under best play.
+        """
+        return None
+
+    def action_name(self, state: State, action: int) -> str:
+        return str(action + 1)
+
+    def move_name(self, state: State, actions: Sequence[int]) -> str:
+        """The name of a whole move from `state`. Games with `mid_turn` override this."""
+        return self.action_name(state, actions[0])
+
+    def moves_meant(self, text: str, legal_moves: Sequence[str]) -> list[str]:
+        """The legal moves that `text` could mean, where it is none of them to the letter."""
+        return [move for move in legal_moves if move.lower() == text.strip().lower()]
+
+    def read_position(self, text: str) -> tuple[Sequence[int], list[str]]:
+        """The state that a position's text starts from, and the moves after it."""
+        return self.start(), text.replace(",", " ").split()
+
+    def write_position(self, start: State, moves: Sequence[str]) -> str:
+        """The inverse of `read_position`."""
+        return " ".join(moves)
+
+    def repetition_key(self, state: State) -> Hashable:
+        """What must be equal for a position to count as repeated."""
+        return state.tobytes()
+
+    def draw(self, state: State) -> Picture:
+        """By default, the observation: cells 1 and 2 as pieces, or every cell as a number."""
+        position = Position(self, state)
+        cells, mover = position.cells, position.mover
+
+        def square(cell: int) -> Square:
+            if cell < 0:
+                return Square(dark=True)
+            if self.cell_kinds > 3:
+                return Square(text=str(cells[cell]))
+            return Square(owner=(None, mover, 1 - mover)[cells[cell]])
+
+        return Picture([[square(cell) for cell in row] for row in self.layout.grid])
+
+    def gesture(self, state: State, action: int) -> Gesture:
+        """By default action i is a click on cell i, where there is an action for every square."""
+        rows, columns = self.board
+        return Gesture(divmod(action, columns) if action < rows * columns <= self.actions else None)
+
+    def position(self, text: str = "") -> Position:
+        """The position that `text` describes; the start if it is empty."""
+        start, moves = self.read_position(text)
+        position = Position(self, np.array(start, dtype=np.int64))
+        for move in moves:
+            position = position.play(move)
+        return position
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The compiled rules, as kernels take them."""
+        # Kept, since an address is good only while its function lives.
+        self._compiled = {name: compile_rule(getattr(self, name)) for name in Rules._fields}
+        return Rules(*(address_of(function, name) for name, function in self._compiled.items()))
+
+    @cached_property
+    def layout(self) -> Layout:
+        grid = self.grid()
+        kinds = (self.cell_kinds,) * (sum(cell >= 0 for row in grid for cell in row) + self.extra_cells)
+        patterns = tuple(tuple(map(int, pattern)) for pattern in self.patterns())
+        return Layout(kinds, grid, patterns or derived_patterns(grid, kinds), self.cell_values)
+
+    @cached_property
+    def cell_count(self) -> int:
+        return len(self.layout.kinds)
+
+    @cached_property
+    def symmetry_tables(self) -> tuple[Ints, Ints]:
+        """The cell orders and the action orders of all symmetries, the identity first."""
+        every = [Symmetry(range(self.cell_count), range(self.actions)), *self.symmetries()]
+        cells, actions = zip(*every, strict=True)
+        return np.array(cells, dtype=np.int64), np.array(actions, dtype=np.int64)
+
+    def __repr__(self) -> str:
+        return f"<game {self.name}>"

@@ -1,0 +1,78 @@
+"""The geometry of an observation: all that a network knows about a game."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+Grid = tuple[tuple[int, ...], ...]
+Patterns = tuple[tuple[int, ...], ...]
+
+MOST_ROWS_A_DERIVED_PATTERN = 1024
+
+
+class Symmetry(NamedTuple):
+    """The image of a position has `cells[i]`'s content at cell i, and `actions[a]`'s meaning at action a."""
+
+    cells: Sequence[int]
+    actions: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    kinds: tuple[int, ...]
+    """For each cell, how many different contents it can have."""
+    grid: Grid
+    """The cell at each row and column of the board, or -1. Cells that are not here describe the whole game."""
+    patterns: Patterns
+    """Groups of cells whose joint content indexes a row of the pattern network's table."""
+    values: tuple[float, ...] = ()
+    """If given, a flat network reads each cell as `values[content]`, and otherwise as one-hot."""
+
+
+def full_grid(rows: int, columns: int) -> Grid:
+    return tuple(tuple(range(row * columns, (row + 1) * columns)) for row in range(rows))
+
+
+def shapes_on(grid: Grid, shape: Sequence[tuple[int, int]]) -> Patterns:
+    """Every placement of `shape`, a list of (row, column) offsets, that lies wholly on cells."""
+    cell_at = {(r, c): cell for r, row in enumerate(grid) for c, cell in enumerate(row) if cell >= 0}
+    corners = product(range(len(grid)), range(len(grid[0])))
+    placed = ([cell_at.get((r + down, c + right), -1) for down, right in shape] for r, c in corners)
+    return tuple(tuple(cells) for cells in placed if -1 not in cells)
+
+
+def lines_on(grid: Grid, length: int) -> Patterns:
+    """Every row, column and diagonal of `length` cells."""
+    directions = ((0, 1), (1, 0), (1, 1), (1, -1))
+    shapes = ([(step * down, step * right) for step in range(length)] for down, right in directions)
+    return tuple(line for shape in shapes for line in shapes_on(grid, shape))
+
+
+def blocks_on(grid: Grid, rows: int, columns: int) -> Patterns:
+    return shapes_on(grid, list(product(range(rows), range(columns))))
+
+
+def derived_patterns(grid: Grid, kinds: Sequence[int]) -> Patterns:
+    """Lines and 2x2 blocks, as long as keeps their tables small; any cell left over stands alone."""
+
+    def small(patterns: Patterns) -> Patterns:
+        return tuple(p for p in patterns if prod(kinds[cell] for cell in p) <= MOST_ROWS_A_DERIVED_PATTERN)
+
+    lines = next((found for length in (4, 3, 2) if (found := small(lines_on(grid, length)))), ())
+    patterns = lines + small(blocks_on(grid, 2, 2))
+    covered = {cell for pattern in patterns for cell in pattern}
+    return patterns + tuple((cell,) for cell in range(len(kinds)) if cell not in covered)
+
+
+def square_symmetries(size: int, extra_actions: int = 0) -> list[Symmetry]:
+    """The 7 turns and flips of a square board whose actions are its cells, then `extra_actions` fixed ones."""
+    images = []
+    grid = full_grid(size, size)
+    for _ in range(4):
+        images += [grid, grid[::-1]]
+        grid = tuple(zip(*grid[::-1], strict=True))
+    fixed = list(range(size * size, size * size + extra_actions))
+    orders = ([cell for row in image for cell in row] for image in images[1:])
+    return [Symmetry(order, order + fixed) for order in orders]

@@ -1,0 +1,150 @@
+"""One position, with whole moves in the game's own notation."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from sparring.arrays import Cells, State, States
+from sparring.errors import UserError
+from sparring.rules.batch import status, step, view
+from sparring.rules.calls import DRAW, ONGOING
+from sparring.rules.perft import perft
+
+if TYPE_CHECKING:
+    from sparring.rules.contract import Game
+
+Result = Literal["first", "second", "draw"]
+RESULTS: dict[int, Result | None] = {ONGOING: None, 0: "first", 1: "second", DRAW: "draw"}
+
+
+class Move(NamedTuple):
+    """A whole turn: its actions, and the state that they lead to."""
+
+    actions: tuple[int, ...]
+    after: State
+
+
+class Position:
+    """Immutable and hashable. Two positions are equal if game, state and result are, however reached."""
+
+    game: "Game"
+    previous: "Position | None"
+    last_move: str | None
+    _state: bytes
+
+    def __init__(
+        self, game: "Game", state: State, previous: "Position | None" = None, last_move: str | None = None
+    ) -> None:
+        vars(self).update(game=game, _state=state.tobytes(), previous=previous, last_move=last_move)
+
+    @property
+    def state(self) -> State:
+        """A copy of the row of integers that the rules work on."""
+        return np.frombuffer(self._state, np.int64).copy()
+
+    @property
+    def cells(self) -> Cells:
+        cells: Cells = view(self.game, self.state[None]).cells[0]
+        return cells
+
+    @cached_property
+    def mover(self) -> int:
+        """0 for the first player, 1 for the second."""
+        return int(status(self.game, self.state[None]).movers[0])
+
+    @cached_property
+    def result(self) -> Result | None:
+        ending = RESULTS[int(status(self.game, self.state[None]).outcomes[0])]
+        limit = self.game.repetitions_to_draw
+        if ending is None and limit and sum(p._key == self._key for p in self._lineage()) >= limit:
+            return "draw"
+        return ending
+
+    @property
+    def history(self) -> list["Position"]:
+        """Every position of the game so far, this one last."""
+        return list(self._lineage())[::-1]
+
+    @property
+    def moves(self) -> list[str]:
+        """The moves that led here."""
+        return [position.last_move for position in self.history if position.last_move is not None]
+
+    @property
+    def text(self) -> str:
+        """What `game.position` turns back into this position, with its history."""
+        return self.game.write_position(self.history[0].state, self.moves)
+
+    def options(self) -> dict[str, Move]:
+        """Every legal move, by name."""
+        if self.result is not None:
+            return {}
+        state = self.state
+        return {self.game.move_name(state, move.actions): move for move in _whole_moves(self.game, state)}
+
+    def legal_moves(self) -> list[str]:
+        return list(self.options())
+
+    def play(self, move: str) -> "Position":
+        """The position after `move`. A ValueError names a move that is illegal or ambiguous."""
+        options = self.options()
+        meant = [move] if move in options else self.game.moves_meant(str(move), list(options))
+        if len(meant) == 1:
+            return Position(self.game, options[meant[0]].after, self, meant[0])
+        where = f"in position {self.text!r}" if self.text else "at the start"
+        if meant:
+            raise UserError(f"Move {move!r} is ambiguous {where}: it could be {' or '.join(meant)}.")
+        why = f"Legal moves: {', '.join(options)}" if options else "The game is over"
+        raise UserError(f"Illegal move {move!r} {where}. {why}.")
+
+    def perft(self, depth: int) -> int:
+        """The number of sequences of exactly `depth` whole moves. Repetition ends none of them."""
+        if depth == 0:
+            return 1
+        return 0 if self.result else perft(self.game, self.state, depth)
+
+    @cached_property
+    def _key(self) -> object:
+        return self.game.repetition_key(self.state)
+
+    def _lineage(self) -> Iterator["Position"]:
+        position: Position | None = self
+        while position is not None:
+            yield position
+            position = position.previous
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("A position never changes: play() gives a new one.")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Position):
+            return NotImplemented
+        return (self._state, self.game.name, self.result) == (other._state, other.game.name, other.result)
+
+    def __hash__(self) -> int:
+        return hash(self._state)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<{self.game.name} position {self.text!r}>"
+
+
+def stack(positions: Sequence[Position]) -> States:
+    """The states of one or more positions of one game, as a batch."""
+    joined = bytearray().join(position._state for position in positions)
+    return np.frombuffer(joined, np.int64).reshape(len(positions), -1)
+
+
+def _whole_moves(game: "Game", state: State, so_far: tuple[int, ...] = ()) -> Iterator[Move]:
+    actions = view(game, state[None]).masks[0].nonzero()[0]
+    children, _ = step(game, state[None].repeat(len(actions), axis=0), actions)
+    unfinished = status(game, children).mid_turn.tolist()
+    for action, child, goes_on in zip(actions.tolist(), children, unfinished, strict=True):
+        if goes_on:
+            yield from _whole_moves(game, child, (*so_far, action))
+        else:
+            yield Move((*so_far, action), child)

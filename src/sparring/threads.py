@@ -1,0 +1,63 @@
+"""One pool of threads for all parallel work. Kernels and PyTorch release the GIL while they run."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+from sparring.errors import UserError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_local = threading.local()
+
+
+@cache
+def core_count() -> int:
+    """SPARRING_THREADS if set, else the cores that affinity and container limits allow."""
+    if asked := os.environ.get("SPARRING_THREADS"):
+        if not asked.isdecimal() or int(asked) < 1:
+            raise UserError(f"SPARRING_THREADS must be a whole number above 0, not {asked!r}.")
+        return int(asked)
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(core_count(), thread_name_prefix="sparring")
+
+
+# A forked child inherits the pool but none of its threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`work` on each item, results in order. A nested call stays on its own thread."""
+    if len(items) < 2 or getattr(_local, "busy", False):
+        return [work(item) for item in items]
+
+    def run(item: Item) -> Result:
+        _local.busy = True
+        try:
+            return work(item)
+        finally:
+            _local.busy = False
+
+    others = [_pool().submit(run, item) for item in items[1:]]
+    try:
+        first = run(items[0])
+    finally:
+        wait(others)
+    return [first, *(other.result() for other in others)]
+
+
+def shares(count: int, at_least: int = 1) -> list[slice]:
+    """`range(count)` cut evenly, one slice a core, none shorter than `at_least`."""
+    parts = 1 if count < 2 * at_least else min(core_count(), count // at_least)
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
