@@ -15,11 +15,11 @@ the state so that one compiled copy of the rules serves every board. Cells run i
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sparring.arrays import Cells, Mask, State
+from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.errors import UserError
 from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
@@ -57,6 +57,28 @@ def _has_four(stones: int, height: int) -> bool:
 def _landing_bits(state: State) -> int:
     """Where a stone would land in each column; the spare bit in a full one."""
     return int((state[0] | state[1]) + state[BOTTOM])
+
+
+@inlined
+def _bit_count(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+@inlined
+def _prospects(stones: int, room: int, height: int) -> int:
+    """Over the lines of four that lie within `room`: 1 for each stone, and 4 more for three stones."""
+    total = 0
+    for stride in (1, height, height + 1, height + 2):
+        lines = room & room >> stride & room >> 2 * stride & room >> 3 * stride
+        a, b, c, d = stones, stones >> stride, stones >> 2 * stride, stones >> 3 * stride
+        for part in (a, b, c, d):
+            total += _bit_count(lines & part)
+        total += 4 * _bit_count(lines & (a & b & (c | d) | c & d & (a | b)))
+    return total
 
 
 class Connect4(Game):
@@ -119,6 +141,18 @@ class Connect4(Game):
         bits = CELL_BITS[state[WIDTH], state[HEIGHT]]
         for cell in range(len(cells)):
             cells[cell] = (low >> bits[cell] & 1) | (high >> bits[cell] & 1) << 1
+
+    @staticmethod
+    @kernel
+    def heuristic(state: State) -> float:
+        side, height = state[PLAYED] & 1, state[HEIGHT]
+        mine, theirs, board = state[side], state[1 - side], state[BOTTOM] * ((1 << height) - 1)
+        return float(_prospects(mine, board & ~theirs, height) - _prospects(theirs, board & ~mine, height))
+
+    def outside_solver(self) -> Callable[[States], Ints] | None:
+        from sparring.games.connect4_solver import bitbully_solver
+
+        return bitbully_solver() if self.board == (6, 7) else None
 
     def patterns(self) -> Patterns:
         return lines_on(self.grid(), 4)
