@@ -1,0 +1,153 @@
+"""The syntax of a file of games: tags, words and comments, cut into games. It knows no game's rules."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sparring.games.checkers_notation import MOVE_NUMBER, RESULT, ROUTE
+
+DEEPEST_NESTING = 100
+
+_USUAL_TAGS = (
+    "Event Site Date Round Black White Red Result FEN Position Game GameType Variant Annotator Opening"
+)
+_TAG_NAMES = {name.lower(): name for name in _USUAL_TAGS.split()}
+_TAG_START = r"""\[[ \t]*\w+[ \t]*["\u201c]"""
+_TOKEN = re.compile(
+    rf"""(?P<result>{RESULT})
+    |(?P<number>{MOVE_NUMBER})
+    |(?P<fen>[BWR]:[BWR][-KBWRHJF0-9,:]*\.?(?!\S))
+    |(?P<word>(?:{ROUTE}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]]*;?)
+    |\[[ \t]*(?P<name>\w+)[ \t]*(?P<tag>
+        "(?P<escaped>(?:[^"\\\n]|\\.)*+)"[ \t]*\]
+        |["\u201c](?P<loose>.*?)(?:["\u201d][ \t]*\]|["\u201d\]]?$))
+    |\[[ \t]*(?P<usual>{"|".join(_TAG_NAMES)})[ \t]++(?P<unquoted>[^\[\]\n]*+)\]
+    |\{{(?P<comment>[^{{}}]*+)\}}
+    |(?P<bracketed>\[[^\[\]\n]*+\])
+    |(?P<opening>[({{])
+    |"(?P<quoted>(?:[^"\\\n]|\\.){{0,200}}+)"
+    |[%\#;].*""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_BRACKET = re.compile(rf"[(){{}}]|^[ \t]*{_TAG_START}", re.MULTILINE)
+
+
+class Word(NamedTuple):
+    text: str
+    line: int
+    kind: str = "word"
+    """`word`, `quoted` (a move to take to the letter), `number` or `comment`."""
+
+
+@dataclass
+class Draft:
+    """One game as it is written."""
+
+    line: int
+    tags: dict[str, str] = field(default_factory=dict)
+    words: list[Word] = field(default_factory=list)
+    result: str | None = None
+    flaw: Word | None = None
+    """What is wrong with the syntax after the last word."""
+    moves_seen: int = 0
+    numbered: bool = False
+
+
+def drafts_in(text: str) -> Iterator[Draft]:
+    """A game ends at its result, at the next tags, or where the move numbers start again."""
+    draft, last_line = Draft(1), 0
+    for kind, value, line, name in _tokens(text):
+        if _begins_game(draft, kind, value, name, line - last_line):
+            yield draft
+            draft = Draft(line)
+        if not draft.tags and not draft.words:
+            draft.line = line
+        if kind == "tag":
+            draft.tags[name] = value
+        elif kind == "result":
+            draft.result = draft.result or value
+        elif kind == "flaw":
+            draft.flaw = Word(value, line)
+        else:
+            draft.words.append(Word(value, line, kind))
+            if kind == "number":
+                draft.numbered = True
+            elif kind != "comment":
+                draft.moves_seen += 1
+        last_line = line
+    yield draft
+
+
+def _begins_game(draft: Draft, kind: str, value: str, name: str, lines_down: int) -> bool:
+    if draft.flaw:
+        return True
+    if draft.result:
+        return lines_down > 0 or kind not in ("comment", "result")
+    if kind == "number":
+        return draft.moves_seen > 1 and draft.numbered and value in ("1.", "1 .")
+    if kind == "tag":
+        # Games with neither moves nor a result show only by their tags coming round again.
+        again = name in draft.tags and (lines_down > 1 or name in ("FEN", next(iter(draft.tags))))
+        return again or draft.moves_seen > 0
+    return False
+
+
+def _tokens(text: str) -> Iterator[tuple[str, str, int, str]]:
+    """Each token's kind, value and line, and its name if it is a tag."""
+    position = counted = 0
+    line = 1
+    while found := _TOKEN.search(text, position):
+        start, position = found.span()
+        line += text.count("\n", counted, start)
+        counted, kind = start, found.lastgroup
+        if kind in ("word", "number", "result"):
+            yield kind, found[0].rstrip(";"), line, ""
+        elif kind == "tag":
+            value = found["loose"] if found["escaped"] is None else _unescaped(found["escaped"])
+            yield "tag", value, line, _TAG_NAMES.get(found["name"].lower(), found["name"])
+        elif kind == "unquoted":
+            yield "tag", found[kind].strip("' \t"), line, _TAG_NAMES[found["usual"].casefold()]
+        elif kind == "fen":
+            yield "tag", found[0], line, "FEN"
+        elif kind == "quoted":
+            yield kind, _unescaped(found[kind]), line, ""
+        elif kind == "opening":
+            position, flaw = _end_of_aside(text, start)
+            aside = text[start:position] if found[0] == "(" else text[start + 1 : position - 1]
+            yield ("flaw", flaw, line, "") if flaw else ("comment", tidy_comment(aside), line, "")
+        elif kind:
+            yield "comment", tidy_comment(found[kind]), line, ""
+
+
+def _end_of_aside(text: str, start: int) -> tuple[int, str]:
+    """Where a variation or nested comment ends, and its flaw if any. It never runs into the next tags."""
+    parentheses = braces = deepest = 0
+    unclosed = f"{text[start]!r} is never closed"
+    for found in _BRACKET.finditer(text, start):
+        mark = found[0]
+        if len(mark) > 1:
+            return found.start(), unclosed
+        if mark in "{}":
+            braces = braces + 1 if mark == "{" else max(braces - 1, 0)
+        elif not braces:
+            parentheses += 1 if mark == "(" else -1
+        deepest = max(deepest, parentheses + braces)
+        if not parentheses and not braces:
+            too_deep = f"variations are nested past the limit of {DEEPEST_NESTING}"
+            return found.end(), too_deep if deepest > DEEPEST_NESTING else ""
+    return len(text), unclosed
+
+
+def tidy_comment(text: str) -> str:
+    """On one line and free of braces, so that it can be written between a pair."""
+    return " ".join(text.replace("{", "(").replace("}", ")").split())
+
+
+def quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", " ".join(text.splitlines())) + '"'
+
+
+def _unescaped(text: str) -> str:
+    """Any other backslash, as in a Windows path, stands for itself."""
+    return re.sub(r'\\(["\\])', r"\1", text) if "\\" in text else text

@@ -1,0 +1,41 @@
+"""Turning users' files into text."""
+
+import re
+from os import PathLike
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from sparring.errors import UserError
+
+# Given a free choice, the detector takes a short file with one accented name for Arabic or Chinese.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, with every line end as a newline."""
+    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    if found is None or "\0" in (text := str(found)):
+        raise UserError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
+    return with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return re.sub(r"\r\r?\n|\r", "\n", text)
+
+
+def read_text(path: str | PathLike[str], most_bytes: int) -> str:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(most_bytes + 1)
+        check_size(len(data), most_bytes)
+        return decode(data)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except UserError as error:
+        raise UserError(f"Cannot read {path}. {error}") from None
+
+
+def check_size(size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        raise UserError(f"The file is larger than the limit of {most_bytes / 2**20:g} MiB.")
