@@ -17,8 +17,8 @@ _TAG_START = r"""\[[ \t]*\w+[ \t]*["\u201c]"""
 _TOKEN = re.compile(
     rf"""(?P<result>{RESULT})
     |(?P<number>{MOVE_NUMBER})
-    |(?P<fen>[BWR]:[BWR][-KBWRHJF0-9,:]*\.?(?!\S))
-    |(?P<word>(?:{ROUTE}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]]*;?)
+    |(?P<fen>[BWR]:[BWR][-KBWRHJF0-9,:]{{0,300}}\.?(?!\S))
+    |(?P<word>(?:{ROUTE}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]\x1a]*;?)
     |\[[ \t]*(?P<name>\w+)[ \t]*(?P<tag>
         "(?P<escaped>(?:[^"\\\n]|\\.)*+)"[ \t]*\]
         |["\u201c](?P<loose>.*?)(?:["\u201d][ \t]*\]|["\u201d\]]?$))
@@ -68,8 +68,8 @@ def drafts_in(text: str) -> Iterator[Draft]:
         elif kind == "result":
             draft.result = draft.result or value
         elif kind == "flaw":
-            draft.flaw = Word(value, line)
-        else:
+            draft.flaw = draft.flaw or Word(value, line)
+        elif not draft.flaw:
             draft.words.append(Word(value, line, kind))
             if kind == "number":
                 draft.numbered = True
@@ -80,8 +80,6 @@ def drafts_in(text: str) -> Iterator[Draft]:
 
 
 def _begins_game(draft: Draft, kind: str, value: str, name: str, lines_down: int) -> bool:
-    if draft.flaw:
-        return True
     if draft.result:
         return lines_down > 0 or kind not in ("comment", "result")
     if kind == "number":
@@ -89,7 +87,7 @@ def _begins_game(draft: Draft, kind: str, value: str, name: str, lines_down: int
     if kind == "tag":
         # Games with neither moves nor a result show only by their tags coming round again.
         again = name in draft.tags and (lines_down > 1 or name in ("FEN", next(iter(draft.tags))))
-        return again or draft.moves_seen > 0
+        return again or draft.moves_seen > 0 or draft.flaw is not None
     return False
 
 

@@ -41,7 +41,7 @@ class Reader:
             yield draft
         elif not isinstance(self._default, Checkers):
             parts = [draft] if draft.numbered else _cut(draft, gap=1)
-            yield from (part for part in parts if part.flaw or not self._is_prose(part))
+            yield from (part for part in parts if not self._is_prose(part))
         elif has_checkers_move(draft.words):
             if draft.numbered or not self._record(draft).error:
                 yield draft
@@ -50,13 +50,16 @@ class Reader:
                 [part for part in _cut(draft, gap) if has_checkers_move(part.words)] for gap in (1, 2)
             )
             opening = sum(bool(self._record(line).moves) for line in lines)
-            yield from lines if 2 * opening > len(lines) else paragraphs
+            parts = lines if 2 * opening > len(lines) else paragraphs
+            yield from (part for part in parts if not self._is_prose(part))
         elif draft.flaw:
             yield draft
 
     def _is_prose(self, draft: Draft) -> bool:
         words = [word.text for word in draft.words if word.kind in ("word", "quoted")]
-        return not words or (bool(re.match(r"[^\W\d]{2}", words[0])) and not self._record(draft).moves)
+        if draft.flaw or not words:
+            return not draft.flaw
+        return bool(re.match(r"[^\W\d]{2}", words[0])) and not self._record(draft).moves
 
     def _record(self, draft: Draft) -> GameRecord:
         tags = dict(draft.tags)
