@@ -1,1 +1,68 @@
-"""Everything that chooses moves."""
+"""Everything that chooses moves, and finding a player by name. Only trained agents load PyTorch."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+
+from sparring import games
+from sparring.errors import UserError, unknown
+from sparring.games import GameLike
+from sparring.players.base import Player
+from sparring.players.function import FunctionPlayer
+from sparring.players.perfect import Perfect
+from sparring.players.searching import AlphaBeta, MonteCarlo
+from sparring.players.simple import Punisher, Uniform
+from sparring.rules.contract import Game
+from sparring.rules.position import Position
+
+PlayerLike = Player | str | PathLike[str] | Callable[[Position], str]
+
+# Each is made from the game, the name, and the text after @ if there is any.
+BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
+    "random": Uniform,
+    "punisher": Punisher,
+    "alphabeta": AlphaBeta,
+    "mcts": MonteCarlo,
+    "perfect": Perfect,
+}
+
+
+def player(spec: PlayerLike, game: GameLike | None = None) -> Player:
+    """A built-in player, an agent by its path, or a function from a position to a move.
+
+    A built-in name wins over a folder of that name, which `./random` or a Path still reaches.
+    """
+    rules = None if game is None else games.game(game)
+    if isinstance(spec, Player):
+        if rules is not None and spec.game.name != rules.name:
+            raise UserError(f"{spec.name} plays {spec.game.name}, not {rules.name}.")
+        return spec
+    if callable(spec):
+        name = getattr(spec, "__name__", type(spec).__name__)
+        return FunctionPlayer(_needed(rules, name), name, spec)
+    name = str(spec)
+    kind, at, budget = name.strip().lower().partition("@")
+    if isinstance(spec, str) and kind in BUILT_IN and "/" not in budget:
+        return BUILT_IN[kind](_needed(rules, name), name, budget if at else None)
+    path, search = agent_path(name)
+    from sparring.players.agent import agent_player
+
+    return agent_player(path, rules, search, name)
+
+
+def agent_path(spec: str) -> tuple[Path, str | None]:
+    """The run folder or agent file that `spec` names, and the budget after its last @."""
+    before, at, budget = spec.rpartition("@")
+    for text, search in ((spec, None), (before, budget)):
+        if text.strip() and (path := Path(text).expanduser()).exists():
+            return path, search
+    name = before if at and Path(budget).name == budget else spec
+    if Path(name).name != name or Path(name).suffix:
+        raise UserError(f"There is no run folder or agent file at {name}.")
+    raise UserError(f"{unknown('player', name, BUILT_IN)} No run folder or agent file has that name either.")
+
+
+def _needed(game: Game | None, name: str) -> Game:
+    if game is None:
+        raise UserError(f"{name} can play any game, so name one, as in --game connect4.")
+    return game

@@ -1,0 +1,103 @@
+"""`sparring analyse`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.board import board_text
+from sparring.cli.judging import PlayerName, print_table, progress_bar, shown, verdict_text
+from sparring.cli.output import GameOption, JsonFlag, console, print_json
+
+if TYPE_CHECKING:
+    from sparring.judge.analyse import Analysis
+    from sparring.judge.review import Review
+
+
+def analyse(
+    player: PlayerName,
+    position_or_file: Annotated[str, Parameter(help="The moves so far, a FEN, or a file of games.")] = "",
+    /,
+    *,
+    game: GameOption = None,
+    out: Annotated[Path | None, Parameter(help="A new file for the annotated games, as PDN.")] = None,
+    blunder: Annotated[
+        float, Parameter(help="The loss of value, on a scale of -1 to 1, that is marked ??.")
+    ] = 0.5,
+    exact: Annotated[
+        bool, Parameter(negative="--no-exact", help="Add exact verdicts where they are cheap.")
+    ] = True,
+    json: JsonFlag = False,
+) -> None:
+    """Show what a player thinks of a position, or find the blunders in a file of games."""
+    from sparring.judge.analyse import Analysis, analyse
+    from sparring.judge.requests import watched
+
+    with progress_bar() as progress:
+        judge = watched(player, game, progress)
+        result = analyse(judge, position_or_file, out=out, blunder=blunder, exact=exact, progress=progress)
+    if json:
+        print_json(result)
+    elif isinstance(result, Analysis):
+        console().print(board_text(judge.game.draw(judge.game.position(position_or_file).state)), end="\n\n")
+        print_analysis(result)
+    else:
+        _print_review(result)
+        if out:
+            console().print(f"The annotated games are in {out}.")
+
+
+def print_analysis(result: "Analysis") -> None:
+    out = console()
+    if result.result:
+        return out.print(
+            f"The game is over: {'a draw' if result.result == 'draw' else f'a win for the {result.result} player'}."
+        )
+    worth = "" if result.value is None else f", and puts the position at {result.value:+.2f}"
+    out.print(f"{result.mover} to move. {result.player} would play {result.best_move}{worth}.")
+    if result.exact:
+        out.print(f"Exactly, it is a {verdict_text(result.exact)} for {result.mover}.")
+    if len(result.line) > 1:
+        out.print(f"Expected line: {' '.join(result.line)}")
+    out.print()
+    ranked = sorted(
+        result.moves, key=lambda m: (m.move != result.best_move, -(m.probability or 0), -(m.value or 0))
+    )
+    print_table(
+        ["move", "probability", "value", "exact"],
+        (
+            [m.move, shown(m.probability, ".1%"), shown(m.value, "+.2f"), verdict_text(m.exact)]
+            for m in ranked
+        ),
+    )
+
+
+def _print_review(review: "Review") -> None:
+    from sparring.judge.review import remark
+
+    out = console()
+    for game in review.games:
+        sides = dict.fromkeys(move.side for move in game.moves)
+        names = " - ".join(game.tags[side] for side in sides if side in game.tags)
+        about = ", ".join(filter(None, (names, game.tags.get("Result"), f"{len(game.moves)} turns")))
+        out.print(f"Game {game.number}: {about}", style="bold")
+        # One game is shown move by move; of many, only the marked moves.
+        rows = [
+            [
+                f"{index // 2 + 1}.{'..' * (index % 2)}",
+                move.side,
+                move.move + move.mark,
+                shown(move.value, "+.2f"),
+                move.exact_after or "",
+                remark(move) if move.mark else "",
+            ]
+            for index, move in enumerate(game.moves)
+            if move.mark or len(review.games) == 1
+        ]
+        print_table(["", "side", "move", "value", "exact", ""], rows, words=6)
+        if game.error:
+            out.print(game.error, style="red")
+    moves = [move for game in review.games for move in game.moves]
+    out.print(f"\n{review.blunders} blunders in {len(moves):,} moves, as {review.player} sees them.")
+    if unjudged := sum(move.value is None and move.exact_after is None for move in moves):
+        out.print(f"{unjudged:,} moves had no value to judge by. A trained agent or alphabeta@6 has one.")

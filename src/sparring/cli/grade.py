@@ -1,0 +1,40 @@
+"""`sparring grade`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.judging import PlayerName, Seed, print_table, progress_bar
+from sparring.cli.output import GameOption, JsonFlag, console, print_json
+
+
+def grade(
+    player: PlayerName,
+    /,
+    *files: Annotated[
+        Path, Parameter(help="Files of positions, or folders of them. By default, the game's own exam.")
+    ],
+    game: GameOption = None,
+    seconds: Annotated[float, Parameter(help="The solver's limit for each value that a file lacks.")] = 30,
+    seed: Seed = 0,
+    json: JsonFlag = False,
+) -> None:
+    """Count a player's mistakes against exact values."""
+    from sparring.judge.grade import grade
+
+    with progress_bar() as progress:
+        result = grade(player, files, game, seconds=seconds, seed=seed, progress=progress)
+    if json:
+        return print_json(result)
+    rows = []
+    for part in result.files:
+        for heading in part.headings:
+            console(stderr=True).print(f"{part.name}: passed over the heading {heading!r}.")
+        counts = part.positions, part.wins_to_draws, part.wins_to_losses, part.draws_to_losses
+        rows.append([part.name, *(f"{count:,}" for count in counts), f"{part.mistake_rate:.1%}"])
+    print_table(["exam", "positions", "win>draw", "win>loss", "draw>loss", "mistakes"], rows)
+    over = f", as the mean of {len(rows)} files" if len(rows) > 1 else ""
+    console().print(
+        f"\n{result.player} makes {result.mean_mistake_rate:.2%} mistakes at {result.game}{over}."
+    )

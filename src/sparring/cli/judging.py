@@ -1,0 +1,87 @@
+"""What the judging commands share: flags, a progress bar and tables."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.output import console
+
+if TYPE_CHECKING:
+    from sparring.judge.solve import Verdict
+
+GameName = Annotated[str, Parameter(help="connect4, connect4:6x5, checkers, othello, or a game's .py file.")]
+PlayerName = Annotated[
+    str,
+    Parameter(
+        help="A run folder or agent file (with @600 or @1s to search), random, punisher, alphabeta@6, mcts@1000 or perfect."
+    ),
+]
+OpeningMoves = Annotated[
+    int | None,
+    Parameter(
+        help="Random moves that start each game; 0 for none. By default, as few as give distinct openings."
+    ),
+]
+SampleFlag = Annotated[bool, Parameter(help="Agents draw their moves from their policies.")]
+Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
+
+SECONDS_A_PLAIN_LINE = 10
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """A bar on standard error that leaves no trace; where that is no terminal, a line now and then."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    errors, last_line = console(stderr=True), monotonic()
+
+    def write_line(label: str, fraction: float) -> None:
+        nonlocal last_line
+        if monotonic() > last_line + SECONDS_A_PLAIN_LINE:
+            last_line = monotonic()
+            errors.print(f"{label} ({fraction:.0%})")
+
+    if not errors.is_terminal:
+        yield write_line
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=errors, transient=True) as bar:
+        task = bar.add_task("Starting", total=1.0001)  # Never reached, so the clock runs through every stage.
+        yield lambda label, fraction: bar.update(task, description=label, completed=fraction)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
+    """The first `words` columns are set left and the rest right. Empty columns go; nothing is cut short."""
+    from rich.cells import cell_len
+
+    body = list(rows)
+    columns = [(i, [heading, *(row[i] for row in body)]) for i, heading in enumerate(headings)]
+    padded = []
+    for index, column in columns:
+        if any(column[1:]):
+            width = max(map(cell_len, column))
+            gaps = [" " * (width - cell_len(cell)) for cell in column]
+            padded.append(
+                [c + gap if index < words else gap + c for c, gap in zip(column, gaps, strict=True)]
+            )
+    out = console()
+    for index, line in enumerate(zip(*padded, strict=True)):
+        out.print("  ".join(line).rstrip(), style="" if index else "bold")
+
+
+def verdict_text(verdict: "Verdict | None") -> str:
+    if verdict is None:
+        return ""
+    return f"{verdict.value} in {verdict.turns_left}" if verdict.turns_left else verdict.value
+
+
+def shown(number: float | None, form: str) -> str:
+    return "" if number is None else format(number, form)

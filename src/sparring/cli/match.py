@@ -1,0 +1,60 @@
+"""`sparring match`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.judging import (
+    GameName,
+    OpeningMoves,
+    PlayerName,
+    SampleFlag,
+    Seed,
+    print_table,
+    progress_bar,
+)
+from sparring.cli.output import JsonFlag, console, print_json
+
+
+def match(
+    game: GameName,
+    a: PlayerName,
+    b: Annotated[str, Parameter(help="The other player.")],
+    /,
+    *,
+    games: Annotated[int, Parameter(help="How many to play.")] = 100,
+    opening_moves: OpeningMoves = None,
+    sample: SampleFlag = False,
+    seed: Seed = 0,
+    a_first: Annotated[bool, Parameter(help="A has the first player's side in every game.")] = False,
+    save: Annotated[Path | None, Parameter(help="A new file for the games, as PDN.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Play a match on distinct openings, each from both seats."""
+    from sparring.judge.match import match
+
+    with progress_bar() as progress:
+        result = match(
+            game, a, b, games, opening_moves, sample, seed, a_first=a_first, save=save, progress=progress
+        )
+    if json:
+        return print_json(result)
+    out, (low, high) = console(), result.score_interval
+    out.print(f"{result.a} against {result.b} at {result.game}\n")
+    parts = {"as first": result.as_first, "as second": result.as_second, "in all": result}
+    print_table(
+        [result.a, "wins", "draws", "losses"],
+        ([name, str(part.wins), str(part.draws), str(part.losses)] for name, part in parts.items()),
+    )
+    out.print(f"\nScore {result.score:.1%} (95% interval {low:.1%} to {high:.1%}).")
+    source = (
+        f"{result.openings} openings of {result.opening_moves} moves" if result.opening_moves else "the start"
+    )
+    out.print(f"{result.distinct_games} of {result.games} games were distinct, from {source}.")
+    if result.distinct_games < result.games / 2:
+        out.print("Repeats add no evidence. For more variety, raise --opening-moves or add --sample.")
+    if result.cut_off:
+        out.print(f"{result.cut_off} games would not end, and count as draws.")
+    if save:
+        out.print(f"The games are in {save}.")

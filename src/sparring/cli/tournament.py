@@ -1,0 +1,52 @@
+"""`sparring tournament`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_table, progress_bar, shown
+from sparring.cli.output import JsonFlag, console, print_json
+
+
+def tournament(
+    game: GameName,
+    /,
+    *players: Annotated[str, Parameter(help="Two or more players, or one run folder for its snapshots.")],
+    games: Annotated[int, Parameter(help="For each pair of players.")] = 100,
+    opening_moves: OpeningMoves = None,
+    sample: SampleFlag = False,
+    seed: Seed = 0,
+    snapshots: Annotated[int, Parameter(help="The most snapshots of a run to enter.")] = 12,
+    json: JsonFlag = False,
+) -> None:
+    """Rate players, or a run's snapshots, by a round robin."""
+    from sparring.judge.tournament import tournament
+
+    with progress_bar() as progress:
+        result = tournament(
+            game, players, games, opening_moves, sample, seed, snapshots=snapshots, progress=progress
+        )
+    if json:
+        return print_json(result)
+    order = sorted(range(len(result.ratings)), key=lambda index: -result.ratings[index].elo)
+    rows = []
+    for rank, index in enumerate(order, 1):
+        rating = result.ratings[index]
+        low, high = rating.interval
+        against = (shown(result.cross_table[index][other], ".0%") or "-" for other in order)
+        rows.append(
+            [
+                str(rank),
+                rating.player,
+                f"{rating.elo:+.0f}",
+                f"{low:+.0f} to {high:+.0f}",
+                f"{rating.score:.1%}",
+                *against,
+            ]
+        )
+    print_table(
+        ["", "player", "Elo", "95% interval", "score", *(f"v {row[0]}" for row in rows)], rows, words=2
+    )
+    console().print(f"\n{games} games for each pair. Ratings are about the field's mean.")
+    if result.saved_to:
+        console().print(f"They are in {result.saved_to}, which `sparring report` charts.")

@@ -1,0 +1,111 @@
+"""What a player thinks of a position, or of every move in a file of games."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.judge.opinions import thoughts
+from sparring.judge.requests import fresh_path, watched
+from sparring.judge.review import BLUNDER, Review, annotated, review_games
+from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
+from sparring.players import PlayerLike
+from sparring.players.base import Player
+from sparring.records.games import read_games, write_games
+from sparring.rules.position import Position
+from sparring.search.exact import Effort
+from sparring.search.tasks import Progress
+
+CHEAP = Effort(nodes=100_000, distances=True)
+
+
+@dataclass(frozen=True)
+class MoveAnalysis:
+    move: str
+    probability: float | None
+    value: float | None
+    exact: Verdict | None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Values run from -1 to 1 for the mover. What the player does not estimate, or is not known, is None."""
+
+    player: str
+    game: str
+    position: str
+    mover: str
+    result: str | None
+    best_move: str | None
+    value: float | None
+    entropy: float | None
+    exact: Verdict | None
+    line: list[str]
+    moves: list[MoveAnalysis]
+
+
+def analyse(
+    player: PlayerLike,
+    position_or_file: Position | str | os.PathLike[str] = "",
+    game: GameLike | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    blunder: float = BLUNDER,
+    exact: bool = True,
+    progress: Progress | None = None,
+) -> Analysis | Review:
+    """Analyse a position, or review a file of games. `out` names a new file for the annotated games."""
+    subject = position_or_file
+    if isinstance(subject, Position):
+        game = game or subject.game
+    elif isinstance(subject, os.PathLike) or os.path.isfile(os.path.expanduser(subject)):  # noqa: PTH111, PTH113
+        subject = Path(subject).expanduser()
+    elif re.search(r"\.[A-Za-z]{3,4}$", subject):
+        raise UserError(f"There is no file {subject}.")
+    judge = watched(player, game, progress)
+    if not isinstance(subject, Path):
+        if out is not None:
+            raise UserError("--out writes annotated games, so it needs a file of games and not a position.")
+        return analyse_position(judge, position_in(judge.game, subject), exact, progress)
+    path = None if out is None else fresh_path(out)
+    if not (records := read_games(subject, judge.game)):
+        raise UserError(f"There are no games in {subject}.")
+    if all(record.error and not record.moves for record in records):
+        raise UserError(f"No game in {subject} could be read as {judge.game.name}. {records[0].error}")
+    review = review_games(judge, records, blunder, exact, progress)
+    if path:
+        write_games(path, annotated(records, review))
+    return review
+
+
+def analyse_position(
+    player: Player, position: Position, exact: bool = True, progress: Progress | None = None
+) -> Analysis:
+    """With `exact`, it adds the verdicts that a solver or the endgame tables give in a moment."""
+    thought = None if position.result else thoughts(player, [position])[0]
+    score = position_scores([position], CHEAP, progress)[0] if exact else None
+    scores = {} if score is None else move_scores(position, CHEAP, progress)
+
+    def known(score: int | None) -> Verdict | None:
+        return None if score is None else verdict_of(score)
+
+    moves = [
+        MoveAnalysis(move, thought.probabilities.get(move), thought.values.get(move), known(scores.get(move)))
+        for move in position.legal_moves()
+        if thought
+    ]
+    return Analysis(
+        player=player.name,
+        game=player.game.name,
+        position=position.text,
+        mover=player.game.sides[position.mover],
+        result=position.result,
+        best_move=thought.choice if thought else None,
+        value=thought.value if thought else None,
+        entropy=thought.entropy if thought else None,
+        exact=known(score),
+        line=thought.line if thought else [],
+        moves=moves,
+    )

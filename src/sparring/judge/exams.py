@@ -1,0 +1,135 @@
+"""Positions with exact values to grade on: from a file, from the package, or made on the spot."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import as_file, files
+from os import PathLike
+
+import numpy as np
+
+from sparring.arrays import States
+from sparring.errors import UserError
+from sparring.games import BUILT_IN
+from sparring.judge.arena import Arena
+from sparring.judge.openings import Openings
+from sparring.players.simple import Punisher
+from sparring.players.turns import replayed
+from sparring.records.positions import UNKNOWN, Values, read_positions
+from sparring.rules.batch import status, view
+from sparring.rules.contract import Game
+from sparring.rules.position import Position, stack
+from sparring.search.endgame import endgame_positions
+from sparring.search.exact import Effort, successor_scores
+from sparring.search.graph import graph_scores, reachable
+from sparring.search.successors import Successors, after_actions
+from sparring.search.tasks import Progress
+
+TINY = 200_000  # A game with no more states than this is graded on all of them.
+ENDGAME_POSITIONS = 5000
+LATE_GAMES = 1000
+LATE_TURNS = 10
+LATE_EFFORT = Effort(nodes=10_000)
+
+
+@dataclass(frozen=True)
+class Exam:
+    """Values are 1, 0 or -1 for the mover. Those that are UNKNOWN are solved when they are needed."""
+
+    name: str
+    game: Game
+    states: States
+    values: Values
+    action_values: Values
+    position_of: Callable[[int], Position]
+    lines: list[int] | None = None
+    headings: tuple[str, ...] = ()
+
+
+def file_exam(path: str | PathLike[str], game: Game, name: str | None = None) -> Exam:
+    read = read_positions(path, game)
+    return Exam(
+        name or str(path),
+        game,
+        read.states,
+        read.values,
+        read.action_values,
+        lambda row: game.position(read.texts[row]),
+        read.lines,
+        tuple(read.headings),
+    )
+
+
+@lru_cache(maxsize=8)
+def packaged_exam(game: Game) -> Exam | None:
+    """The exam that ships for this game, if one does. It needs no solver."""
+    if (
+        game.name not in BUILT_IN
+        or not (file := files("sparring.games") / f"exams/{game.name}.txt").is_file()
+    ):
+        return None
+    with as_file(file) as path:
+        return file_exam(path, game, "the packaged exam")
+
+
+def default_exam(game: Game, progress: Progress | None = None) -> Exam:
+    """The same positions every time, from the first source that suits the game."""
+    return packaged_exam(game) or _endgame_exam(game) or whole_game_exam(game) or _late_exam(game, progress)
+
+
+def _endgame_exam(game: Game) -> Exam | None:
+    if game.endgames is None:
+        return None
+    states = endgame_positions(game, ENDGAME_POSITIONS, np.random.default_rng(0))
+    blank = np.full((len(states), game.actions), UNKNOWN, np.int8)
+    return _labelled("endgame table positions", game, states, blank, lambda row: Position(game, states[row]))
+
+
+@lru_cache(maxsize=8)
+def whole_game_exam(game: Game) -> Exam | None:
+    """Every position of a tiny game in which a move is due."""
+    if (graph := reachable(game, game.position().state, TINY)) is None:
+        return None
+    action_values = np.full((len(graph.states), game.actions), UNKNOWN, np.int8)
+    action_values[graph.sources, graph.actions] = np.sign(graph_scores(game, graph)[1])
+    rows = np.flatnonzero((action_values != UNKNOWN).any(axis=1) & ~status(game, graph.states).mid_turn)
+    way_in = dict(zip(*np.unique(graph.targets, return_index=True), strict=True))
+
+    def position_of(row: int) -> Position:
+        actions, state = [], rows[row]
+        while state:
+            actions.append(graph.actions[way_in[state]])
+            state = graph.sources[way_in[state]]
+        return replayed(game.position(), reversed(actions))
+
+    return _labelled("every reachable position", game, graph.states[rows], action_values[rows], position_of)
+
+
+def _late_exam(game: Game, progress: Progress | None) -> Exam:
+    """Positions a few turns from the end of seeded weak games, where every action is solved quickly."""
+    rng, weak, zeros = np.random.default_rng(0), Punisher(game), np.zeros(LATE_GAMES, np.int64)
+    arena = Arena(game, Openings(1, []), zeros)
+    arena.play_out((weak, weak), zeros, rng)
+    cuts = (arena.actions(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(LATE_GAMES))
+    positions = list(dict.fromkeys(replayed(game.position(), actions) for actions in cuts))
+    states = stack(positions)
+    after = after_actions(game, states)
+    action_values = np.full((len(states), game.actions), UNKNOWN, np.int8)
+    solved = view(game, states).masks.sum(axis=1) > 1
+    for action in range(game.actions):  # One at a time, so that a hard position is dropped early.
+        if progress:
+            progress("Solving late positions", action / game.actions)
+        some = Successors(*(part[(after.actions == action) & solved[after.rows]] for part in after))
+        scores, solved[some.rows] = successor_scores(game, states, some, LATE_EFFORT)
+        action_values[some.rows, action] = np.sign(scores)
+    if not len(rows := np.flatnonzero(solved)):
+        raise UserError(f"No position of {game.name} was solved quickly. Give a file of positions to grade.")
+    return _labelled(
+        "late positions", game, states[rows], action_values[rows], lambda row: positions[rows[row]]
+    )
+
+
+def _labelled(
+    name: str, game: Game, states: States, action_values: Values, position_of: Callable[[int], Position]
+) -> Exam:
+    return Exam(name, game, states, action_values.max(axis=1), action_values, position_of)

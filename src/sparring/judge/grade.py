@@ -1,0 +1,140 @@
+"""Counting a player's mistakes: moves that worsen the exact win, draw or loss value."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from sparring.arrays import Ints, States
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.judge.exams import Exam as Exam
+from sparring.judge.exams import default_exam, file_exam
+from sparring.judge.exams import packaged_exam as packaged_exam
+from sparring.judge.requests import check_seed, watched
+from sparring.players import PlayerLike
+from sparring.players.base import Player
+from sparring.players.turns import take_turns
+from sparring.records.positions import UNKNOWN
+from sparring.rules.batch import status
+from sparring.search.exact import Effort, Unsolved, exact_scores
+from sparring.search.scores import backed_up
+from sparring.search.tasks import Progress
+
+SECONDS = 30.0
+POSITIONS_A_BATCH = 1000
+
+FileName = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Marks:
+    name: str
+    positions: int
+    mistakes: int
+    mistake_rate: float
+    wins_to_draws: int
+    wins_to_losses: int
+    draws_to_losses: int
+    headings: tuple[str, ...]
+    """Lines on top of the file that were not read as positions."""
+
+
+@dataclass(frozen=True)
+class Grade:
+    player: str
+    game: str
+    mean_mistake_rate: float
+    """The mean over the files, whatever their sizes."""
+    positions: int
+    files: list[Marks]
+
+
+def grade(
+    player: PlayerLike,
+    files: FileName | Iterable[FileName] = (),
+    game: GameLike | None = None,
+    *,
+    seconds: float = SECONDS,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Grade:
+    """Grade on files of positions, or folders of them; with none, on the game's own exam.
+
+    The solver gets `seconds` for each value that a file does not give.
+    """
+    check_seed(seed)
+    effort, graded = Effort(seconds, insist=True), watched(player, game, progress)
+    names = [files] if isinstance(files, str | PathLike) else files
+    exams = [file_exam(path, graded.game) for name in names for path in _files_at(Path(name).expanduser())]
+    marks = [
+        _mark(graded, exam, effort, seed, progress) for exam in exams or [default_exam(graded.game, progress)]
+    ]
+    mean = fmean(part.mistake_rate for part in marks)
+    return Grade(graded.name, graded.game.name, mean, sum(part.positions for part in marks), marks)
+
+
+def mistake_rate(player: Player, exam: Exam) -> float:
+    """On an exam that gives each action's value, this costs no more than the player's moves."""
+    return _mark(player, exam, Effort(SECONDS, insist=True), 0, None).mistake_rate
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith(".")):
+        return found
+    raise UserError(f"There are no files in {path}.")
+
+
+def _mark(player: Player, exam: Exam, effort: Effort, seed: int, progress: Progress | None) -> Marks:
+    rng, count = np.random.default_rng(seed), len(exam.states)
+    before, after = np.empty((2, count), np.int64)
+    for first in range(0, count, POSITIONS_A_BATCH):
+        if progress:
+            progress(f"Grading on {exam.name}", first / count)
+        rows = np.arange(first, min(first + POSITIONS_A_BATCH, count))
+        before[rows], after[rows] = _values_around_moves(player, exam, rows, effort, rng, progress)
+    slips = [int(((before == old) & (after == new)).sum()) for old, new in ((1, 0), (1, -1), (0, -1))]
+    return Marks(
+        exam.name, count, sum(slips), sum(slips) / count, slips[0], slips[1], slips[2], exam.headings
+    )
+
+
+def _values_around_moves(
+    player: Player,
+    exam: Exam,
+    rows: Ints,
+    effort: Effort,
+    rng: np.random.Generator,
+    progress: Progress | None,
+) -> tuple[Ints, Ints]:
+    """The mover's value before and after the player's move. Only what the exam lacks is solved."""
+    game, states = exam.game, exam.states[rows]
+
+    def solved(targets: States, indices: Ints) -> Ints:
+        try:
+            return exact_scores(game, targets[indices], effort, progress).scores
+        except Unsolved as error:
+            row = int(rows[indices[error.row]])
+            where = f"line {exam.lines[row]}" if exam.lines else repr(exam.position_of(row).text)
+            raise UserError(
+                f"{exam.name}, {where}: the solver found no exact value within {effort.seconds:g} s. Raise "
+                "--seconds or leave the position out. For 7x6 Connect 4, install 'sparring[perfect]'."
+            ) from None
+
+    before = exam.values[rows].astype(np.int64)
+    if len(missing := np.flatnonzero(before == UNKNOWN)):
+        before[missing] = np.sign(solved(states, missing))
+    turns, reached = take_turns(player, states, rng, lambda index: exam.position_of(int(rows[index])))
+    after = exam.action_values[rows, turns[:, 0]].astype(np.int64)
+    after[(turns[:, 1:] >= 0).any(axis=1)] = UNKNOWN  # A later hop can still spoil a good first one.
+    after[before == -1] = -1
+    if len(missing := np.flatnonzero(after == UNKNOWN)):
+        viewers, _, mid_turn = status(game, states[missing])
+        owners = status(game, reached[missing]).movers
+        after[missing] = np.sign(backed_up(viewers, mid_turn, owners, solved(reached, missing)))
+    return before, after

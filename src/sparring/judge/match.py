@@ -1,0 +1,124 @@
+"""A match between two players, on paired openings."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from sparring.arrays import Ints
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.games import game as find_game
+from sparring.judge.arena import Arena
+from sparring.judge.intervals import Evidence, score_interval
+from sparring.judge.openings import openings
+from sparring.judge.requests import check_seed, fresh_path, seat_tags, watched
+from sparring.players import PlayerLike
+from sparring.records.games import GameRecord, write_games
+from sparring.rules.calls import DRAW
+from sparring.search.tasks import Progress
+
+MOST_GAMES = 100_000
+
+
+@dataclass(frozen=True)
+class Tally:
+    wins: int
+    draws: int
+    losses: int
+
+
+@dataclass(frozen=True)
+class Match:
+    """Results are A's."""
+
+    game: str
+    a: str
+    b: str
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    score: float
+    score_interval: tuple[float, float]
+    as_first: Tally
+    as_second: Tally
+    distinct_games: int
+    openings: int
+    opening_moves: int
+    mean_length: float
+    """In turns of either player."""
+    cut_off: int
+    """Games that would not end. They are among the draws."""
+    evidence: Evidence
+
+
+def match(
+    game: GameLike,
+    a: PlayerLike,
+    b: PlayerLike,
+    games: int = 100,
+    opening_moves: int | None = None,
+    sample: bool = False,
+    seed: int = 0,
+    *,
+    a_first: bool = False,
+    save: str | PathLike[str] | None = None,
+    stream: int = 0,
+    progress: Progress | None = None,
+) -> Match:
+    """Play each of a set of distinct random openings from both seats, or with `a_first` from A's as first.
+
+    With `sample`, agents draw moves from their policies. `save` names a new file for the games.
+    Another `stream` keeps the openings of `seed`, and changes the players' luck.
+    """
+    if not 1 <= games <= MOST_GAMES:
+        raise UserError(f"--games must be from 1 to {MOST_GAMES:,}, not {games}.")
+    check_seed(seed)
+    path = None if save is None else fresh_path(save)
+    rules = find_game(game)
+    players = watched(a, rules, progress), watched(b, rules, progress)
+    trials, seats = np.divmod(np.arange(games), 1 if a_first else 2)
+    book = openings(rules, int(trials[-1]) + 1, opening_moves, seed)
+    arena = Arena(rules, book, trials % book.size)
+    arena.play_out(players, seats, np.random.default_rng([seed, stream, 1]), sample, progress)
+    names = players[0].name, players[1].name
+    if path:
+        _save(path, arena, names, seats)
+
+    points = np.where(arena.outcomes == DRAW, 0.5, arena.outcomes == seats)
+    played = [arena.actions(row).tobytes() for row in range(games)]
+    distinct_trials = set(played) if a_first else set(zip(played[::2], played[1::2], strict=False))
+    by_trial = np.bincount(trials, points) / np.bincount(trials)
+    evidence = Evidence(float(points.mean()), float(by_trial.var()), max(len(distinct_trials), 1))
+    return Match(
+        game=rules.name,
+        a=names[0],
+        b=names[1],
+        games=games,
+        **vars(_tally(points)),
+        score=evidence.mean,
+        score_interval=score_interval(evidence),
+        as_first=_tally(points[seats == 0]),
+        as_second=_tally(points[seats == 1]),
+        distinct_games=len(set(played)),
+        openings=book.size,
+        opening_moves=len(book.turns),
+        mean_length=float(arena.lengths.mean()),
+        cut_off=int(arena.cut_off.sum()),
+        evidence=evidence,
+    )
+
+
+def _tally(points: np.ndarray) -> Tally:
+    return Tally(*(int((points == worth).sum()) for worth in (1, 0.5, 0)))
+
+
+def _save(path: Path, arena: Arena, names: tuple[str, str], seats: Ints) -> None:
+    def record(row: int) -> GameRecord:
+        seated = seat_tags(arena.game, names[::-1] if seats[row] else names)
+        tags = {"Event": "sparring match", "Round": row + 1, **seated}
+        return GameRecord.from_position(arena.position(row), tags)
+
+    write_games(path, map(record, range(len(seats))))

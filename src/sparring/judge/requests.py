@@ -1,0 +1,43 @@
+"""What the judges do alike with their arguments, before any long work."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.players import PlayerLike, player
+from sparring.players.base import Player
+from sparring.players.perfect import Perfect
+from sparring.rules.contract import Game
+from sparring.search.tasks import Progress
+
+
+def watched(spec: PlayerLike, game: GameLike | None, progress: Progress | None) -> Player:
+    """The player. A new one that may have to build endgame tables tells `progress` of it."""
+    found = player(spec, game)
+    if isinstance(found, Perfect) and found is not spec:
+        found.progress = progress
+    return found
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise UserError(f"--seed must be 0 or more, not {seed}.")
+
+
+def fresh_path(name: str | os.PathLike[str]) -> Path:
+    """A path where a new file can be written."""
+    path = Path(name).expanduser()
+    if path.exists():
+        raise UserError(f"{name} already exists. Choose another name, or remove it first.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"Cannot write {name}: {folder} is not a folder that can be written to.")
+    return path
+
+
+def seat_tags(game: Game, names: Sequence[str]) -> dict[str, str]:
+    """The tags of a saved game that say who played which side."""
+    return {re.sub(r"\W+", "_", side): name for side, name in zip(game.sides, names, strict=True)}

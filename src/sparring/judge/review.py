@@ -1,0 +1,169 @@
+"""Judging every move of recorded games, and writing the judgements into the records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sparring.errors import UserError
+from sparring.judge.opinions import Thought, thoughts
+from sparring.judge.solve import move_scores, position_in, position_scores, score_before, verdict_of
+from sparring.players.base import Player
+from sparring.records.record import GameRecord, played_on
+from sparring.rules.position import Position
+from sparring.search.exact import Effort
+from sparring.search.tasks import Progress
+
+BLUNDER = 0.5
+GAMES_A_BATCH = 16
+CHEAP = Effort(nodes=10_000)
+
+
+@dataclass(frozen=True)
+class JudgedMove:
+    """Values run from -1 to 1 for the side that moved. What is not estimated or known is None."""
+
+    move: str
+    side: str
+    best_move: str
+    probability: float | None
+    value: float | None
+    best_value: float | None
+    exact_before: str | None
+    exact_after: str | None
+    blunder: bool
+    mark: str
+    """`??` for a blunder, `?` for a loss of half as much, or nothing."""
+
+
+@dataclass(frozen=True)
+class JudgedGame:
+    number: int
+    tags: dict[str, str]
+    start: str
+    moves: list[JudgedMove]
+    error: str | None
+
+
+@dataclass(frozen=True)
+class Review:
+    player: str
+    game: str
+    blunders: int
+    games: list[JudgedGame]
+
+
+def review_games(
+    player: Player,
+    records: Sequence[GameRecord],
+    blunder: float = BLUNDER,
+    exact: bool = True,
+    progress: Progress | None = None,
+) -> Review:
+    """Judge each move by exact values where they come cheaply, and else by the player's.
+
+    A blunder worsens the exact value, or is worth at least `blunder` less than the player's choice.
+    """
+    if not 0 < blunder <= 2:
+        raise UserError(f"--blunder must be above 0 and at most 2, not {blunder:g}.")
+    games = []
+    for first in range(0, len(records), GAMES_A_BATCH):
+        if progress:
+            progress("Judging games", first / len(records))
+        batch = records[first : first + GAMES_A_BATCH]
+        histories = [_history(player, record) for record in batch]
+        found = iter(thoughts(player, [position for history in histories for position in history[:-1]]))
+        scores = _scores_from_the_end(histories, progress) if exact else [[None] * len(h) for h in histories]
+        for record, history, known in zip(batch, histories, scores, strict=True):
+            moves = [
+                _judged(
+                    history[i],
+                    move,
+                    next(found),
+                    known[i],
+                    score_before(history[i + 1], known[i + 1]),
+                    blunder,
+                )
+                for i, move in enumerate(record.moves)
+            ]
+            games.append(JudgedGame(record.number, record.tags, record.start.text, moves, record.error))
+    blunders = sum(move.blunder for game in games for move in game.moves)
+    return Review(player.name, player.game.name, blunders, games)
+
+
+def annotated(records: Sequence[GameRecord], review: Review) -> list[GameRecord]:
+    """Copies of the records with marks and comments on the bad moves. Their own are kept."""
+    copies = []
+    for record, game in zip(records, review.games, strict=True):
+        comments, marks = dict(record.comments), dict(record.marks)
+        for index, move in enumerate(game.moves):
+            if move.mark:
+                earlier = f"Was marked {marks[index]}." if marks.get(index, move.mark) != move.mark else ""
+                comments[index] = " ".join(filter(None, (comments.get(index), remark(move), earlier)))
+                marks[index] = move.mark
+        copies.append(
+            replace(record, tags={"Annotator": review.player, **record.tags}, comments=comments, marks=marks)
+        )
+    return copies
+
+
+def remark(move: JudgedMove) -> str:
+    """Why a move is marked."""
+    if move.exact_before and move.exact_after:
+        better = f" {move.best_move} keeps it." if move.best_move != move.move else ""
+        return f"Turns a {move.exact_before} into a {move.exact_after}.{better}"
+    return f"Worth {move.value:+.2f}, where {move.best_move} is worth {move.best_value:+.2f}."
+
+
+def _history(player: Player, record: GameRecord) -> list[Position]:
+    """The position before each move, then the last. Draws that nobody claimed are played on."""
+    if not record.moves:
+        return [player.game.position()]
+    position_in(player.game, record.start)
+    *before, last = record.positions()
+    return [*(played_on(position) if position.result else position for position in before), last]
+
+
+def _scores_from_the_end(
+    histories: list[list[Position]], progress: Progress | None
+) -> list[list[int | None]]:
+    """Exact scores back to the first position of each game that is not solved cheaply."""
+    scores: list[list[int | None]] = [[None] * len(history) for history in histories]
+    games, back = [index for index, history in enumerate(histories) if len(history) > 1], 1
+    while games:
+        found = position_scores([histories[index][-back] for index in games], CHEAP, progress)
+        for index, score in zip(games, found, strict=True):
+            scores[index][-back] = score
+        games = [
+            index for index in games if scores[index][-back] is not None and len(histories[index]) > back
+        ]
+        back += 1
+    return scores
+
+
+def _judged(
+    position: Position, move: str, thought: Thought, before: int | None, after: int | None, blunder: float
+) -> JudgedMove:
+    best, value = thought.choice, thought.values.get(move)
+    if before is not None and after is not None:
+        mark = "??" if np.sign(after) < np.sign(before) else ""
+        if mark:  # The player's own choice may be no better.
+            scores = move_scores(position, CHEAP, None)
+            keeping = [m for m, s in scores.items() if s is not None and np.sign(s) == np.sign(before)]
+            best = best if best in keeping else next(iter(keeping), move)
+    else:
+        before = after = None
+        loss = 0.0 if value is None else thought.values.get(best, value) - value
+        mark = "??" if loss >= blunder else "?" if loss >= blunder / 2 else ""
+    return JudgedMove(
+        move=move,
+        side=position.game.sides[position.mover],
+        best_move=best,
+        probability=thought.probabilities.get(move),
+        value=value,
+        best_value=thought.values.get(best),
+        exact_before=None if before is None else verdict_of(before).value,
+        exact_after=None if after is None else verdict_of(after).value,
+        blunder=mark == "??",
+        mark=mark,
+    )

@@ -1,0 +1,116 @@
+"""The exact value of one position, and of its moves."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.games import game as find_game
+from sparring.rules.batch import status
+from sparring.rules.contract import Game
+from sparring.rules.position import Position, stack
+from sparring.search.exact import Effort, exact_scores
+from sparring.search.scores import VERDICTS, backed_up, turns_left
+from sparring.search.tasks import Progress
+
+SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    value: str
+    """`win`, `draw` or `loss` for the mover, or `unknown`."""
+    turns_left: int | None = None
+    """Of either player, until a won or lost game ends under best play. None if that was not found."""
+
+
+UNKNOWN = Verdict("unknown")
+
+
+@dataclass(frozen=True)
+class Solved:
+    game: str
+    position: str
+    mover: str
+    value: str
+    result: str
+    """`first`, `second`, `draw` or `unknown`."""
+    turns_left: int | None
+    best_moves: list[str]
+    """The moves that are proven best: the fastest wins, the draws, or the slowest losses."""
+    moves: dict[str, Verdict]
+    seconds: float
+
+
+def solve(
+    game: GameLike, position: Position | str = "", seconds: float = SECONDS, progress: Progress | None = None
+) -> Solved:
+    """Solve a position within about `seconds`. What is not proven in that time is `unknown`."""
+    rules, effort = find_game(game), Effort(seconds, distances=True)
+    root = position_in(rules, position)
+    start = perf_counter()
+    (score,) = position_scores([root], effort, progress)
+    spent, moves = perf_counter() - start, dict.fromkeys(root.legal_moves())
+    if score is not None and moves and spent < seconds:
+        # A bad move can be far harder to solve than the position, so the moves get a like time and no more.
+        each = min(max(2 * spent, 0.5), (seconds - spent) / len(moves))
+        moves = move_scores(root, Effort(each, distances=True), progress)
+    verdict = verdict_of(score)
+    winner = {"win": root.mover, "loss": 1 - root.mover}.get(verdict.value)
+    return Solved(
+        game=rules.name,
+        position=root.text,
+        mover=rules.sides[root.mover],
+        value=verdict.value,
+        result=verdict.value if winner is None else ("first", "second")[winner],
+        turns_left=verdict.turns_left,
+        best_moves=[move for move, found in moves.items() if _as_good(found, score)],
+        moves={move: verdict_of(found) for move, found in moves.items()},
+        seconds=perf_counter() - start,
+    )
+
+
+def position_in(game: Game, position: Position | str) -> Position:
+    if isinstance(position, str):
+        return game.position(position)
+    if position.game.name != game.name:
+        raise UserError(f"This is a position of {position.game.name}, not of {game.name}.")
+    return position
+
+
+def position_scores(positions: list[Position], effort: Effort, progress: Progress | None) -> list[int | None]:
+    """Each mover's score, or None. Of the way to a position, only a draw that it has already made counts."""
+    scores: list[int | None] = [0] * len(positions)
+    if rows := [row for row, position in enumerate(positions) if position.result != "draw"]:
+        found = exact_scores(positions[0].game, stack([positions[row] for row in rows]), effort, progress)
+        for row, score, known in zip(rows, *(part.tolist() for part in found), strict=True):
+            scores[row] = score if known else None
+    return scores
+
+
+def move_scores(position: Position, effort: Effort, progress: Progress | None) -> dict[str, int | None]:
+    """Each legal move's score for its player."""
+    options = position.options()
+    after = [Position(position.game, move.after, position, name) for name, move in options.items()]
+    found = position_scores(after, effort, progress)
+    return dict(zip(options, map(score_before, after, found), strict=True))
+
+
+def score_before(after: Position, score: int | None) -> int | None:
+    """The score of the move that led to `after`, for the player who made it."""
+    if score is None or after.previous is None:
+        return None
+    viewer, _, mid_turn = status(after.game, after.previous.state[None])
+    return int(backed_up(viewer, mid_turn, np.array([after.mover]), np.array([score]))[0])
+
+
+def verdict_of(score: int | None) -> Verdict:
+    return UNKNOWN if score is None else Verdict(VERDICTS[int(np.sign(score))], turns_left(score))
+
+
+def _as_good(move: int | None, root: int | None) -> bool:
+    if move is None or root is None:
+        return False
+    return move == root if turns_left(root) else bool(np.sign(move) == np.sign(root))

@@ -1,0 +1,120 @@
+"""A round robin of players, or of one run's snapshots."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from sparring.errors import UserError
+from sparring.files import write_atomically
+from sparring.games import GameLike
+from sparring.games import game as find_game
+from sparring.judge.match import Match, match
+from sparring.judge.ratings import ratings
+from sparring.judge.requests import watched
+from sparring.players import BUILT_IN, PlayerLike, agent_path
+from sparring.search.tasks import Progress
+
+MOST_PLAYERS = 100
+
+
+@dataclass(frozen=True)
+class Rating:
+    player: str
+    elo: float
+    interval: tuple[float, float]
+    score: float
+    """Over all of its games."""
+    steps: int | None
+    """For a snapshot."""
+
+
+@dataclass(frozen=True)
+class Tournament:
+    game: str
+    ratings: list[Rating]
+    """In the order of entry, about a mean of 0."""
+    cross_table: list[list[float | None]]
+    """The row's score against the column."""
+    matches: list[Match]
+    saved_to: Path | None
+
+
+def tournament(
+    game: GameLike,
+    players: Sequence[PlayerLike] | str | PathLike[str],
+    games: int = 100,
+    opening_moves: int | None = None,
+    sample: bool = False,
+    seed: int = 0,
+    *,
+    snapshots: int = 12,
+    progress: Progress | None = None,
+) -> Tournament:
+    """Every pair plays `games` games on the same openings.
+
+    A run folder alone stands for up to `snapshots` of its snapshots, and gets the result as `ratings.json`.
+    """
+    rules = find_game(game)
+    specs: list[PlayerLike] = [players] if isinstance(players, str | PathLike) else list(players)
+    run, steps = None, []
+    if len(specs) == 1 and isinstance(only := specs[0], str | PathLike) and not _built_in(only):
+        run, budget = agent_path(str(only))
+        chosen = _snapshots(run, snapshots)
+        steps, specs = [int(path.stem) for path in chosen], [f"{p}@{budget}" if budget else p for p in chosen]
+    if not 2 <= len(specs) <= MOST_PLAYERS:
+        raise UserError(f"A tournament takes 2 to {MOST_PLAYERS} players, or one run folder with snapshots.")
+    entrants = [watched(spec, rules, progress) for spec in specs]
+    names = [f"{count:,} steps" for count in steps] or [entrant.name for entrant in entrants]
+    names = [
+        f"{name} #{names[:i].count(name) + 1}" if name in names[:i] else name for i, name in enumerate(names)
+    ]
+
+    pairs, matches = list(combinations(range(len(entrants)), 2)), []
+    table = np.full((len(entrants), len(entrants)), np.nan)
+    for i, j in pairs:
+        if progress:
+            progress(f"{names[i]} against {names[j]}", len(matches) / len(pairs))
+        # The openings are shared, but not the luck: that would tie the matches' errors together.
+        played = match(
+            rules, entrants[i], entrants[j], games, opening_moves, sample, seed, stream=len(matches)
+        )
+        table[i, j], table[j, i] = played.score, 1 - played.score
+        matches.append(played)
+
+    elos, margins = ratings(len(entrants), {pair: m.evidence for pair, m in zip(pairs, matches, strict=True)})
+    rated = [
+        Rating(
+            name, elo, (elo - margin, elo + margin), float(np.nanmean(table[i])), steps[i] if steps else None
+        )
+        for i, (name, elo, margin) in enumerate(zip(names, elos.tolist(), margins.tolist(), strict=True))
+    ]
+    saved_to = run / "ratings.json" if run else None
+    if saved_to:
+        rows = [{"steps": r.steps, "elo": r.elo, "interval": r.interval} for r in rated]
+        write_atomically(saved_to, json.dumps({"game": rules.name, "games": games, "ratings": rows}) + "\n")
+    cross_table = [[None if np.isnan(score) else score for score in row] for row in table.tolist()]
+    return Tournament(rules.name, rated, cross_table, matches, saved_to)
+
+
+def _built_in(spec: str | PathLike[str]) -> bool:
+    return isinstance(spec, str) and spec.lower().partition("@")[0] in BUILT_IN
+
+
+def _snapshots(run: Path, most: int) -> list[Path]:
+    """Evenly spread among those that the run has, with the first and the last."""
+    if most < 2:
+        raise UserError(f"--snapshots must be at least 2, not {most}.")
+    found = sorted(
+        (path for path in run.glob("snapshots/*.safetensors") if path.stem.isdecimal()),
+        key=lambda path: int(path.stem),
+    )
+    if len(found) < 2:
+        raise UserError(
+            f"{run} has {len(found)} snapshots. A tournament takes a run with 2, or more players."
+        )
+    return [found[round(index)] for index in np.linspace(0, len(found) - 1, min(most, len(found)))]

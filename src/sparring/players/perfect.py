@@ -1,0 +1,57 @@
+"""The player who never worsens the exact value."""
+
+import numpy as np
+
+from sparring.arrays import Ints, Mask, States
+from sparring.errors import UserError
+from sparring.players.budget import read_budget
+from sparring.players.searching import Searcher
+from sparring.rules.batch import random_actions
+from sparring.rules.contract import Game
+from sparring.search.exact import Effort, Unsolved, exact_scores, successor_scores
+from sparring.search.scores import OVER
+from sparring.search.successors import after_actions
+from sparring.search.tasks import Progress
+
+SECONDS = 20.0
+
+
+class Perfect(Searcher):
+    """A random move among those that keep the value: in a won position, among the fastest wins."""
+
+    progress: Progress | None = None
+    """Hears of long solves, and of endgame tables being built."""
+
+    def __init__(self, game: Game, name: str = "perfect", budget: str | None = None) -> None:
+        super().__init__(game, name)
+        if budget is not None and not budget.endswith("s"):
+            raise UserError(f"Player {name!r} takes only a time limit after @, as in perfect@60s.")
+        self.seconds = (budget and read_budget(budget, name, "", 0).seconds) or SECONDS
+
+    def decide(self, states: States, masks: Mask, rng: np.random.Generator) -> Ints:
+        try:
+            return random_actions(self._keeping(states, masks), rng)
+        except Unsolved:
+            raise UserError(
+                f"{self.name} could not solve a position of {self.game.name} within {self.seconds:g} s, and "
+                "it never guesses. Start nearer the end, or allow more time, as in perfect@600s. "
+                "For 7x6 Connect 4, install the extra: pip install 'sparring[perfect]'."
+            ) from None
+
+    def _keeping(self, states: States, masks: Mask) -> Mask:
+        game, keeping = self.game, masks.copy()
+        scores = exact_scores(game, states, Effort(self.seconds, distances=True, insist=True), self.progress)[
+            0
+        ]
+        # The slower moves of a won position need no solving: it is enough that they are not as fast.
+        for rows, won in ((np.flatnonzero(scores > 0), True), (np.flatnonzero(scores == 0), False)):
+            after = after_actions(game, states[rows])
+            effort = Effort(self.seconds, distances=won, insist=not won)
+            within = OVER - scores[rows] if won else None
+            found = successor_scores(game, states[rows], after, effort, self.progress, within)
+            keeping[rows[after.rows], after.actions] = found.known & (
+                found.scores >= scores[rows][after.rows]
+            )
+        if len(stuck := np.flatnonzero(~keeping.any(axis=1))):
+            raise Unsolved(stuck[0])
+        return keeping
