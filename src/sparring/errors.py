@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class UserError(ValueError):
@@ -14,3 +18,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     nearest = get_close_matches(name.lower(), choices, n=1)
     advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(choices)}."
     return UserError(f"Unknown {kind} {name!r}. {advice}")
+
+
+def in_plain_words(error: "ValidationError") -> str:
+    """Each refused field, with its value and the reason."""
+    return "; ".join(
+        (f"{fault['loc'][0]} = {fault['input']!r:.60}: " if fault["loc"] else "")
+        + fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        for fault in error.errors()
+    )

@@ -24,7 +24,9 @@ def core_count() -> int:
         return int(asked)
     from joblib import cpu_count
 
-    return int(cpu_count())
+    return max(
+        1, int(cpu_count()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    )  # torchrun's ranks share them.
 
 
 @cache

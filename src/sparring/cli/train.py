@@ -1,0 +1,146 @@
+"""`sparring train`, `resume` and `settings`."""
+
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from sparring.cli.output import GameOption, JsonFlag, console, print_json
+
+if TYPE_CHECKING:
+    from sparring.training.loop import Status
+
+OtherSetting = Annotated[
+    str, Parameter(help="Any other setting, such as --learning-rate 0.002. See `sparring settings`.")
+]
+
+
+def train(
+    game: str,
+    *,
+    method: str | None = None,
+    net: str | None = None,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    config: Path | None = None,
+    out: Path | None = None,
+    json: JsonFlag = False,
+    **setting: OtherSetting,
+) -> int:
+    """Train an agent by self-play.
+
+    Parameters
+    ----------
+    game
+        connect4, connect4:6x5, checkers, othello, or your own game's Python file.
+    method
+        lookahead (the default), reinforce, a2c, ppo, labels or gumbel.
+    net
+        pattern (the default), mlp or resnet.
+    minutes
+        How long to train; 5 by default.
+    steps
+        Train for this many steps instead.
+    seed
+        The same seed and steps give the same weights.
+    config
+        A TOML file of settings, such as another run's config.toml. Flags override it.
+    out
+        A new folder for the run; by default runs/GAME-METHOD.
+    """
+    from sparring.training import api
+
+    chosen: dict[str, Any] = {"method": method, "net": net, "minutes": minutes, "steps": steps, "seed": seed}
+    return _watch(partial(api.train, game, out=out, config=config, **chosen, **_others(setting)), game, json)
+
+
+def resume(
+    folder: Path,
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    game: GameOption = None,
+    json: JsonFlag = False,
+    **setting: OtherSetting,
+) -> int:
+    """Go on with a run from its last save.
+
+    Parameters
+    ----------
+    folder
+        The run.
+    minutes
+        Train this much longer. With neither this nor steps, finish what the run set out to do.
+    steps
+        Train until the run has this many steps in all.
+    """
+    from sparring.training import api
+
+    return _watch(
+        partial(api.resume, folder, minutes=minutes, steps=steps, game=game, **_others(setting)), game, json
+    )
+
+
+def settings(method: str = "lookahead", *, game: str = "connect4", json: JsonFlag = False) -> None:
+    """List a method's settings, with their defaults.
+
+    Parameters
+    ----------
+    method
+        lookahead, reinforce, a2c, ppo, labels or gumbel.
+    game
+        Some defaults depend on the game.
+    """
+    from rich.table import Table
+
+    from sparring.games import game as find_game
+    from sparring.training.config import described, settings_for
+
+    rows = described(settings_for(find_game(game), {"method": method}))
+    if json:
+        return print_json(rows)
+    table = Table("flag", "default", "meaning", box=None)
+    for name, row in rows.items():
+        table.add_row(
+            "--" + name.replace("_", "-"),
+            "" if row["default"] is None else str(row["default"]),
+            row["meaning"],
+        )
+    console().print(table, soft_wrap=False)
+
+
+def _others(setting: dict[str, str]) -> dict[str, Any]:
+    from sparring.errors import UserError
+
+    if "progress" in setting:  # The library's own keyword.
+        raise UserError("Unknown setting 'progress'.")
+    return setting
+
+
+def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
+    from sparring.cli.dashboard import Dashboard, closing_words
+    from sparring.training.team import Team
+
+    dashboard = Dashboard(console(stderr=json))
+    flag = f" --game {shlex.quote(game)}" if game and game.lower().endswith(".py") else ""
+    try:
+        with dashboard:
+            status = run(progress=dashboard.show)
+    except KeyboardInterrupt:
+        if dashboard.last:
+            folder = shlex.quote(str(dashboard.last.folder))
+            console(stderr=True).print(
+                f"Stopped. Go on from the last save with: sparring resume {folder}{flag}"
+            )
+        return 130
+    if not Team().leads:
+        return 0
+    if json:
+        print_json(status)
+    else:
+        console().print(closing_words(status, flag, trained=dashboard.last is not None))
+    return 0

@@ -1,0 +1,25 @@
+"""`a2c`: policy gradient whose returns lean on the critic, by lambda, by a step limit, or both."""
+
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from sparring.methods.policy_gradient import PolicyGradient, PolicyGradientSettings
+from sparring.methods.settings import Share
+
+
+class A2cSettings(PolicyGradientSettings):
+    trace: Share = 0.7
+    """The lambda of the returns. With 1 they are plain n-step returns."""
+    n_steps: Annotated[int, Field(ge=0, le=1000)] = 0
+    """The most own actions that a return looks ahead. 0: to the end of the game."""
+
+
+Own = TypeVar("Own", bound=A2cSettings)
+
+
+class A2c(PolicyGradient[Own]):
+    settings_type: type[A2cSettings] = A2cSettings
+
+    def horizon(self) -> tuple[float, int]:
+        return self.settings.trace, self.settings.n_steps

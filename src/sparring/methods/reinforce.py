@@ -1,0 +1,16 @@
+"""`reinforce`: policy gradient on whole-game returns, with an entropy bonus and an optional baseline."""
+
+from sparring.methods.policy_gradient import PolicyGradient, PolicyGradientSettings
+
+
+class ReinforceSettings(PolicyGradientSettings):
+    baseline: bool = True
+    """Subtract a learned value from each return."""
+
+
+class Reinforce(PolicyGradient[ReinforceSettings]):
+    settings_type = ReinforceSettings
+
+    @property
+    def has_critic(self) -> bool:
+        return self.settings.baseline

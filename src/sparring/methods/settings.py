@@ -1,0 +1,111 @@
+"""The settings that all methods share. Each is a key of config.toml, a flag, and a keyword of `train`."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from sparring.nets.networks import NetName
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Positive = Annotated[float, Field(gt=0)]
+NotNegative = Annotated[float, Field(ge=0)]
+
+
+def _split_commas(value: Any) -> Any:
+    return value.strip("[]() ").split(",") if isinstance(value, str) else value
+
+
+Layers = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_split_commas), Field(max_length=64)
+]
+USUAL_LAYERS = {"pattern": (128, 32), "mlp": (128, 64), "resnet": (32, 32)}
+
+
+class Settings(BaseModel):
+    """No schedule depends on the run's length, so a run that is resumed for longer equals one long run."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    game: str
+    method: str
+    net: NetName = "pattern"
+    """pattern, mlp or resnet."""
+    layers: Layers = ()
+    """Hidden widths, such as 128,32; for resnet, each block's channels. Empty: the network's usual ones."""
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """The same seed, steps and number of threads give the same weights."""
+    minutes: Positive | None = None
+    """How long to train. With neither this nor steps, 5."""
+    steps: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    """The run's total steps. It stops at the end of the batch of games that reaches them."""
+
+    games: Count = 1024
+    """Games played between updates. The first batches are smaller."""
+    batch_size: Count = 2048
+    """Positions in each gradient step."""
+    epochs: Count = 1
+    """Passes over each batch of games."""
+    learning_rate: NotNegative = 1e-3
+    """AdamW's, at the start."""
+    table_rate: NotNegative = 3.0
+    """The pattern table's learning rate, as a multiple of learning_rate."""
+    settle_steps: NotNegative = 0
+    """Learning rates are divided by sqrt(1 + steps / settle_steps). 0 keeps them constant."""
+    max_gradient_norm: NotNegative = 0
+    """Larger gradients are scaled down to this. 0: never."""
+    averaging: Annotated[float, Field(ge=0, le=0.5)] = 0
+    """The saved agent is a running mean of the weights over about this share of the run. 0: the latest."""
+    discount: Annotated[float, Field(gt=0, le=1)] = 0.99
+    """How much less a later result counts: for each own action, or in lookahead for each action."""
+
+    random_starts: Share = 0
+    """The share of games that start after some random actions."""
+    random_start_actions: Count = 30
+    """The most random actions before such a game."""
+    longest_game: Count = 1000
+    """A game is cut off after this many actions, and valued by the network, never as finished."""
+    temperature: Positive = 1
+    """Sample from softmax(logits / temperature)."""
+    epsilon: Share = 0
+    """The share of actions drawn uniformly."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0
+    """The share of hidden units dropped in training."""
+    dropout_in_sampling: bool = False
+    """Drop units in self-play too."""
+
+    opponent: str = "self"
+    """self, frozen (a past copy), pool (past copies, favouring those it loses to), or any PLAYER."""
+    opponent_refresh: Count = 100
+    """Batches of games between new copies."""
+    opponent_gate: Share = 0
+    """Above 0, a new copy waits until the learner's recent score against the copies reaches this."""
+    pool_size: Annotated[int, Field(ge=2, le=64)] = 8
+    """The most copies in the pool."""
+
+    device: Annotated[str, Field(pattern=r"^(cpu|cuda(:(0|[1-9][0-9]?))?)$")] = "cpu"
+    """cpu, cuda or cuda:N."""
+    tensorboard: bool = False
+    """Also write the metrics for TensorBoard, in the run's folder."""
+    save_seconds: Positive = 30
+    """Time between saves."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.minutes and self.steps:
+            raise ValueError("give minutes or steps, not both")
+        return self
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return self.layers or USUAL_LAYERS[self.net]
+
+    @property
+    def off_policy_causes(self) -> list[str]:
+        """The settings that make self-play sample from something other than the policy being trained."""
+        causes = {
+            "temperature": self.temperature != 1,
+            "epsilon": self.epsilon > 0,
+            "dropout_in_sampling": self.dropout_in_sampling and self.dropout > 0,
+        }
+        return [name for name, applies in causes.items() if applies]

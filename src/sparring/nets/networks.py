@@ -1,0 +1,259 @@
+"""The networks. Each maps cells to raw outputs: the policy's logits, then the value before its tanh."""
+
+import threading
+from functools import cached_property
+from itertools import pairwise
+from math import prod
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import torch
+from pydantic import BaseModel, Field, model_validator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sparring.arrays import Cells, Floats, Ints
+from sparring.nets.lanes import NARROW, WIDE
+from sparring.nets.pattern_kernels import Indices, Weights, find_rows, forward, infer, lookup_for, scratch_for
+from sparring.rules.layout import Layout
+
+NetName = Literal["pattern", "mlp", "resnet"]
+LARGEST_TABLE = 2**28
+
+
+class Shape(BaseModel, frozen=True):
+    """All that it takes to rebuild a network, but for its weights."""
+
+    net: NetName
+    layout: Layout
+    layers: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(min_length=1, max_length=64)
+    """The width of each hidden layer; for `resnet`, the channels of each block."""
+    outputs: int = Field(ge=1)
+
+    @model_validator(mode="after")
+    def _fits_the_kernels(self) -> Self:
+        layout = self.layout
+        if not all(0 <= cell < len(layout.kinds) for pattern in layout.patterns for cell in pattern):
+            raise ValueError("a pattern names a cell that does not exist")
+        if self.net == "pattern":
+            if len(self.layers) != 2 or self.layers[0] % WIDE or self.layers[1] % NARROW:
+                raise ValueError(
+                    f"the pattern network's layers are a multiple of {WIDE}, then one of {NARROW}"
+                )
+            rows = sum(prod(layout.kinds[cell] for cell in pattern) for pattern in layout.patterns)
+            if rows * self.layers[0] > LARGEST_TABLE:
+                raise ValueError(
+                    f"{rows:,} pattern rows of {self.layers[0]} are over {LARGEST_TABLE:,} weights"
+                )
+        return self
+
+
+class Dropout:
+    """Dropout from its own generator: PyTorch's is shared by all threads, so runs would not repeat."""
+
+    def __init__(self, rate: float = 0.0, rng: np.random.Generator | None = None) -> None:
+        self.rate, self.rng = rate, rng
+
+    def __call__(self, activations: Tensor) -> Tensor:
+        if not self.rate or self.rng is None:
+            return activations
+        kept = torch.from_numpy(self.rng.random(activations.shape, np.float32) >= self.rate)
+        return activations * kept.to(activations.device) / (1 - self.rate)
+
+
+NO_DROPOUT = Dropout()
+
+
+class Network(nn.Module):
+    output: nn.Linear
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape = shape
+
+    @property
+    def device(self) -> torch.device:
+        return self.output.weight.device
+
+    def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        """(positions, outputs) from (positions, cells), in plain PyTorch."""
+        raise NotImplementedError
+
+    def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
+        """`forward` on arrays, by the fastest route. `families` marks off runs of similar positions."""
+        with torch.inference_mode():
+            # In pieces, so that activations stay small however many positions come.
+            pieces = torch.from_numpy(cells).to(self.device).split(4096)
+            outputs: Floats = torch.cat([self.forward(piece, dropout) for piece in pieces]).cpu().numpy()
+        return outputs
+
+    def twin(self) -> "Network":
+        """A copy that shares no weights."""
+        copy = build_network(self.shape).to(self.device)
+        copy.load_state_dict(self.state_dict())
+        return copy
+
+    def constant(self, name: str, values: object, dtype: torch.dtype) -> Tensor:
+        """A tensor that follows the network to its device, but is rebuilt from the shape and never stored."""
+        self.register_buffer(name, torch.as_tensor(values, dtype=dtype), persistent=False)
+        return self.get_buffer(name)
+
+
+def _one_hot_order(layout: Layout, cells: list[int]) -> tuple[list[int], list[int]]:
+    """For each one-hot input, its cell and the content that sets it."""
+    pairs = [(cell, kind) for cell in cells for kind in range(layout.kinds[cell])]
+    return [cell for cell, _ in pairs], [kind for _, kind in pairs]
+
+
+class Mlp(Network):
+    input_cells: Tensor
+    input_kinds: Tensor
+    cell_values: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        layout = shape.layout
+        cells, kinds = _one_hot_order(layout, list(range(len(layout.kinds))))
+        self.constant("input_cells", cells, torch.int64)
+        self.constant("input_kinds", kinds, torch.uint8)
+        self.constant("cell_values", layout.values, torch.float32)
+        sizes = [len(layout.kinds if layout.values else cells), *shape.layers]
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.output = nn.Linear(sizes[-1], shape.outputs)
+
+    def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        if self.shape.layout.values:
+            activations = self.cell_values.index_select(0, cells.flatten().int()).view(cells.shape)
+        else:
+            activations = (cells[:, self.input_cells] == self.input_kinds).float()
+        for layer in self.layers:
+            activations = dropout(layer(activations).relu_())
+        outputs: Tensor = self.output(activations)
+        return outputs
+
+
+class ResNet(Network):
+    """A plane for each content of a square. Cells off the board are added to every square of the first layer."""
+
+    squares: Tensor
+    plane_kinds: Tensor
+    extra_cells: Tensor
+    extra_kinds: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        layout, channels = shape.layout, shape.layers[0]
+        grid = np.array(layout.grid)
+        kinds = max(layout.kinds[cell] for cell in grid[grid >= 0])
+        cells, contents = _one_hot_order(layout, sorted(set(range(len(layout.kinds))) - set(grid.flat)))
+        self.constant("squares", grid.clip(0)[None], torch.int64)
+        self.constant("plane_kinds", np.where(grid >= 0, np.arange(kinds)[:, None, None], -1), torch.int32)
+        self.constant("extra_cells", cells, torch.int64)
+        self.constant("extra_kinds", contents, torch.uint8)
+        self.stem = nn.Conv2d(kinds, channels, 3, padding=1)
+        self.extras = nn.Linear(len(cells), channels, bias=False) if cells else None
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(channels, inner, 3, padding=1), nn.ReLU(), nn.Conv2d(inner, channels, 3, padding=1)
+            )
+            for inner in shape.layers
+        )
+        self.squeeze = nn.Conv2d(channels, 8, 1)
+        self.hidden = nn.Linear(8 * grid.size, 64)
+        self.output = nn.Linear(64, shape.outputs)
+
+    def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        planes = (cells[:, self.squares].int() == self.plane_kinds).float()
+        features = self.stem(planes.contiguous(memory_format=torch.channels_last))
+        if self.extras is not None:
+            extras = self.extras((cells[:, self.extra_cells] == self.extra_kinds).float())
+            features = features + extras[:, :, None, None]
+        for block in self.blocks:
+            features = features + block(features.relu())
+        features = self.squeeze(features.relu()).relu().flatten(1)
+        outputs: Tensor = self.output(dropout(self.hidden(features).relu()))
+        return outputs
+
+
+class PatternNet(Network):
+    """Each pattern of cells picks a row of a table. The rows are summed, then pass through one hidden layer."""
+
+    strides: Tensor
+    first_rows: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        width, hidden = shape.layers
+        self.lookup = lookup = lookup_for(shape.layout)
+        patterns = len(shape.layout.patterns)
+        strides = np.zeros((len(shape.layout.kinds), patterns), np.float32)
+        np.add.at(
+            strides,
+            (np.repeat(range(len(strides)), np.diff(lookup.use_starts)), lookup.uses[:, 0]),
+            lookup.uses[:, 1],
+        )
+        self.constant("strides", strides, torch.float32)
+        self.constant("first_rows", lookup.first_rows[:-1].astype(np.int64), torch.int64)
+        # Rows start at zero, so that one never met in training adds nothing.
+        self.table = nn.Parameter(torch.zeros(int(lookup.first_rows[-1]), width))
+        self.table_bias = nn.Parameter(torch.rand(1, width) * 0.1)
+        self.hidden = nn.Parameter(torch.randn(width, hidden) * width**-0.5)
+        self.hidden_bias = nn.Parameter(torch.full((1, hidden), 0.05))
+        self.output = nn.Linear(hidden, shape.outputs)
+
+    def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        with torch.autocast(cells.device.type, enabled=False):  # Row numbers need all of float32's bits.
+            rows = (cells.float() @ self.strides).long() + self.first_rows
+        return self.head(functional.embedding_bag(rows, self.table, mode="sum") + self.table_bias, dropout)
+
+    def head(self, sums: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        hidden = torch.addmm(self.hidden_bias, dropout(sums.relu()), self.hidden).relu_()
+        outputs: Tensor = self.output(dropout(hidden))
+        return outputs
+
+    @cached_property
+    def weights(self) -> Weights:
+        """The parameters' own memory, as the kernels take it. Only on the CPU."""
+        parameters = (self.table, self.table_bias, self.hidden, self.hidden_bias, *self.output.parameters())
+        return Weights(*(parameter.detach().numpy() for parameter in parameters))
+
+    def rows(self, cells: Cells) -> Indices:
+        """The row that each pattern picks (patterns, positions)."""
+        rows = np.empty((len(self.shape.layout.patterns), len(cells)), np.uint32)
+        find_rows(self.lookup, np.ascontiguousarray(cells.T), rows)
+        return rows
+
+    def sums(self, cells: Cells) -> tuple[Indices, Floats]:
+        """The rows, and their sums with the bias (positions, width)."""
+        rows, sums = self.rows(cells), np.empty((len(cells), self.shape.layers[0]), np.float32)
+        forward(self.weights.table, self.weights.table_bias, rows, sums)
+        return rows, sums
+
+    def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
+        if dropout.rate or not self.table.is_cpu:
+            return super().infer(cells, families, dropout)
+        outputs = np.empty((len(cells), self.shape.outputs), np.float32)
+        families = np.arange(len(cells) + 1) if families is None else families
+        weights = self.weights
+        infer(
+            self.lookup,
+            weights,
+            np.ascontiguousarray(cells),
+            families,
+            outputs,
+            scratch_for(self.lookup, weights),
+        )
+        return outputs
+
+
+NETWORKS: dict[str, type[Network]] = {"pattern": PatternNet, "mlp": Mlp, "resnet": ResNet}
+
+
+_SEEDING = threading.Lock()
+
+
+def build_network(shape: Shape, seed: int = 0) -> Network:
+    """Leaves PyTorch's own generator as it was."""
+    with _SEEDING, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return NETWORKS[shape.net](shape)

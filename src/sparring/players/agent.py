@@ -1,0 +1,54 @@
+"""A trained agent as a player."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sparring.arrays import Ints, States
+from sparring.nets.agent import Agent
+from sparring.nets.agent_file import load_agent
+from sparring.nets.distributions import draw, softmax
+from sparring.players.agent_search import SearchPlayer
+from sparring.players.base import Opinion, Player
+from sparring.rules.batch import view
+from sparring.rules.contract import Game
+from sparring.search.tree import Evaluation
+from sparring.threads import in_parallel, shares
+
+
+class AgentPlayer(Player):
+    """Plays the network's best action, with no tree search."""
+
+    def __init__(self, agent: Agent, name: str) -> None:
+        super().__init__(agent.game, name)
+        self.agent = agent
+
+    def act(self, states: States, rng: np.random.Generator) -> Ints:
+        return np.concatenate([part.logits.argmax(axis=1) for part in self._evaluate(states, hasty=True)])
+
+    def sample(self, states: States, rng: np.random.Generator) -> Ints:
+        return draw(np.concatenate([part.logits for part in self._evaluate(states, hasty=True)]), rng).actions
+
+    def opinion(self, states: States) -> Opinion:
+        parts = self._evaluate(states, hasty=False)
+        logits = np.concatenate([part.logits for part in parts])
+        values = np.concatenate([part.values for part in parts])
+        action_values = np.full_like(logits, np.nan)
+        if known := [part.action_values for part in parts if part.action_values is not None]:
+            np.copyto(action_values, np.concatenate(known), where=logits > -np.inf)
+        return Opinion(softmax(logits), action_values, values if self.agent.has_values else values * np.nan)
+
+    def _evaluate(self, states: States, hasty: bool) -> list[Evaluation]:
+        def evaluate(rows: slice) -> Evaluation:
+            part = np.ascontiguousarray(states[rows])
+            return self.agent.evaluate(part, view(self.game, part), hasty=hasty, averaged=True)
+
+        # PyTorch's own threads already spread the other networks over the cores.
+        is_compiled = self.agent.network.shape.net == "pattern"
+        return in_parallel(evaluate, shares(len(states), at_least=256) if is_compiled else [slice(None)])
+
+
+def agent_player(path: Path, game: Game | None, budget: str | None, name: str) -> Player:
+    """The agent at `path`, with a tree search if there is a budget, such as `600` or `1s`."""
+    agent = load_agent(path, game)
+    return AgentPlayer(agent, name) if budget is None else SearchPlayer(agent, name, budget)

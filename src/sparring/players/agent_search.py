@@ -1,0 +1,70 @@
+"""A trained agent with a tree search."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparring.arrays import Ints, States
+from sparring.nets.agent import Agent
+from sparring.players.base import Opinion, Player
+from sparring.players.budget import read_budget
+from sparring.rules.batch import View, view
+from sparring.search.tasks import run_tasks
+from sparring.search.tree import Backup, Evaluation
+from sparring.search.tree_search import Found, Style, search
+
+MOST_EXPANSIONS = 1_000_000
+EXPANSIONS_A_BATCH = 20_000  # Trees that are searched together stay in the processor's cache.
+PRIOR_TEMPERATURE = 0.2  # For a value network, priors are softmax(q / this).
+
+
+class SearchPlayer(Player):
+    def __init__(self, agent: Agent, name: str, budget: str) -> None:
+        super().__init__(agent.game, name)
+        expansions, seconds = read_budget(budget, name, "node expansions", MOST_EXPANSIONS)
+        self.agent, self.expansions, self.seconds = agent, expansions or MOST_EXPANSIONS, seconds or math.inf
+        reading = agent.reading
+        if reading.kind == "value":
+            self.style = Style(
+                1.0, reading.alpha / PRIOR_TEMPERATURE, Backup(reading.discount, 0.5, proofs=True)
+            )
+        else:
+            self.style = Style(1.5, 0.7, Backup(proofs=True))
+
+    def act(self, states: States, rng: np.random.Generator) -> Ints:
+        masks = view(self.game, states).masks
+        actions, has_choice = masks.argmax(axis=1), masks.sum(axis=1) > 1
+        if has_choice.any():
+            actions[has_choice] = self._search(states[has_choice]).actions
+        return actions
+
+    def opinion(self, states: States) -> Opinion:
+        """Probabilities are shares of the search's visits; a proven win takes them all."""
+        actions, visits, action_values, lines = self._search(states)
+        chosen = np.arange(len(states)), actions
+        values = action_values[chosen]
+        visits[(values == 1) | (visits[chosen] == 0)] = 0
+        visits[chosen] = visits[chosen].clip(min=1)
+        return Opinion(visits / visits.sum(axis=1, keepdims=True), action_values, values, lines)
+
+    def _evaluate(self, states: States, seen: View) -> Evaluation:
+        return self.agent.evaluate(states, seen, averaged=len(self.game.symmetry_tables[0]) <= 2)
+
+    def _search(self, states: States) -> Found:
+        # With a time budget each state is searched alone, so that it gets all of its time.
+        size = max(1, EXPANSIONS_A_BATCH // self.expansions)
+        parts: dict[int, Found] = {}
+
+        def task(start: int) -> Iterator[None]:
+            batch = states[start : start + size]
+            parts[start] = yield from search(
+                self.game, self._evaluate, batch, self.style, self.expansions, self.seconds
+            )
+
+        run_tasks([task(start) for start in range(0, len(states), size)])
+        actions, visits, action_values, lines = zip(*(parts[start] for start in sorted(parts)), strict=True)
+        all_lines = [line for part in lines for line in part]
+        return Found(
+            np.concatenate(actions), np.concatenate(visits), np.concatenate(action_values), all_lines
+        )

@@ -1,0 +1,136 @@
+"""Reading a run's metrics for the known ways that self-play fails. It loads without PyTorch."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from sparring.training.run import Line
+
+WINDOW_GAMES = 10_000  # Entropy dips far lower over fewer games, even in a healthy run.
+PATIENCE_GAMES = 30_000
+COLLAPSED_SHARE, RANDOM_SHARE = 0.15, 0.93
+EXPLODED_KL = 2.0
+FORGOTTEN_SCORE = 0.38
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    name: str
+    """collapse, too_random, exploding, no_progress or forgetting."""
+    finding: str
+    """A plain sentence, with its evidence."""
+    advice: str
+    """The setting to change."""
+
+
+class _Evidence:
+    def __init__(self, config: Mapping[str, Any], lines: Sequence[Line]) -> None:
+        self.config, self.lines = config, lines
+        self.games: float = lines[-1]["games"]
+        self.entropy, self.most = self.recent_mean("entropy"), self.recent_mean("max_entropy")
+        # An agent that makes no mistakes may be as sure, or as indifferent, as it likes.
+        self.is_solved = bool(rates := self.series("mistake_rate")) and rates[-1] < 0.005
+
+    def series(self, key: str) -> list[float]:
+        return [line[key] for line in self.lines if type(line.get(key)) in (int, float)]
+
+    def recent_mean(self, key: str) -> float:
+        """Over the last WINDOW_GAMES games or so, each line weighted by its games."""
+        total = weight = 0.0
+        for index in reversed(range(len(self.lines))):
+            line = self.lines[index]
+            if type(line.get(key)) in (int, float):
+                games = line["games"] - (self.lines[index - 1]["games"] if index else 0)
+                total, weight = total + games * line[key], weight + games
+            if weight >= WINDOW_GAMES:
+                break
+        return total / weight if weight else 0.0
+
+    def setting(self, name: str) -> str:
+        return f"{name} (now {self.config.get(name)})"
+
+    def entropy_advice(self, *, more: bool) -> str:
+        verb = "Raise" if more else "Lower"
+        if self.config.get("entropy_control") == "target":
+            return f"{verb} {self.setting('entropy_target')} and {self.setting('final_entropy_target')}."
+        if "entropy_bonus" in self.config:
+            return (
+                f"{verb} {self.setting('entropy_bonus')}, or set entropy_control to target, which tunes it."
+            )
+        if "alpha" in self.config:
+            return f"{verb} {self.setting('alpha')}."
+        return f"{'Lower' if more else 'Raise'} {self.setting('learning_rate')}."
+
+
+def _collapse(run: _Evidence) -> Diagnosis | None:
+    if run.games < WINDOW_GAMES or run.is_solved or run.entropy >= COLLAPSED_SHARE * run.most:
+        return None
+    finding = (
+        f"The policy has collapsed: its entropy is {run.entropy:.2f} of a possible {run.most:.2f}, so it hardly "
+        f"tries other moves, and {run.recent_mean('distinct_games'):.0%} of its recent games are distinct."
+    )
+    return Diagnosis("collapse", finding, run.entropy_advice(more=True))
+
+
+def _too_random(run: _Evidence) -> Diagnosis | None:
+    if run.games < PATIENCE_GAMES or run.is_solved or run.entropy <= RANDOM_SHARE * run.most:
+        return None
+    finding = (
+        f"The policy is too random to learn: after {run.games:,.0f} games its entropy is still "
+        f"{run.entropy:.2f} of a possible {run.most:.2f}."
+    )
+    return Diagnosis("too_random", finding, run.entropy_advice(more=False))
+
+
+def _exploding(run: _Evidence) -> Diagnosis | None:
+    # The whole run counts: an explosion leaves a saturated network that then hardly moves.
+    jumps = [kl for kl in run.series("kl") if kl > EXPLODED_KL]
+    if len(jumps) < 2 and max(jumps, default=0) < 5 * EXPLODED_KL:
+        return None
+    finding = (
+        f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, where under 0.5 is usual, and the "
+        f"gradient's norm reached {max(run.series('max_gradient_norm'), default=0):.3g}."
+    )
+    return Diagnosis("exploding", finding, f"Lower {run.setting('learning_rate')}.")
+
+
+def _no_progress(run: _Evidence) -> Diagnosis | None:
+    scores = run.series("score_vs_punisher")
+    if run.games < PATIENCE_GAMES or len(scores) < 3 or run.is_solved:
+        return None
+    recent = fmean(scores[-2:])
+    if recent > min(0.55, scores[0] + 0.1):
+        return None
+    finding = (
+        f"There is no progress: after {run.games:,.0f} games it scores {recent:.0%} against punisher, "
+        f"and it began at {scores[0]:.0%}."
+    )
+    advice = f"Mend any other diagnosis first; then try {run.setting('learning_rate')} nearer 0.001."
+    return Diagnosis("no_progress", finding, advice)
+
+
+def _forgetting(run: _Evidence) -> Diagnosis | None:
+    scores = run.series("score_vs_past")[-2:]
+    if len(scores) < 2 or max(scores) >= FORGOTTEN_SCORE:
+        return None
+    finding = f"It is forgetting: it scores only {fmean(scores):.0%} against an earlier snapshot of itself."
+    advice = f"Set {run.setting('opponent')} to pool, or lower {run.setting('learning_rate')}."
+    return Diagnosis("forgetting", finding, advice)
+
+
+_CHECKS: tuple[Callable[[_Evidence], Diagnosis | None], ...] = (
+    _exploding,
+    _collapse,
+    _too_random,
+    _no_progress,
+    _forgetting,
+)
+
+
+def diagnose(config: Mapping[str, Any], lines: Sequence[Line]) -> list[Diagnosis]:
+    """What is wrong with the run as it stands, causes before their symptoms. Empty for a healthy run."""
+    if not lines:
+        return []
+    evidence = _Evidence(config, lines)
+    return [found for check in _CHECKS if (found := check(evidence))]

@@ -1,0 +1,68 @@
+"""Whom the learner plays: itself, past copies of itself, or a fixed player."""
+
+import numpy as np
+
+from sparring.methods.settings import Settings
+from sparring.nets.agent import Agent
+from sparring.nets.agent_file import set_weights, weights_of
+from sparring.nets.storage import Arrays, under, within
+from sparring.players import player
+from sparring.players.agent import AgentPlayer
+from sparring.players.base import Player
+
+SCORE_MEMORY = 500  # Games.
+
+
+class Opponents:
+    def __init__(self, learner: Agent, settings: Settings) -> None:
+        self.learner, self.settings = learner, settings
+        self.room = {"frozen": 1, "pool": settings.pool_size}.get(settings.opponent, 0)
+        self.copies: list[AgentPlayer] = []
+        self.scores = np.zeros(0)  # The learner's recent score against each copy.
+        self.batches_since_copy = 0
+        self.fixed = (
+            None if self.room or settings.opponent == "self" else player(settings.opponent, learner.game)
+        )
+        if self.room:
+            self._add_copy()
+
+    def choose(self, rng: np.random.Generator) -> Player | None:
+        """The opponent for the next batch of games; None for the learner itself."""
+        if not self.copies:
+            return self.fixed
+        weights = (1 - self.scores) ** 2 + 0.01
+        return self.copies[rng.choice(len(weights), p=weights / weights.sum())]
+
+    def record(self, opponent: Player | None, score: float, games: int) -> None:
+        """Note the learner's mean score in a batch of games, and take a new copy if one is due."""
+        if not isinstance(opponent, AgentPlayer) or opponent not in self.copies:
+            return
+        index = self.copies.index(opponent)
+        self.scores[index] += (score - self.scores[index]) * games / (games + SCORE_MEMORY)
+        self.batches_since_copy += 1
+        gate = self.settings.opponent_gate
+        if self.scores.mean() >= gate if gate else self.batches_since_copy >= self.settings.opponent_refresh:
+            self._add_copy()
+
+    def state(self) -> Arrays:
+        state: Arrays = {"scores": self.scores, "batches_since_copy": np.array(self.batches_since_copy)}
+        for index, copy in enumerate(self.copies):
+            state |= under(str(index), weights_of(copy.agent.network))
+        return state
+
+    def restore(self, state: Arrays) -> None:
+        self.copies = [self._copy() for _ in state["scores"]]
+        for index, copy in enumerate(self.copies):
+            set_weights(copy.agent.network, within(str(index), state))
+        self.scores, self.batches_since_copy = state["scores"].copy(), int(state["batches_since_copy"])
+
+    def _copy(self) -> AgentPlayer:
+        return AgentPlayer(self.learner.twin(), "a past copy")
+
+    def _add_copy(self) -> None:
+        if len(self.copies) == self.room:
+            easiest = int(self.scores.argmax())
+            del self.copies[easiest]
+            self.scores = np.delete(self.scores, easiest)
+        self.copies.append(self._copy())
+        self.scores, self.batches_since_copy = np.append(self.scores, 0.5), 0

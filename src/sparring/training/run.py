@@ -1,0 +1,76 @@
+"""The run folder, for reading. It loads without PyTorch."""
+
+import json
+import math
+import tomllib
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json
+
+from sparring.errors import UserError
+from sparring.records.text import read_text
+
+CONFIG, METRICS = "config.toml", "metrics.jsonl"
+AGENT, CHECKPOINT, SNAPSHOTS = "agent.safetensors", "resume.safetensors", "snapshots"
+LARGEST_CONFIG = 2**20
+
+Line = dict[str, Any]
+"""One line of metrics. docs/training.md lists the keys."""
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, LARGEST_CONFIG))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from error
+
+
+def format_line(line: Line) -> bytes:
+    """Strict JSON: a figure that is not finite is left out."""
+    kept = {key: value for key, value in line.items() if not isinstance(value, float) or math.isfinite(value)}
+    return json.dumps(kept, allow_nan=False).encode() + b"\n"
+
+
+def parse_lines(content: bytes) -> list[Line]:
+    """Damaged lines, such as the last after a crash, are passed over."""
+    lines = []
+    for text in content.splitlines():
+        try:
+            line = from_json(text, allow_inf_nan=False)
+        except ValueError:
+            continue
+        if isinstance(line, dict) and all(
+            type(line.get(key)) in (int, float) for key in ("steps", "games", "seconds")
+        ):
+            lines.append(line)
+    return lines
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    def config(self) -> dict[str, Any]:
+        return read_config(self.folder / CONFIG)
+
+    def metrics(self) -> list[Line]:
+        path = self.folder / METRICS
+        return parse_lines(path.read_bytes()) if path.exists() else []
+
+    def snapshots(self) -> dict[int, Path]:
+        """Past agents by their steps, oldest first."""
+        files = (self.folder / SNAPSHOTS).glob("*.safetensors")
+        return dict(sorted((int(file.stem), file) for file in files if file.stem.isdecimal()))
+
+
+def open_run(folder: str | PathLike[str]) -> Run:
+    if not (Path(folder) / CONFIG).is_file():
+        raise UserError(f"{folder} is not a run folder: it has no {CONFIG}.")
+    return Run(Path(folder))

@@ -1,0 +1,94 @@
+"""Writing a run folder, so that whenever the process dies the last save opens and resumes."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+from filelock import FileLock, Timeout
+
+from sparring.errors import UserError
+from sparring.files import write_atomically
+from sparring.methods.settings import Settings
+from sparring.nets.agent import Agent
+from sparring.nets.agent_file import all_finite, save_agent
+from sparring.nets.storage import Arrays, pack
+from sparring.training.run import AGENT, CHECKPOINT, CONFIG, METRICS, SNAPSHOTS, Line, Run, format_line
+
+LOCK = ".lock"
+MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES = 16, 256 * 2**20
+
+
+class RunWriter:
+    """Holds the folder's lock, which the system frees if the process dies."""
+
+    def __init__(self, folder: Path, *, new: bool) -> None:
+        self.run, self.folder = Run(folder), folder
+        self._board: Any = None
+        if new:
+            self._refuse_unless_empty()
+            folder.mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(folder / LOCK, timeout=0)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise UserError(f"Another process is training in {folder}.") from None
+        if new:
+            self._refuse_unless_empty()  # Again: a whole run may have come and gone before the lock was ours.
+
+    def close(self) -> None:
+        if self._board:
+            self._board.close()
+        self._lock.release()
+
+    def begin(self, settings: Settings, steps: int, metrics_bytes: int) -> None:
+        """Drop whatever was written after the save that training goes on from."""
+        write_atomically(
+            self.folder / CONFIG, tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
+        )
+        with (self.folder / METRICS).open("ab") as file:
+            file.truncate(min(metrics_bytes, file.tell()))
+        late = [path for its_steps, path in self.run.snapshots().items() if its_steps > steps]
+        for path in (*late, *self.folder.rglob(".*.partial")):
+            path.unlink()
+        if settings.tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
+
+            self._board = SummaryWriter(self.folder / "tensorboard", purge_step=steps + 1)
+
+    def log(self, line: Line) -> None:
+        with (self.folder / METRICS).open("ab") as file:
+            file.write(format_line(line))
+        if self._board:
+            for name, value in line.items():
+                if isinstance(value, int | float):
+                    self._board.add_scalar(name, value, line["steps"])
+
+    def save(self, header: dict[str, Any], state: Arrays, agent: Agent) -> None:
+        if not all_finite(state):
+            raise FloatingPointError("The weights are not finite.")
+        with (self.folder / METRICS).open("ab") as file:
+            os.fsync(file.fileno())
+            header = header | {"metrics_bytes": file.tell()}
+        write_atomically(self.folder / CHECKPOINT, pack("resume", header, state))
+        save_agent(agent, self.folder / AGENT)
+
+    def snapshot(self, agent: Agent, steps: int) -> None:
+        """Keep this agent. Past the budget, drop the snapshot that leaves the smallest gap in sqrt(steps)."""
+        path = self.folder / SNAPSHOTS / f"{steps:012}.safetensors"
+        save_agent(agent, path)
+        kept = self.run.snapshots()
+        room = min(MOST_SNAPSHOTS, max(2, MOST_SNAPSHOT_BYTES // path.stat().st_size))
+        while len(kept) > room:
+            places = np.sqrt([0, *kept])
+            kept.pop(list(kept)[int((places[2:] - places[:-2]).argmin())]).unlink()
+
+    def _refuse_unless_empty(self) -> None:
+        if (self.folder / CONFIG).exists():
+            advice = f"Continue it with `sparring resume {self.folder}`, or choose another --out."
+            raise UserError(f"{self.folder} already holds a run. {advice}")
+        if self.folder.exists() and (
+            not self.folder.is_dir() or {p.name for p in self.folder.iterdir()} - {LOCK}
+        ):
+            raise UserError(f"{self.folder} already exists and is not an empty folder. Choose another --out.")
