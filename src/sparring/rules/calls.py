@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sparring.arrays import Cells, Ints, Mask, State
+from sparring.rules.failures import emit_failure
 from sparring.rules.jit import copy_row, inlined
 
 ONGOING = -1
@@ -43,18 +44,8 @@ class Rules(NamedTuple):
     heuristic: int
 
 
-def address_of(compiled: Any, name: str) -> int:
-    """Compile a Numba function as the rule `name`, and give its address."""
-    signature = SIGNATURES[name]
-    compiled.compile(signature)
-    result = compiled.overloads[signature.args]
-    if result.signature.return_type != signature.return_type:
-        raise TypeError(f"{name} must return {signature.return_type}, not {result.signature.return_type}")
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
-
-
 def _caller(name: str) -> Callable[..., Any]:
-    """A compiled `call(address, arguments)` for the rule `name`. The rule's exceptions pass through."""
+    """A compiled `call(address, arguments)` for the rule `name`. Its exceptions become RuleError."""
     rule = SIGNATURES[name]
 
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
@@ -69,7 +60,9 @@ def _caller(name: str) -> Callable[..., Any]:
         function = builder.inttoptr(values[0], function_type.as_pointer())
         status, result = convention.call_function(builder, function, rule.return_type, rule.args, arguments)
         with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+            state = context.make_array(_STATE)(context, builder, arguments[0])
+            action = arguments[1] if name == "play" else context.get_constant(types.int64, -1)
+            emit_failure(context, builder, values[0], state, action)
         return result
 
     def call(_context: Any, address: Any, arguments: Any) -> Any:

@@ -11,12 +11,12 @@ import numpy as np
 from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.rules.calls import DRAW as DRAW
 from sparring.rules.calls import ONGOING as ONGOING
-from sparring.rules.calls import Rules, address_of
+from sparring.rules.calls import Rules
+from sparring.rules.compiling import compile_rule
 from sparring.rules.endgames import Endgames
 from sparring.rules.jit import kernel
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Square
-from sparring.rules.plain import compile_rule
 from sparring.rules.position import Position
 
 
@@ -98,7 +98,7 @@ class Game(ABC):
     @staticmethod
     @kernel
     def heuristic(state: State) -> float:
-        """A rough value for the mover, within +-100,000. Only alpha-beta and the solver's move order use it."""
+        """A rough value for the mover, within +-100,000. Only alpha-beta and the solver's ordering use it."""
         return 0.0
 
     def grid(self) -> Grid:
@@ -174,9 +174,7 @@ class Game(ABC):
     @cached_property
     def rules(self) -> Rules:
         """The compiled rules, as kernels take them."""
-        # Kept, since an address is good only while its function lives.
-        self._compiled = {name: compile_rule(getattr(self, name)) for name in Rules._fields}
-        return Rules(*(address_of(function, name) for name, function in self._compiled.items()))
+        return Rules(*(compile_rule(self, name) for name in Rules._fields))
 
     @cached_property
     def layout(self) -> Layout:
@@ -195,6 +193,10 @@ class Game(ABC):
         every = [Symmetry(range(self.cell_count), range(self.actions)), *self.symmetries()]
         cells, actions = zip(*every, strict=True)
         return np.array(cells, dtype=np.int64), np.array(actions, dtype=np.int64)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Addresses mean nothing in another process."""
+        return {name: value for name, value in vars(self).items() if name != "rules"}
 
     def __repr__(self) -> str:
         return f"<game {self.name}>"

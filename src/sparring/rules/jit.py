@@ -20,7 +20,7 @@ _IMPORT = re.compile(r"^from sparring\.([\w.]+) import ", re.MULTILINE)
 @cache
 def _stamp(source: Path) -> str:
     """A hash of a file and of every module of this package that it imports, however indirectly."""
-    text = source.read_text(encoding="utf-8")
+    text = source.read_text(encoding="utf-8", errors="replace")
     imported = (_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text))
     stamps = "".join(_stamp(path) for path in imported if path.is_file())
     return hashlib.sha256((text + stamps).encode()).hexdigest()[:16]

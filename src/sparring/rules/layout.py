@@ -24,7 +24,7 @@ class Layout:
     kinds: tuple[int, ...]
     """For each cell, how many different contents it can have."""
     grid: Grid
-    """The cell at each row and column of the board, or -1. Cells that are not here describe the whole game."""
+    """The cell at each row and column of the board, or -1. Cells not here describe the whole game."""
     patterns: Patterns
     """Groups of cells whose joint content indexes a row of the pattern network's table."""
     values: tuple[float, ...] = ()
@@ -67,7 +67,7 @@ def derived_patterns(grid: Grid, kinds: Sequence[int]) -> Patterns:
 
 
 def square_symmetries(size: int, extra_actions: int = 0) -> list[Symmetry]:
-    """The 7 turns and flips of a square board whose actions are its cells, then `extra_actions` fixed ones."""
+    """The 7 turns and flips of a square board whose actions are its cells, then `extra_actions` more."""
     images = []
     grid = full_grid(size, size)
     for _ in range(4):

@@ -118,6 +118,16 @@ class Position:
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("A position never changes: play() gives a new one.")
 
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __deepcopy__(self, memo: object) -> "Position":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The history as a flat list, since a long chain of `previous` would exhaust pickle's stack."""
+        return _restore, (self.game, [(position._state, position.last_move) for position in self.history])
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Position):
             return NotImplemented
@@ -137,6 +147,13 @@ def stack(positions: Sequence[Position]) -> States:
     """The states of one or more positions of one game, as a batch."""
     joined = bytearray().join(position._state for position in positions)
     return np.frombuffer(joined, np.int64).reshape(len(positions), -1)
+
+
+def _restore(game: "Game", history: list[tuple[bytes, str | None]]) -> Position | None:
+    position = None
+    for state, move in history:
+        position = Position(game, np.frombuffer(state, np.int64), position, move)
+    return position
 
 
 def _whole_moves(game: "Game", state: State, so_far: tuple[int, ...] = ()) -> Iterator[Move]:

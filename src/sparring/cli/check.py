@@ -1,0 +1,28 @@
+"""`sparring check`."""
+
+from sparring.cli.output import JsonFlag, print_json
+
+
+def check(game: str, *, json: JsonFlag = False) -> int:
+    """Find faults in a game's rules that would silently spoil training.
+
+    Parameters
+    ----------
+    game
+        A game's name, or its Python file.
+    """
+    from sparring.judge.check import check as run_check
+    from sparring.rules.check import describe
+
+    report = run_check(game)
+    if json:
+        print_json(report)
+    elif report.ok:
+        reach = f"every line of up to {report.every_line_to} actions, and random games"
+        reach = "every position of the game" if report.every_line_to is None else reach
+        print(f"{report.game}: no fault found in {reach}.")
+        for note in report.notes:
+            print(f"Note: {note}")
+    else:
+        print(f"{report.game} fails its check.", *map(describe, report.faults), sep="\n\n")
+    return 0 if report.ok else 2

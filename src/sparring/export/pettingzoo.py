@@ -1,0 +1,115 @@
+"""Any game as a PettingZoo AEC environment."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.games import game as find_game
+from sparring.rules.batch import starts, status, step, view
+from sparring.rules.calls import DRAW, ONGOING, final_value
+from sparring.rules.contract import Game
+from sparring.rules.picture import Square
+
+try:
+    from gymnasium import spaces
+    from pettingzoo import AECEnv
+    from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+except ModuleNotFoundError as error:
+    raise UserError("PettingZoo is not installed. Run: pip install 'sparring[pettingzoo]'") from error
+
+AGENTS = ("player_0", "player_1")
+RENDER_MODES = ("ansi",)
+
+
+def pettingzoo_env(game: GameLike, render_mode: str | None = None) -> Any:
+    """The game as an AEC environment. One step is one action, so an agent may step twice running."""
+    if render_mode not in (None, *RENDER_MODES):
+        raise UserError(f"render_mode must be None or 'ansi', not {render_mode!r}.")
+    return OrderEnforcingWrapper(GameEnv(find_game(game), render_mode))
+
+
+class GameEnv(AECEnv):  # type: ignore[misc]
+    """Both agents observe the cells as the mover sees them; only the mover's action mask has ones."""
+
+    def __init__(self, game: Game, render_mode: str | None) -> None:
+        super().__init__()
+        self.game, self.render_mode = game, render_mode
+        self.metadata = {"name": game.name, "render_modes": list(RENDER_MODES), "is_parallelizable": False}
+        self.possible_agents = list(AGENTS)
+        highest = (np.array(game.layout.kinds) - 1).astype(np.uint8)
+        self.action_spaces: dict[str, Any] = {agent: spaces.Discrete(game.actions) for agent in AGENTS}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(np.zeros_like(highest), highest, dtype=np.uint8),
+                action_mask=spaces.Box(0, 1, (game.actions,), np.int8),
+            )
+            for agent in AGENTS
+        }
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self.agents = list(AGENTS)
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
+        self._occurrences: Counter[Hashable] = Counter()
+        self._state = starts(self.game, 1)
+        self._arrive()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        mask = self._seen.masks[0] & (agent == AGENTS[self._seen.movers[0]])
+        return {"observation": self._seen.cells[0].copy(), "action_mask": mask.astype(np.int8)}
+
+    def step(self, action: Any) -> None:
+        if self.terminations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        legal = self._seen.masks[0].nonzero()[0].tolist()
+        if action not in legal:
+            raise UserError(f"Illegal action {action!r} by {self.agent_selection}. Legal actions: {legal}.")
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._state = step(self.game, self._state, np.full(1, action, np.int64))[0]
+        self._arrive()
+        self._accumulate_rewards()
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            return None
+        picture = self.game.draw(self._state[0].copy())
+        rows = [[_symbol(square) for square in row] for row in picture.squares]
+        width = max(len(symbol) for row in rows for symbol in row)
+        lines = [" ".join(symbol.rjust(width) for symbol in row) for row in rows]
+        return "\n".join([*lines, picture.caption]).rstrip()
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _arrive(self) -> None:
+        self._seen, found = view(self.game, self._state), status(self.game, self._state)
+        self.agent_selection = AGENTS[found.movers[0]]
+        ending = int(found.outcomes[0])
+        if ending == ONGOING and self.game.repetitions_to_draw and not found.mid_turn[0]:
+            key = self.game.repetition_key(self._state[0])
+            self._occurrences[key] += 1
+            ending = DRAW if self._occurrences[key] >= self.game.repetitions_to_draw else ONGOING
+        if ending != ONGOING:
+            self._seen.masks[:] = False
+            self.rewards = {agent: final_value(player, ending) for player, agent in enumerate(AGENTS)}
+            self.terminations = dict.fromkeys(AGENTS, True)
+
+
+def _symbol(square: Square) -> str:
+    if square.owner is None:
+        return square.text or "."
+    return ("XO" if square.crowned else "xo")[square.owner]

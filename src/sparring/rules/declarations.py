@@ -1,0 +1,110 @@
+"""Checking what a game declares. Kernels index arrays by these numbers and check nothing."""
+
+import re
+from collections.abc import Sequence
+from math import prod
+from numbers import Integral, Real
+from typing import Any
+
+from sparring.errors import UserError
+from sparring.rules.blame import blaming_user
+from sparring.rules.contract import Game
+
+MOST_ACTIONS = 16_384
+MOST_CELLS = 4096
+LONGEST_STATE = 16_384
+MOST_PATTERN_ROWS = 2_000_000
+# No dot or slash: agent files carry the name, and it must never read as a path.
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_:+-]{0,63}")
+
+
+def check_declarations(game: Game) -> None:
+    """Raise a UserError that names the first declaration that is missing, malformed or out of range."""
+
+    def need(holds: object, problem: str) -> None:
+        if not holds:
+            raise UserError(f"{type(game).__name__}: {problem}")
+
+    for name, example in (("name", '"mygame"'), ("board", "(3, 3)"), ("actions", "9")):
+        need(hasattr(game, name), f"the class needs a line such as `{name} = {example}`.")
+    need(
+        isinstance(game.name, str) and _NAME.fullmatch(game.name),
+        f"name must be up to 64 letters, digits, - or _, not {game.name!r}.",
+    )
+    need(
+        _all_whole(game.board, 1, MOST_CELLS) and len(game.board) == 2 and prod(game.board) <= MOST_CELLS,
+        f"board must be (rows, columns), with 1 to {MOST_CELLS} squares, not {game.board!r}.",
+    )
+    for name, low, high in (
+        ("actions", 1, MOST_ACTIONS),
+        ("cell_kinds", 2, 256),
+        ("extra_cells", 0, MOST_CELLS),
+        ("repetitions_to_draw", 0, 100),
+    ):
+        value = getattr(game, name)
+        need(
+            _all_whole([value], low, high),
+            f"{name} must be a whole number from {low} to {high}, not {value!r}.",
+        )
+    need(
+        game.repetitions_to_draw != 1,
+        "repetitions_to_draw cannot be 1, which would draw the game at its start.",
+    )
+    need(_all_of(game.sides, str) and len(game.sides) == 2, f"sides must be two names, not {game.sides!r}.")
+    need(
+        isinstance(game.cell_values, tuple)
+        and _all_of(game.cell_values, Real)
+        and len(game.cell_values) in (0, game.cell_kinds),
+        f"cell_values must be a tuple with a number for each of the {game.cell_kinds} cell_kinds.",
+    )
+
+    with blaming_user("start()"):
+        start = game.start()
+    need(
+        _all_whole(start, -(2**63), 2**63 - 1) and 1 <= len(start) <= LONGEST_STATE,
+        f"start() must return one flat list of 1 to {LONGEST_STATE} whole numbers, not {start!r:.200}.",
+    )
+
+    with blaming_user("grid()"):
+        grid = game.grid()
+        used = sorted(cell for row in grid for cell in row if cell != -1)
+        rows, columns = game.board
+        need(
+            [len(row) for row in grid] == [columns] * rows and used and used == list(range(len(used))),
+            f"grid() must give {rows} rows of {columns}, with cells numbered from 0 and -1 for no cell.",
+        )
+
+    count = len(used) + game.extra_cells
+    with blaming_user("patterns()"):
+        for pattern in game.patterns():
+            need(
+                _all_whole(pattern, 0, count - 1) and len(pattern),
+                f"the pattern {pattern!r} must be a list of cells, each from 0 to {count - 1}.",
+            )
+        kinds = game.layout.kinds
+    table_rows = sum(prod(kinds[cell] for cell in pattern) for pattern in game.layout.patterns)
+    need(
+        table_rows <= MOST_PATTERN_ROWS,
+        f"the patterns need over {MOST_PATTERN_ROWS:,} table rows. Give patterns() with fewer cells in each.",
+    )
+
+    with blaming_user("symmetries()"):
+        for number, (cells, actions) in enumerate(game.symmetries(), 1):
+            for what, order, size in (("cells", cells, len(kinds)), ("actions", actions, game.actions)):
+                need(
+                    _all_whole(order, 0, size - 1) and len(set(order)) == len(order) == size,
+                    f"symmetry {number} must list the {what} 0 to {size - 1} once each, not {order!r:.200}.",
+                )
+            need(
+                tuple(kinds[cell] for cell in cells) == kinds,
+                f"symmetry {number} swaps cells that hold different kinds of content.",
+            )
+
+
+def _all_of(values: Any, kind: type) -> bool:
+    is_row = isinstance(values, Sequence) or getattr(values, "ndim", 0) == 1
+    return is_row and not isinstance(values, str) and all(isinstance(value, kind) for value in values)
+
+
+def _all_whole(values: Any, low: int, high: int) -> bool:
+    return _all_of(values, Integral) and all(low <= value <= high for value in values)

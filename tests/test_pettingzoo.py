@@ -1,0 +1,35 @@
+import pytest
+from every_game import EXAMPLES
+from toys import ENCORE
+
+import sparring
+
+pytest.importorskip("pettingzoo")
+
+
+def started(game, actions):
+    env = sparring.pettingzoo_env(game, render_mode="ansi")
+    env.reset()
+    for action in actions:
+        env.step(action)
+    return env
+
+
+def test_an_agent_moves_twice_and_each_collects_its_own_reward():
+    env = started(ENCORE, [0, 1, 1])  # 7, 6, then the second player alone: 4, 2.
+    assert env.agent_selection == "player_1"
+    assert not env.observe("player_0")["action_mask"].any()
+    env.step(1)
+    rewards = {}
+    for agent in env.agent_iter():
+        rewards[agent] = env.last()[1]
+        env.step(None)
+    assert rewards == {"player_0": -1, "player_1": 1}
+
+
+def test_an_illegal_action_is_refused_and_changes_nothing():
+    env = started(EXAMPLES / "tictactoe.py", [4, 0])
+    for action in (4, -1, 9, None):
+        with pytest.raises(sparring.UserError, match="Illegal action"):
+            env.step(action)
+    assert env.render() == "o . .\n. x .\n. . ."
