@@ -36,9 +36,11 @@ class Settings(BaseModel):
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """The same seed, steps and number of threads give the same weights."""
     minutes: Positive | None = None
-    """How long to train. With neither this nor steps, 5."""
+    """How long to train. With no other budget, 5."""
     steps: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     """The run's total steps. It stops at the end of the batch of games that reaches them."""
+    total_games: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    """The run's total games, in place of minutes or steps."""
 
     games: Count = 1024
     """Games played between updates. The first batches are smaller."""
@@ -92,8 +94,8 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.minutes and self.steps:
-            raise ValueError("give minutes or steps, not both")
+        if sum(budget is not None for budget in (self.minutes, self.steps, self.total_games)) > 1:
+            raise ValueError("give only one of minutes, steps and total_games")
         return self
 
     @property

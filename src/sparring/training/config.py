@@ -13,7 +13,7 @@ from sparring.methods.settings import Settings
 from sparring.rules.contract import Game
 
 DEFAULT_METHOD, DEFAULT_MINUTES = "lookahead", 5.0
-BUDGETS = ("minutes", "steps")
+BUDGETS = ("minutes", "steps", "total_games")
 
 
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Status:
     games: int
     seconds: float
     done: float
-    """The share of the run's minutes or steps."""
+    """The share of the run's budget."""
     seconds_left: float
     latest: Line
     """The latest value of each metric."""
@@ -91,16 +91,16 @@ class Loop:
     def done(self) -> float:
         if self.settings.steps:
             return min(self.counts.steps / self.settings.steps, 1.0)
+        if self.settings.total_games:
+            return min(self.counts.games / self.settings.total_games, 1.0)
         return min(self.counts.seconds / (60 * (self.settings.minutes or 1)), 1.0)
 
     def status(self) -> Status:
         settings, counts, done = self.settings, self.counts, self.done
-        left = 60 * (settings.minutes or 0) - counts.seconds
-        if settings.steps:
-            left = (settings.steps - counts.steps) / self.latest.get("steps_per_second", 1e9)
+        left = 60 * settings.minutes * (1 - done) if settings.minutes else counts.seconds * (1 / done - 1)
         diagnoses = diagnose(settings.model_dump(), self.lines)
         where = self.folder, self.trainer.game.name, settings.method
-        how_far = counts.steps, counts.games, counts.seconds, done, max(left, 0.0)
+        how_far = counts.steps, counts.games, counts.seconds, done, left
         return Status(*where, *how_far, dict(self.latest), diagnoses, self.trainer.method.notes())
 
     def _agree(self, wish: bool) -> bool:
