@@ -1,0 +1,1 @@
+"""Charts, boards and the report page."""

@@ -1,0 +1,254 @@
+"""Every chart of a run, defined once for the report, the studies and the browser. It loads without PyTorch."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparring.charts.figures import INK, Figure, Numbers, Trace, band, colour, curve, figure
+from sparring.training.run import Line
+
+RATINGS = "ratings.json"
+DASHES = ("solid", "dot", "dash")
+BAND_POINTS = 40
+
+FROM_ZERO = {"rangemode": "tozero"}
+PERCENT = FROM_ZERO | {"tickformat": ".0%", "hoverformat": ".1%"}
+SHARE = PERCENT | {"range": [-0.02, 1.02]}
+LOG = {"type": "log", "exponentformat": "e"}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    about: str
+    unit: str
+    series: Mapping[str, str]
+    """Keys of the metrics, with their labels. A chart of bands shows the first."""
+    y_axis: Mapping[str, Any] = field(default_factory=lambda: FROM_ZERO)
+
+
+CHARTS = {
+    "mistakes": Chart(
+        "Mistakes",
+        "The share of exam positions where the agent's move, with no search, worsens the exact result.",
+        "of positions",
+        {"mistake_rate": "mistakes"},
+        PERCENT,
+    ),
+    "strength": Chart(
+        "Strength against fixed opponents",
+        "The agent plays its best move. A win scores 1 and a draw a half.",
+        "score",
+        {"score_vs_punisher": "against punisher", "score_vs_random": "against random"},
+        SHARE,
+    ),
+    "past": Chart(
+        "Strength against its past",
+        "Against a snapshot from the first half of the run so far. Under 50%, it is forgetting.",
+        "score",
+        {"score_vs_past": "against its past"},
+        SHARE,
+    ),
+    "entropy": Chart(
+        "Entropy",
+        "How undecided the policy is: 0 when it is certain, log(legal moves) when it is uniform.",
+        "nats",
+        {"entropy": "entropy", "max_entropy": "its maximum"},
+    ),
+    "entropy_by_move": Chart(
+        "Entropy by move number",
+        "A healthy policy keeps some choice in the opening, and grows sure as the game is decided.",
+        "nats",
+        {},
+    ),
+    "entropy_win_in_one": Chart(
+        "Entropy with a win in one",
+        "Where a move wins at once, a good policy is near 0.",
+        "nats",
+        {"entropy_win_in_one": "with a win in one"},
+    ),
+    "distinct_games": Chart(
+        "Distinct games",
+        "Among the last 1,000. A collapsed policy plays the same few again and again.",
+        "of games",
+        {"distinct_games": "distinct games"},
+        SHARE,
+    ),
+    "game_length": Chart(
+        "Game length",
+        "Games grow longer as both sides learn to defend.",
+        "actions",
+        {"game_length": "game length"},
+    ),
+    "illegal_mass": Chart(
+        "Illegal mass",
+        "How much of an unmasked network's output is on illegal moves.",
+        "of the output",
+        {"illegal_mass": "illegal mass", "illegal_first_draws": "illegal first draws"},
+        SHARE,
+    ),
+    "entropy_bonus": Chart(
+        "Entropy bonus",
+        "Beta. The controller raises it while entropy is under its target, and lowers it while over.",
+        "beta",
+        {"entropy_bonus": "bonus"},
+    ),
+    "value_error": Chart(
+        "Value error",
+        "The squared error of the values against their targets. It need not fall: the games get harder.",
+        "mean squared error",
+        {"value_error": "value error"},
+    ),
+    "gradient_norm": Chart(
+        "Gradient norm",
+        "Before any clipping. Spikes far above the mean come from a few extreme samples.",
+        "norm",
+        {"gradient_norm": "mean", "max_gradient_norm": "largest"},
+        LOG,
+    ),
+    "kl": Chart(
+        "KL per update",
+        "How far one batch of games moves the policy. Under 0.5 is usual.",
+        "nats",
+        {"kl": "KL"},
+        LOG,
+    ),
+    "min_probability": Chart(
+        "Smallest probability played",
+        "The policy's own probability of the least likely move that self-play made.",
+        "probability",
+        {"min_probability": "smallest probability"},
+        LOG,
+    ),
+    "speed": Chart(
+        "Speed",
+        "Self-play and learning together.",
+        "steps a second",
+        {"steps_per_second": "speed"},
+    ),
+}
+
+
+def run_charts(runs: Mapping[str, Sequence[Line]]) -> dict[str, Figure]:
+    """Plotly figures by chart id, for the metrics of one run or several. A chart with no data is left out."""
+    steps = {name: column(lines, "steps") for name, lines in runs.items()}
+    figures = {}
+    for chart_id, chart in CHARTS.items():
+        traces = _over_steps(chart, runs, steps) if chart.series else _by_move(runs)
+        if traces:
+            x_title = "steps" if chart.series else "actions played"
+            figures[chart_id] = figure(chart.title, chart.about, traces, x_title, chart.unit, **chart.y_axis)
+            figures[chart_id]["layout"]["showlegend"] = len(runs) > 1 or len(chart.series) != 1
+    return figures
+
+
+def band_chart(
+    chart: Chart, groups: Mapping[str, Sequence[Sequence[Line]]], against: str = "games"
+) -> Figure:
+    """For each group of runs, their mean, in a band from the lowest to the highest."""
+    key, traces = next(iter(chart.series)), []
+    for index, (name, runs) in enumerate(groups.items()):
+        points = [_points(column(lines, against), column(lines, key), chart) for lines in runs]
+        if points := [(x, y) for x, y in points if len(x)]:
+            ends = max(x[0] for x, _ in points), min(x[-1] for x, _ in points)
+            grid = np.unique(np.linspace(*ends, BAND_POINTS).round())
+            values = np.array([_smoothed(x, y, grid) for x, y in points])
+            traces += [
+                band(grid, values.min(axis=0), values.max(axis=0), name, colour(index)),
+                curve(grid, values.mean(axis=0), name, colour(index)) | {"showlegend": True},
+            ]
+    return figure(chart.title, chart.about, traces, against, chart.unit, **chart.y_axis)
+
+
+def ratings_chart(folders: Mapping[str, Path]) -> Figure | None:
+    """Elo over training, for the runs whose snapshots have played a tournament; None if none has."""
+    traces = []
+    for index, (name, folder) in enumerate(folders.items()):
+        if len(rows := _ratings(folder)):
+            steps, elo, low, high = rows.T
+            traces += [
+                band(steps, low - elo[0], high - elo[0], name, colour(index)),
+                curve(steps, elo - elo[0], name, colour(index)) | {"showlegend": len(folders) > 1},
+            ]
+    about = (
+        "From a round robin of a run's own snapshots, with 95% intervals. "
+        "Each run's first is set at 0, so heights do not compare runs."
+    )
+    return figure("Rating over training", about, traces, "steps", "Elo") if traces else None
+
+
+def column(lines: Sequence[Line], key: str) -> Numbers:
+    """One metric for each line; NaN where it is missing or no number."""
+    return _numbers([line.get(key) for line in lines])
+
+
+def _numbers(values: Iterable[Any]) -> Numbers:
+    kept = [v if type(v) is float or (type(v) is int and v.bit_length() < 64) else np.nan for v in values]
+    return np.array(kept, np.float64)
+
+
+def _points(x: Numbers, y: Numbers, chart: Chart) -> tuple[Numbers, Numbers]:
+    known = np.isfinite(x) & np.isfinite(y)
+    x, y = x[known], y[known]
+    if chart.y_axis is LOG and len(y):  # A log axis has no place for 0, so it joins the lowest point.
+        y = np.maximum(y, y[y > 0].min(initial=1))
+    return x, y
+
+
+def _over_steps(chart: Chart, runs: Mapping[str, Sequence[Line]], steps: dict[str, Numbers]) -> list[Trace]:
+    """One run's series differ in colour. With several, the colour is the run's and the dash the series'."""
+    traces, dashes = [], {}
+    for run, (name, lines) in enumerate(runs.items()):
+        named = False
+        for series, (key, label) in enumerate(chart.series.items()):
+            x, y = _points(steps[name], column(lines, key), chart)
+            if len(x) and len(runs) == 1:
+                traces.append(curve(x, y, label, colour(series)))
+            elif len(x):
+                traces.append(curve(x, y, name, colour(run), DASHES[series]) | {"showlegend": not named})
+                named, dashes[label] = True, DASHES[series]
+    if len(chart.series) > 1:  # Entries of the legend alone.
+        blank = {"x": [None], "y": [None], "mode": "lines"}
+        traces += [
+            curve(np.zeros(0), np.zeros(0), label, INK, dash) | blank for label, dash in dashes.items()
+        ]
+    return traces
+
+
+def _by_move(runs: Mapping[str, Sequence[Line]]) -> list[Trace]:
+    """The latest profile of each run, and for a run alone its first too."""
+    traces = []
+    for run, (name, lines) in enumerate(runs.items()):
+        profiles = [found for line in lines if type(found := line.get("entropy_by_move")) is list]
+        shown = [(name, run, -1)] if len(runs) > 1 else [("latest", 0, -1), ("at the start", 1, 0)]
+        for label, index, which in shown[: len(profiles)]:
+            entropies = _numbers(profiles[which])
+            if len(moves := np.flatnonzero(np.isfinite(entropies))):
+                traces.append(curve(moves.astype(np.float64), entropies[moves], label, colour(index)))
+    return traces
+
+
+def _smoothed(x: Numbers, y: Numbers, grid: Numbers) -> Numbers:
+    """Means of the points round each place on the grid. The first point stays: it is the untrained agent."""
+    nearest = np.searchsorted((grid[1:] + grid[:-1]) / 2, x) + 1
+    nearest[0] = 0
+    counts = np.bincount(nearest)
+    x, y = (np.bincount(nearest, values)[counts > 0] / counts[counts > 0] for values in (x, y))
+    smooth: Numbers = np.interp(grid, x, y)
+    return smooth
+
+
+def _ratings(folder: Path) -> Numbers:
+    """Rows of steps, Elo and its interval; none if the file is absent or damaged."""
+    try:
+        saved = json.loads((folder / RATINGS).read_bytes())["ratings"]
+        rows = np.array([_numbers([row["steps"], row["elo"], *row["interval"]]) for row in saved])
+        rows = rows.reshape(len(saved), 4)
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        return np.zeros((0, 4))
+    whole: Numbers = rows[np.isfinite(rows).all(axis=1)]
+    return whole

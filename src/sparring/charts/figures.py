@@ -1,0 +1,88 @@
+"""Plotly figures as plain JSON, in one style that suits light and dark pages."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Figure = dict[str, Any]
+"""`data` and `layout`. `layout.meta.about` says how to read the chart."""
+Trace = dict[str, Any]
+Numbers = NDArray[np.float64]
+
+COLOURS = ("#3b82f6", "#e8710a", "#12a579", "#d6499a", "#8b6cef", "#b59a00", "#0fa7c2", "#e5484d")
+INK, GRID = "#7b8494", "rgba(128,136,150,0.2)"
+MOST_POINTS = 1000
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def as_text(name: str) -> str:
+    """Plotly reads some HTML in labels, and fills in %{...}."""
+    return escape(name, quote=False).replace("%{", "&#37;{")
+
+
+def figure(title: str, about: str, traces: list[Trace], x_title: str, y_title: str, **y_axis: Any) -> Figure:
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True}
+    layout = {
+        "title": {"text": title, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 8}, "font": {"size": 15}},
+        "meta": {"about": about},
+        "height": 320,
+        "margin": {"l": 56, "r": 12, "t": 36, "b": 44},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "xaxis": axis | {"title": {"text": x_title, "standoff": 6}},
+        "yaxis": axis | {"title": {"text": y_title, "standoff": 6}} | y_axis,
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def curve(x: Numbers, y: Numbers, name: str, ink: str, dash: str = "solid") -> Trace:
+    x, y = thinned(x, y)
+    return {
+        "type": "scatter",
+        "mode": "lines+markers" if len(x) <= 20 else "lines",
+        "name": as_text(name),
+        "legendgroup": as_text(name),
+        "x": x.tolist(),
+        "y": _rounded(y),
+        "line": {"color": ink, "dash": dash, "width": 2 if dash == "solid" and len(x) < 300 else 1.3},
+        "marker": {"size": 5},
+    }
+
+
+def band(x: Numbers, low: Numbers, high: Numbers, name: str, ink: str) -> Trace:
+    """It hides and shows with the curve of the same name."""
+    return {
+        "type": "scatter",
+        "mode": "none",
+        "legendgroup": as_text(name),
+        "x": [*x.tolist(), *x[::-1].tolist()],
+        "y": _rounded(np.concatenate([low, high[::-1]])),
+        "fill": "toself",
+        "fillcolor": "rgba({},{},{},0.17)".format(*bytes.fromhex(ink[1:])),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def thinned(x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
+    """Both ends, and the lowest and highest point of each stretch, so that no spike is lost."""
+    if len(y) <= MOST_POINTS:
+        return x, y
+    width = -(-len(y) // (MOST_POINTS // 2 - 1))
+    stretches = np.pad(y, (0, -len(y) % width), mode="edge").reshape(-1, width)
+    starts = np.arange(0, len(y), width)
+    extremes = starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)
+    kept = np.unique(np.concatenate([*extremes, [0, len(y) - 1]]))
+    return x[kept], y[kept]
+
+
+def _rounded(values: Numbers) -> list[float]:
+    return [float(f"{value:.5g}") for value in values.tolist()]
