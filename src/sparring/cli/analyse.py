@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from sparring.cli.board import board_text
-from sparring.cli.judging import PlayerName, print_table, progress_bar, shown, verdict_text
+from sparring.cli.judging import PlayerName, counted, print_table, progress_bar, shown, verdict_text
 from sparring.cli.output import GameOption, JsonFlag, console, print_json
 
 if TYPE_CHECKING:
@@ -30,16 +30,21 @@ def analyse(
     json: JsonFlag = False,
 ) -> None:
     """Show what a player thinks of a position, or find the blunders in a file of games."""
-    from sparring.judge.analyse import Analysis, analyse
+    from sparring.judge.analyse import Analysis, analyse, names_a_file
     from sparring.judge.requests import watched
 
     with progress_bar() as progress:
-        judge = watched(player, game, progress)
-        result = analyse(judge, position_or_file, out=out, blunder=blunder, exact=exact, progress=progress)
+        judge = None if names_a_file(position_or_file) else watched(player, game, progress)
+        result = analyse(
+            judge or player, position_or_file, game, out=out, blunder=blunder, exact=exact, progress=progress
+        )
     if json:
         print_json(result)
     elif isinstance(result, Analysis):
-        console().print(board_text(judge.game.draw(judge.game.position(position_or_file).state)), end="\n\n")
+        if judge:
+            console().print(
+                board_text(judge.game.draw(judge.game.position(position_or_file).state)), end="\n\n"
+            )
         print_analysis(result)
     else:
         _print_review(result)
@@ -50,10 +55,9 @@ def analyse(
 def print_analysis(result: "Analysis") -> None:
     out = console()
     if result.result:
-        return out.print(
-            f"The game is over: {'a draw' if result.result == 'draw' else f'a win for the {result.result} player'}."
-        )
-    worth = "" if result.value is None else f", and puts the position at {result.value:+.2f}"
+        ending = "a draw" if result.result == "draw" else f"a win for the {result.result} player"
+        return out.print(f"The game is over: {ending}.")
+    worth = "" if result.value is None else f", and puts the position at {result.value:+z.2f}"
     out.print(f"{result.mover} to move. {result.player} would play {result.best_move}{worth}.")
     if result.exact:
         out.print(f"Exactly, it is a {verdict_text(result.exact)} for {result.mover}.")
@@ -66,7 +70,7 @@ def print_analysis(result: "Analysis") -> None:
     print_table(
         ["move", "probability", "value", "exact"],
         (
-            [m.move, shown(m.probability, ".1%"), shown(m.value, "+.2f"), verdict_text(m.exact)]
+            [m.move, shown(m.probability, ".1%"), shown(m.value, "+z.2f"), verdict_text(m.exact)]
             for m in ranked
         ),
     )
@@ -79,7 +83,7 @@ def _print_review(review: "Review") -> None:
     for game in review.games:
         sides = dict.fromkeys(move.side for move in game.moves)
         names = " - ".join(game.tags[side] for side in sides if side in game.tags)
-        about = ", ".join(filter(None, (names, game.tags.get("Result"), f"{len(game.moves)} turns")))
+        about = ", ".join(filter(None, (names, game.tags.get("Result"), counted(len(game.moves), "turn"))))
         out.print(f"Game {game.number}: {about}", style="bold")
         # One game is shown move by move; of many, only the marked moves.
         rows = [
@@ -87,7 +91,7 @@ def _print_review(review: "Review") -> None:
                 f"{index // 2 + 1}.{'..' * (index % 2)}",
                 move.side,
                 move.move + move.mark,
-                shown(move.value, "+.2f"),
+                shown(move.value, "+z.2f"),
                 move.exact_after or "",
                 remark(move) if move.mark else "",
             ]
@@ -95,9 +99,13 @@ def _print_review(review: "Review") -> None:
             if move.mark or len(review.games) == 1
         ]
         print_table(["", "side", "move", "value", "exact", ""], rows, words=6)
+        if game.suggestion:
+            out.print(f"{review.player} would play {game.suggestion} in {game.start or 'the first position'}")
         if game.error:
             out.print(game.error, style="red")
     moves = [move for game in review.games for move in game.moves]
-    out.print(f"\n{review.blunders} blunders in {len(moves):,} moves, as {review.player} sees them.")
+    out.print(
+        f"\n{counted(review.blunders, 'blunder')} in {counted(len(moves), 'move')}, as {review.player} sees them."
+    )
     if unjudged := sum(move.value is None and move.exact_after is None for move in moves):
         out.print(f"{unjudged:,} moves had no value to judge by. A trained agent or alphabeta@6 has one.")

@@ -16,6 +16,7 @@ def board_text(picture: Picture) -> "Text":
 
     rows = [[_face(square, picture.style) for square in row] for row in picture.squares]
     width = 1 + max(len(text) for row in (*rows, picture.column_labels) for text in row)
+    key_width = max(len(square.label) for row in picture.squares for square in row)
     margin = max(map(len, picture.row_labels), default=0)
     lines = []
     for index, (faces, squares) in enumerate(zip(rows, picture.squares, strict=True)):
@@ -24,8 +25,8 @@ def board_text(picture: Picture) -> "Text":
         for face, square in zip(faces, squares, strict=True):
             plain = "" if square.text else "dim"
             line.append(face.rjust(width), plain if square.owner is None else COLOURS[square.owner])
-        if any(square.label for row in picture.squares for square in row):  # A key to the squares' names.
-            names = (square.label.rjust(width + 1) for square in squares)
+        if key_width:  # A key to the squares' names.
+            names = (square.label.rjust(key_width + 1) for square in squares)
             line.append(f"    {''.join(names)}".rstrip(), "dim")
         lines.append(line)
     if picture.column_labels:

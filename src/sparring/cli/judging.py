@@ -16,7 +16,8 @@ GameName = Annotated[str, Parameter(help="connect4, connect4:6x5, checkers, othe
 PlayerName = Annotated[
     str,
     Parameter(
-        help="A run folder or agent file (with @600 or @1s to search), random, punisher, alphabeta@6, mcts@1000 or perfect."
+        help="A run folder or agent file (with @600 or @1s to search), "
+        "random, punisher, alphabeta@6, mcts@1000 or perfect."
     ),
 ]
 OpeningMoves = Annotated[
@@ -81,6 +82,10 @@ def verdict_text(verdict: "Verdict | None") -> str:
     if verdict is None:
         return ""
     return f"{verdict.value} in {verdict.turns_left}" if verdict.turns_left else verdict.value
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def shown(number: float | None, form: str) -> str:

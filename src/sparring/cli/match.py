@@ -11,6 +11,7 @@ from sparring.cli.judging import (
     PlayerName,
     SampleFlag,
     Seed,
+    counted,
     print_table,
     progress_bar,
 )
@@ -32,7 +33,7 @@ def match(
     json: JsonFlag = False,
 ) -> None:
     """Play a match on distinct openings, each from both seats."""
-    from sparring.judge.match import match
+    from sparring.judge.match import Tally, match
 
     with progress_bar() as progress:
         result = match(
@@ -42,14 +43,17 @@ def match(
         return print_json(result)
     out, (low, high) = console(), result.score_interval
     out.print(f"{result.a} against {result.b} at {result.game}\n")
-    parts = {"as first": result.as_first, "as second": result.as_second, "in all": result}
+    total = Tally(result.wins, result.draws, result.losses)
+    parts = {"as first": result.as_first, "as second": result.as_second, "in all": total}
     print_table(
         [result.a, "wins", "draws", "losses"],
         ([name, str(part.wins), str(part.draws), str(part.losses)] for name, part in parts.items()),
     )
     out.print(f"\nScore {result.score:.1%} (95% interval {low:.1%} to {high:.1%}).")
     source = (
-        f"{result.openings} openings of {result.opening_moves} moves" if result.opening_moves else "the start"
+        f"{counted(result.openings, 'opening')} of {counted(result.opening_moves, 'move')}"
+        if result.opening_moves
+        else "the start"
     )
     out.print(f"{result.distinct_games} of {result.games} games were distinct, from {source}.")
     if result.distinct_games < result.games / 2:

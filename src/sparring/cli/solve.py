@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sparring.cli.board import board_text
-from sparring.cli.judging import GameName, print_table, progress_bar, verdict_text
+from sparring.cli.judging import GameName, counted, print_table, progress_bar, verdict_text
 from sparring.cli.output import JsonFlag, console, print_json
 
 
@@ -40,7 +40,7 @@ def solve(
         ending = f"a win for {root.game.sides[result.result == 'second']}, the {result.result} player"
     if root.result:
         return out.print(f"The game is over: {ending}.")
-    length = f", in {result.turns_left} turns of either side" if result.turns_left else ""
+    length = f", in {counted(result.turns_left, 'turn')} of either side" if result.turns_left else ""
     out.print(f"{result.mover} to move. With best play it is {ending}{length}.\n")
     print_table(
         ["move", f"for {result.mover}", ""],

@@ -21,7 +21,7 @@ def bitbully_solver() -> Callable[[States], Ints] | None:
     if find_spec("bitbully") is None:
         return None
     from bitbully.bitbully_core import BitBullyCore, BoardCore
-    from bitbully_databases import BitBullyDatabases
+    from bitbully_databases import BitBullyDatabases  # type: ignore[import-untyped]
 
     engine = BitBullyCore(BitBullyDatabases.get_database_path("12-ply-dist"))
     one_at_a_time = threading.Lock()  # The engine has one transposition table.

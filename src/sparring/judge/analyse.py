@@ -11,7 +11,7 @@ from sparring.judge.opinions import thoughts
 from sparring.judge.requests import fresh_path, watched
 from sparring.judge.review import BLUNDER, Review, annotated, review_games
 from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
-from sparring.players import PlayerLike
+from sparring.players import PlayerLike, is_built_in
 from sparring.players.base import Player
 from sparring.records.games import read_games, write_games
 from sparring.rules.position import Position
@@ -60,24 +60,32 @@ def analyse(
     subject = position_or_file
     if isinstance(subject, Position):
         game = game or subject.game
-    elif isinstance(subject, os.PathLike) or os.path.isfile(os.path.expanduser(subject)):  # noqa: PTH111, PTH113
-        subject = Path(subject).expanduser()
-    elif re.search(r"\.[A-Za-z]{3,4}$", subject):
-        raise UserError(f"There is no file {subject}.")
-    judge = watched(player, game, progress)
+    elif isinstance(subject, os.PathLike) or names_a_file(subject):
+        subject = Path(subject)
     if not isinstance(subject, Path):
+        judge = watched(player, game, progress)
         if out is not None:
             raise UserError("--out writes annotated games, so it needs a file of games and not a position.")
         return analyse_position(judge, position_in(judge.game, subject), exact, progress)
     path = None if out is None else fresh_path(out)
-    if not (records := read_games(subject, judge.game)):
+    if game is not None or not is_built_in(player):  # Otherwise the file says which game it is.
+        player = watched(player, game, progress)
+        game = player.game
+    if not (records := read_games(subject, game)):
         raise UserError(f"There are no games in {subject}.")
+    judge = watched(player, game or records[0].game, progress)
     if all(record.error and not record.moves for record in records):
         raise UserError(f"No game in {subject} could be read as {judge.game.name}. {records[0].error}")
     review = review_games(judge, records, blunder, exact, progress)
     if path:
         write_games(path, annotated(records, review))
     return review
+
+
+def names_a_file(text: str) -> bool:
+    """Whether it is a file's name rather than a position: the file is there, or the name has a suffix."""
+    # Unlike pathlib, these take a position that is too long for a name.
+    return os.path.exists(os.path.expanduser(text)) or bool(re.search(r"\.[A-Za-z]{3,4}$", text))  # noqa: PTH110, PTH111
 
 
 def analyse_position(

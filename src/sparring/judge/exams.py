@@ -98,7 +98,7 @@ def whole_game_exam(game: Game) -> Exam | None:
     def position_of(row: int) -> Position:
         actions, state = [], rows[row]
         while state:
-            actions.append(graph.actions[way_in[state]])
+            actions.append(int(graph.actions[way_in[state]]))
             state = graph.sources[way_in[state]]
         return replayed(game.position(), reversed(actions))
 

@@ -51,7 +51,8 @@ def openings(game: Game, wanted: int, moves: int | None, seed: int) -> Openings:
 
 def _drawn(game: Game, wanted: int, moves: int, seed: int, undecided: bool) -> Openings:
     rng, chance = np.random.default_rng([seed, moves]), Uniform(game)
-    states, turns = starts(game, 2 * wanted + min(10 * wanted + 500, 20_000)), []
+    states = starts(game, 2 * wanted + min(10 * wanted + 500, 20_000))  # Many to spare, for repeats.
+    turns: list[Ints] = []
     for _ in range(moves):
         turn, states = take_turns(chance, states, rng)
         alive = status(game, states).outcomes == ONGOING

@@ -6,6 +6,7 @@ from math import isnan, log
 
 import numpy as np
 
+from sparring.arrays import State
 from sparring.players.base import Player
 from sparring.players.turns import replayed
 from sparring.rules.batch import step
@@ -35,7 +36,7 @@ def thoughts(player: Player, positions: Sequence[Position]) -> list[Thought]:
     if not positions:
         return []
     options = [position.options() for position in positions]
-    states = []
+    states: list[State] = []
     row_of: dict[tuple[int, tuple[int, ...]], int] = {}  # By position and the actions so far.
     for index, (position, moves) in enumerate(zip(positions, options, strict=True)):
         row_of[index, ()] = len(states)

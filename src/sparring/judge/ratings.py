@@ -14,7 +14,7 @@ ELO_A_LOGIT = 400 / log(10)
 def ratings(count: int, results: Mapping[tuple[int, int], Evidence]) -> tuple[NDArray[np.float64], ...]:
     """The Elo of each of `count` players about a mean of 0, and its interval's half width.
 
-    `results[i, j]` is i's score against j, with a draw as half a win. Every player must be linked to the rest.
+    `results[i, j]` is i's score against j, with a draw as half a win. Games must link all the players.
     """
     points, trials = np.zeros((2, count, count))
     for (i, j), result in results.items():

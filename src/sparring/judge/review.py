@@ -43,6 +43,8 @@ class JudgedGame:
     start: str
     moves: list[JudgedMove]
     error: str | None
+    suggestion: str | None
+    """The player's move, where the record is a position to play from and has no moves."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,9 @@ def review_games(
         batch = records[first : first + GAMES_A_BATCH]
         histories = [_history(player, record) for record in batch]
         found = iter(thoughts(player, [position for history in histories for position in history[:-1]]))
-        scores = _scores_from_the_end(histories, progress) if exact else [[None] * len(h) for h in histories]
+        scores: list[list[int | None]] = [[None] * len(history) for history in histories]
+        if exact:
+            _solve_from_the_end(histories, scores, progress)
         for record, history, known in zip(batch, histories, scores, strict=True):
             moves = [
                 _judged(
@@ -86,7 +90,11 @@ def review_games(
                 )
                 for i, move in enumerate(record.moves)
             ]
-            games.append(JudgedGame(record.number, record.tags, record.start.text, moves, record.error))
+            is_problem = not (record.moves or record.error or record.start.result)
+            suggestion = player.choose([record.start], seed=0)[0] if is_problem else None
+            games.append(
+                JudgedGame(record.number, record.tags, record.start.text, moves, record.error, suggestion)
+            )
     blunders = sum(move.blunder for game in games for move in game.moves)
     return Review(player.name, player.game.name, blunders, games)
 
@@ -112,7 +120,7 @@ def remark(move: JudgedMove) -> str:
     if move.exact_before and move.exact_after:
         better = f" {move.best_move} keeps it." if move.best_move != move.move else ""
         return f"Turns a {move.exact_before} into a {move.exact_after}.{better}"
-    return f"Worth {move.value:+.2f}, where {move.best_move} is worth {move.best_value:+.2f}."
+    return f"Worth {move.value:+z.2f}, where {move.best_move} is worth {move.best_value:+z.2f}."
 
 
 def _history(player: Player, record: GameRecord) -> list[Position]:
@@ -124,11 +132,10 @@ def _history(player: Player, record: GameRecord) -> list[Position]:
     return [*(played_on(position) if position.result else position for position in before), last]
 
 
-def _scores_from_the_end(
-    histories: list[list[Position]], progress: Progress | None
-) -> list[list[int | None]]:
-    """Exact scores back to the first position of each game that is not solved cheaply."""
-    scores: list[list[int | None]] = [[None] * len(history) for history in histories]
+def _solve_from_the_end(
+    histories: list[list[Position]], scores: list[list[int | None]], progress: Progress | None
+) -> None:
+    """Fill in `scores`, back to the first position of each game that is not solved cheaply."""
     games, back = [index for index, history in enumerate(histories) if len(history) > 1], 1
     while games:
         found = position_scores([histories[index][-back] for index in games], CHEAP, progress)
@@ -138,7 +145,6 @@ def _scores_from_the_end(
             index for index in games if scores[index][-back] is not None and len(histories[index]) > back
         ]
         back += 1
-    return scores
 
 
 def _judged(

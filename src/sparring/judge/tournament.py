@@ -16,7 +16,7 @@ from sparring.games import game as find_game
 from sparring.judge.match import Match, match
 from sparring.judge.ratings import ratings
 from sparring.judge.requests import watched
-from sparring.players import BUILT_IN, PlayerLike, agent_path
+from sparring.players import PlayerLike, agent_path, is_built_in
 from sparring.search.tasks import Progress
 
 MOST_PLAYERS = 100
@@ -62,7 +62,7 @@ def tournament(
     rules = find_game(game)
     specs: list[PlayerLike] = [players] if isinstance(players, str | PathLike) else list(players)
     run, steps = None, []
-    if len(specs) == 1 and isinstance(only := specs[0], str | PathLike) and not _built_in(only):
+    if len(specs) == 1 and isinstance(only := specs[0], str | PathLike) and not is_built_in(only):
         run, budget = agent_path(str(only))
         chosen = _snapshots(run, snapshots)
         steps, specs = [int(path.stem) for path in chosen], [f"{p}@{budget}" if budget else p for p in chosen]
@@ -74,7 +74,8 @@ def tournament(
         f"{name} #{names[:i].count(name) + 1}" if name in names[:i] else name for i, name in enumerate(names)
     ]
 
-    pairs, matches = list(combinations(range(len(entrants)), 2)), []
+    pairs = list(combinations(range(len(entrants)), 2))
+    matches: list[Match] = []
     table = np.full((len(entrants), len(entrants)), np.nan)
     for i, j in pairs:
         if progress:
@@ -99,10 +100,6 @@ def tournament(
         write_atomically(saved_to, json.dumps({"game": rules.name, "games": games, "ratings": rows}) + "\n")
     cross_table = [[None if np.isnan(score) else score for score in row] for row in table.tolist()]
     return Tournament(rules.name, rated, cross_table, matches, saved_to)
-
-
-def _built_in(spec: str | PathLike[str]) -> bool:
-    return isinstance(spec, str) and spec.lower().partition("@")[0] in BUILT_IN
 
 
 def _snapshots(run: Path, most: int) -> list[Path]:

@@ -41,13 +41,17 @@ def player(spec: PlayerLike, game: GameLike | None = None) -> Player:
         name = getattr(spec, "__name__", type(spec).__name__)
         return FunctionPlayer(_needed(rules, name), name, spec)
     name = str(spec)
-    kind, at, budget = name.strip().lower().partition("@")
-    if isinstance(spec, str) and kind in BUILT_IN and "/" not in budget:
+    if is_built_in(spec):
+        kind, at, budget = name.strip().lower().partition("@")
         return BUILT_IN[kind](_needed(rules, name), name, budget if at else None)
     path, search = agent_path(name)
     from sparring.players.agent import agent_player
 
     return agent_player(path, rules, search, name)
+
+
+def is_built_in(spec: PlayerLike) -> bool:
+    return isinstance(spec, str) and "/" not in spec and spec.strip().lower().partition("@")[0] in BUILT_IN
 
 
 def agent_path(spec: str) -> tuple[Path, str | None]:

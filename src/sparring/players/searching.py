@@ -22,7 +22,7 @@ class Searcher(Player):
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
         masks = view(self.game, states).masks
-        actions = masks.argmax(axis=1)
+        actions: Ints = masks.argmax(axis=1)
         if len(rows := np.flatnonzero(masks.sum(axis=1) > 1)):
             actions[rows] = self.decide(states[rows], masks[rows], rng)
         return actions

@@ -58,5 +58,5 @@ class Punisher(Uniform):
         legal[moves.rows, moves.actions] = True
         safe[moves.rows[holds], moves.actions[holds]] = True
         # Where nothing saves the game, it still takes the place of one threat.
-        blocks = np.where(safe.any(axis=1)[:, None], safe, threats & legal) & threats.any(axis=1)[:, None]
-        return np.where(wins.any(axis=1)[:, None], wins, blocks)
+        blocks = np.where(safe.any(1, keepdims=True), safe, threats & legal) & threats.any(1, keepdims=True)
+        return np.where(wins.any(1, keepdims=True), wins, blocks)

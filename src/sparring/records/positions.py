@@ -41,7 +41,9 @@ class PositionFile:
 
 def read_positions(path: str | PathLike[str], game: Game) -> PositionFile:
     """Every position in a file. A bad line is an error that names it."""
-    lines, texts, headings = [], [], []
+    lines: list[int] = []
+    texts: list[str] = []
+    headings: list[str] = []
     for number, line in enumerate(read_text(path, MOST_BYTES).split("\n"), 1):
         if len(line) > LONGEST_LINE:
             raise UserError(f"{path}, line {number}: it is over the limit of {LONGEST_LINE:,} characters.")
@@ -71,14 +73,14 @@ class _BadRow(Exception):
     """A row, and what is wrong with it."""
 
 
-def _refuse(bad: Mask, why: str) -> None:
+def _refuse(bad: Mask | np.bool_, why: str) -> None:
     if bad.any():
         raise _BadRow(int(bad.argmax()), why)
 
 
 def _is_heading(text: str, game: Game) -> bool:
-    """A title or a row of column names: it starts with a word, and is no position."""
-    if not re.match(r"\W*[^\W\d_]{3}", text) or re.fullmatch(r"[WDL.]+", text):
+    """A title or column names: it starts with a word, and is no position, with a label or without."""
+    if not re.match(r"\W*[^\W\d_]{2}", text) or re.fullmatch(r"(\w+\W+)?([WDL.]+|[0-9]+)", text):
         return False
     try:
         game.position(text)
@@ -105,6 +107,8 @@ def _without_labels(rows: list[str], game: Game) -> tuple[list[str], Values, Val
             values[row] = np.sign(float(label))
         else:
             label = ""
+        if one_word and len(moves := words[:-1] if label else words) > 1 and max(map(len, moves)) > 1:
+            raise _BadRow(row, f"{text!r} is ambiguous. Write the moves as one word, then one value at most.")
         letters.append(by_move)
         texts.append(text[: len(text) - len(label)].strip(_SEPARATORS))
     action_values = _LETTERS[np.frombuffer("".join(letters).encode(), np.uint8)].reshape(len(rows), -1)

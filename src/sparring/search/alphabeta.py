@@ -60,7 +60,8 @@ def alphabeta(game: Game, states: States, turns: int, ties: Doubles) -> tuple[In
     states, actions, values = np.ascontiguousarray(states), np.zeros(len(states), int), np.zeros(len(states))
 
     def search(rows: slice) -> Task:
-        yield from _slices(game, states[rows], turns, ties[rows], actions[rows], values[rows])
+        for _ in _slices(game, states[rows], turns, ties[rows], actions[rows], values[rows]):
+            yield
 
     run_tasks([search(slice(row, row + STATES_A_TASK)) for row in range(0, len(states), STATES_A_TASK)])
     return actions, values

@@ -5,7 +5,7 @@ from threading import Event
 
 from sparring.threads import in_parallel, shares
 
-Task = Iterator[object]
+Task = Iterator[None]
 """A generator that yields every few milliseconds of its work."""
 Progress = Callable[[str, float], None]
 """Told what is being done, and the fraction that is done."""

@@ -4,6 +4,7 @@ from math import log, sqrt
 from time import perf_counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparring.arrays import Ints, Mask, State, States
 from sparring.rules.batch import nth_true
@@ -17,7 +18,8 @@ MOST_PLAYOUTS = 2_000_000
 PLAYOUTS_A_SLICE = 250
 LONGEST_PLAYOUT = 2000  # A longer one counts as a draw.
 
-# A tree has a row for each node. TOTAL sums results for CHOOSER, who played ACTION. 0 ends a list of children.
+# A row for each node. TOTAL sums the results for CHOOSER, who played ACTION. 0 ends a list of children.
+Tree = NDArray[np.int32]
 PARENT, CHILD, SIBLING, ACTION, CHOOSER, UNTRIED, VISITS, TOTAL = range(8)
 
 
@@ -51,7 +53,7 @@ def _below(count: int, seed: Ints) -> int:
 
 
 @inlined
-def _most_promising(tree: Ints, node: int) -> int:
+def _most_promising(tree: Tree, node: int) -> int:
     spread = EXPLORATION * sqrt(log(tree[node, VISITS]))
     best, best_bound, child = 0, -np.inf, tree[node, CHILD]
     while child:
@@ -68,7 +70,7 @@ def _grow(
     root: State,
     first: int,
     last: int,
-    tree: Ints,
+    tree: Tree,
     seed: Ints,
     pair: States,
     mask: Mask,
