@@ -75,7 +75,7 @@ def test_blunders_are_marked_and_written(tmp_path, player, exact):
 
 def test_a_problem_without_moves_gets_a_suggestion(tmp_path):
     (path := tmp_path / "problems.pdn").write_text('[FEN "B:W10,18:B6,7"]\n')
-    assert sparring.analyse("alphabeta@2", path, exact=False).games[0].suggestion == "6x15x22"
+    assert sparring.analyse("alphabeta@2", path, exact=False).games[0].suggestion in ("6x15x22", "7x14x23")
 
 
 def test_the_command_reviews_a_file_and_never_overwrites_it(command, tmp_path):

@@ -100,7 +100,7 @@ def _print_review(review: "Review") -> None:
         ]
         print_table(["", "side", "move", "value", "exact", ""], rows, words=6)
         if game.suggestion:
-            out.print(f"{review.player} would play {game.suggestion} in {game.start or 'the first position'}")
+            out.print(f"{review.player} would play {game.suggestion} from {game.start or 'the start'}")
         if game.error:
             out.print(game.error, style="red")
     moves = [move for game in review.games for move in game.moves]
