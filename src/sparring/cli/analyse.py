@@ -100,12 +100,12 @@ def _print_review(review: "Review") -> None:
         ]
         print_table(["", "side", "move", "value", "exact", ""], rows, words=6)
         if game.suggestion:
-            out.print(f"{review.player} would play {game.suggestion} from {game.start or 'the start'}")
+            out.print(f"Suggested: {game.suggestion} from {game.start or 'the start'}")
         if game.error:
             out.print(game.error, style="red")
     moves = [move for game in review.games for move in game.moves]
     out.print(
-        f"\n{counted(review.blunders, 'blunder')} in {counted(len(moves), 'move')}, as {review.player} sees them."
+        f"\n{counted(review.blunders, 'blunder')} in {counted(len(moves), 'move')}, says {review.player}."
     )
     if unjudged := sum(move.value is None and move.exact_after is None for move in moves):
         out.print(f"{unjudged:,} moves had no value to judge by. A trained agent or alphabeta@6 has one.")
