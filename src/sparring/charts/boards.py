@@ -39,7 +39,7 @@ LOOKS = {
 
 
 def board_svg(position: Position, probabilities: Mapping[str, float] | None = None) -> str:
-    """An `<svg>` element. `probabilities` are by move name. Text outside the board takes the page's colour."""
+    """An `<svg>` element. `probabilities` are by move name. Text beside the board has the page's colour."""
     game = position.game
     picture = game.draw(position.state)
     look = LOOKS.get(picture.style, LOOKS["plain"])

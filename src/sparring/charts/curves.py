@@ -1,4 +1,4 @@
-"""Every chart of a run, defined once for the report, the studies and the browser. It loads without PyTorch."""
+"""Every chart of a run, defined once for reports, studies and the browser. It loads without PyTorch."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

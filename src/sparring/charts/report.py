@@ -1,0 +1,138 @@
+"""One page about one run, or several side by side."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from os.path import commonpath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from sparring.charts.curves import column, ratings_chart, run_charts
+from sparring.charts.figures import colour
+from sparring.charts.page import REPORT, check_replaceable, settings_table, write_page
+from sparring.charts.policies import Scene, scenes
+from sparring.charts.telling import Telling, telling_positions
+from sparring.errors import UserError
+from sparring.games import GameLike, named_game
+from sparring.games import game as find_game
+from sparring.methods import METHODS
+from sparring.rules.contract import Game
+from sparring.training.diagnoses import Diagnosis, diagnose
+from sparring.training.run import AGENT, Line, Run, open_run
+
+PathName = str | PathLike[str]
+MOST_RUNS = 50
+HEADLINES = {
+    "steps": ("steps", ",.0f"),
+    "games": ("games", ",.0f"),
+    "seconds": ("seconds", ",.0f"),
+    "entropy": ("entropy", ".2f"),
+    "score_vs_random": ("against random", ".1%"),
+    "score_vs_punisher": ("against punisher", ".1%"),
+    "mistake_rate": ("mistakes", ".1%"),
+    "illegal_mass": ("illegal mass", ".1%"),
+}
+
+
+@dataclass(frozen=True)
+class Account:
+    """What the page says of one run."""
+
+    name: str
+    colour: str
+    config: dict[str, Any]
+    headlines: dict[str, str]
+    diagnoses: list[Diagnosis]
+    notes: list[str]
+    scenes: list[Scene]
+
+
+def report(
+    folders: PathName | Sequence[PathName], out: PathName | None = None, game: GameLike | None = None
+) -> Path:
+    """Write the page to `out`: by default report.html, in a lone run's folder or else in the current one.
+
+    Runs of a user's own game get their boards only if it is given as `game`.
+    """
+    runs = _named([folders] if isinstance(folders, str | PathLike) else folders)
+    configs = {name: run.config() for name, run in runs.items()}
+    home = next(iter(runs.values())).folder if len(runs) == 1 else Path()
+    path = Path(out).expanduser() if out else home
+    path = path / REPORT if path.is_dir() else path
+    check_replaceable(path)
+    own = None if game is None else find_game(game)
+    if own and all(config.get("game") != own.name for config in configs.values()):
+        raise UserError(f"--game is {own.name}, but none of these runs plays it.")
+
+    @cache
+    def tellings(name: str) -> list[Telling]:
+        return telling_positions(own if own and own.name == name else _known_game(name))
+
+    metrics = {name: run.metrics() for name, run in runs.items()}
+    accounts = [
+        _account(name, colour(index), run, configs[name], metrics[name], tellings)
+        for index, (name, run) in enumerate(runs.items())
+    ]
+    ratings = ratings_chart({name: run.folder for name, run in runs.items()})
+    charts = ({"ratings": ratings} if ratings else {}) | run_charts(metrics)
+    write_page(
+        path, "report.html", runs=accounts, charts=charts, settings=settings_table(list(configs.values()))
+    )
+    return path
+
+
+def _named(folders: Sequence[PathName]) -> dict[str, Run]:
+    """By their folders' names, or where those clash, by as much of their paths as tells them apart."""
+    if not 1 <= len(folders) <= MOST_RUNS:
+        raise UserError(f"A report takes 1 to {MOST_RUNS} run folders, not {len(folders)}.")
+    runs = {run.folder.resolve(): run for run in (open_run(Path(folder).expanduser()) for folder in folders)}
+    by_name = {run.name: run for run in runs.values()}
+    if len(by_name) == len(runs):
+        return by_name
+    root = commonpath([path.parent for path in runs])
+    return {str(path.relative_to(root)): run for path, run in runs.items()}
+
+
+def _known_game(name: str) -> Game:
+    try:
+        return named_game(name)
+    except UserError:
+        raise UserError(f"{name!r} is not a built-in game: name its file with --game.") from None
+
+
+def _account(
+    name: str,
+    ink: str,
+    run: Run,
+    config: dict[str, Any],
+    lines: list[Line],
+    tellings: Callable[[str], list[Telling]],
+) -> Account:
+    headlines = {}
+    for key, (label, form) in HEADLINES.items():
+        values = column(lines, key)
+        if len(values := values[np.isfinite(values)]):
+            headlines[label] = format(values[-1], form)
+    notes = _off_policy_notes(config) + ([] if lines else ["This run has no metrics yet."])
+    early = {f"At {steps:,} steps": path for steps, path in list(run.snapshots().items())[:-1][:1]}
+    try:
+        boards = scenes(early | {"Latest": run.folder / AGENT}, tellings(str(config.get("game"))))
+    except UserError as error:
+        boards, notes = [], [*notes, f"No boards are drawn. {error}"]
+    return Account(name, ink, config, headlines, diagnose(config, lines), notes, boards)
+
+
+def _off_policy_notes(config: dict[str, Any]) -> list[str]:
+    if (method := METHODS.get(str(config.get("method")))) is None or not method.on_policy:
+        return []
+    try:
+        causes = method.settings_type.model_validate(config).off_policy_causes
+    except ValidationError:
+        return ["Its config.toml holds settings that `sparring resume` would refuse."]
+    weights = "on" if config.get("importance_weights") else "off"
+    note = f"It samples off-policy ({', '.join(causes)}), with importance weights {weights}"
+    return [f"{note}: its games are not those of the policy that it trains."] if causes else []

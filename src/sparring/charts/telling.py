@@ -1,0 +1,71 @@
+"""Positions that show what a policy is like, found for any game from its rules alone."""
+
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+from sparring.rules.contract import Game
+from sparring.rules.position import RESULTS, Position
+
+MOST_GAMES, MOST_MOVES = 60, 400
+LAST_MOVES = 4  # Wins and threats are looked for this near the end of a game.
+
+
+class Telling(NamedTuple):
+    title: str
+    position: Position
+    right: tuple[str, ...] = ()
+    """The moves that the rules show to be right, where they show any."""
+
+
+def telling_positions(game: Game) -> list[Telling]:
+    """The start, a middle game, a win in one and a forced block: those that random games turn up."""
+    middle = win = block = None
+    for history in _random_games(game):
+        later = history[len(history) * 2 // 5 or 1 : len(history) * 2 // 3 + 1]
+        middle = middle or next((Telling("A middle game", p) for p in later if _is_open(p)), None)
+        for position in history[-LAST_MOVES - 1 :]:
+            options = position.legal_moves()
+            if 0 < len(wins := _wins(position)) < len(options):
+                win = win or Telling("A win in one", position, wins)
+            elif not block and not wins and 0 < len(safe := _safe(position)) <= len(options) / 2:
+                block = Telling("A forced block", position, safe)
+        if middle and win and block:
+            break
+    return [found for found in (Telling("The start", game.position()), middle, win, block) if found]
+
+
+def _random_games(game: Game) -> Iterator[list[Position]]:
+    rng = Random(0)
+    for _ in range(MOST_GAMES):
+        position = game.position()
+        for _ in range(MOST_MOVES):
+            if not (options := position.options()):
+                break
+            name = rng.choice(list(options))
+            position = Position(game, options[name].after, position, name)
+        yield position.history
+
+
+def _children(position: Position) -> dict[str, Position]:
+    return {name: Position(position.game, move.after) for name, move in position.options().items()}
+
+
+def _wins(position: Position) -> tuple[str, ...]:
+    return tuple(
+        name for name, child in _children(position).items() if child.result == RESULTS[position.mover]
+    )
+
+
+def _safe(position: Position) -> tuple[str, ...]:
+    """The moves that neither lose nor let the other player win at once."""
+    other = 1 - position.mover
+    return tuple(
+        name
+        for name, child in _children(position).items()
+        if child.result != RESULTS[other] and not (child.mover == other and _wins(child))
+    )
+
+
+def _is_open(position: Position) -> bool:
+    return not _wins(position) and len(_safe(position)) == len(position.legal_moves()) > 1

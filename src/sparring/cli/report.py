@@ -1,0 +1,26 @@
+"""`sparring report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.output import JsonFlag, console, print_json
+
+
+def report(
+    *folders: Annotated[Path, Parameter(help="One run folder, or several to compare.")],
+    out: Annotated[
+        Path | None,
+        Parameter(help="The page. By default report.html, in a lone run's folder or else in this one."),
+    ] = None,
+    game: Annotated[str | None, Parameter(help="Your own game's .py file, to draw its boards.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Write one self-contained HTML page about runs."""
+    from sparring.charts.report import report
+
+    path = report(folders, out, game)
+    if json:
+        return print_json({"report": path})
+    console().print(f"Wrote {path}. Open it in a browser.")
