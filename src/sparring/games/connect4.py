@@ -12,10 +12,13 @@ Each column takes height + 1 bits. The spare bit on top keeps lines from wrappin
 
 A state is [first's stones, second's stones, moves played, height, width, bottom row]. The size is in
 the state so that one compiled copy of the rules serves every board. Cells run in rows from the top left.
+Two more give the mover's side and the moves played, which a network is slow to count for itself.
 """
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -24,7 +27,7 @@ from sparring.errors import UserError
 from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.jit import inlined, kernel
-from sparring.rules.layout import Patterns, Symmetry, lines_on
+from sparring.rules.layout import Layout, Patterns, Symmetry, blocks_on, lines_on
 from sparring.rules.picture import Gesture, Picture, Square
 
 PLAYED, HEIGHT, WIDTH, BOTTOM = 2, 3, 4, 5
@@ -83,6 +86,7 @@ def _prospects(stones: int, room: int, height: int) -> int:
 
 class Connect4(Game):
     cell_kinds = 4
+    extra_cells = 2
     cell_values = (0.0, 1.0, -1.0, 0.0)
     sides = ("Red", "Yellow")
 
@@ -139,8 +143,9 @@ class Connect4(Game):
         side, playable = state[PLAYED] & 1, _landing_bits(state)
         low, high = state[side] | playable, state[1 - side] | playable
         bits = CELL_BITS[state[WIDTH], state[HEIGHT]]
-        for cell in range(len(cells)):
+        for cell in range(len(cells) - 2):
             cells[cell] = (low >> bits[cell] & 1) | (high >> bits[cell] & 1) << 1
+        cells[-2], cells[-1] = side, state[PLAYED]
 
     @staticmethod
     @kernel
@@ -155,10 +160,21 @@ class Connect4(Game):
         return bitbully_solver() if self.board == (6, 7) else None
 
     def patterns(self) -> Patterns:
-        return lines_on(self.grid(), 4)
+        """Whole columns; other lines of five; and the lines of four that no line of five holds."""
+        grid, (height, width) = self.grid(), self.board
+        lines = [*blocks_on(grid, min(height, 6), 1)]
+        for length in (5, 4):
+            lines += [line for line in lines_on(grid, length) if not any(set(line) <= set(held) for held in lines)]
+        return (*lines, (height * width,), (height * width + 1,))
+
+    @cached_property
+    def layout(self) -> Layout:
+        squares = prod(self.board)
+        return Layout((self.cell_kinds,) * squares + (2, squares + 1), self.grid(), self.patterns(), self.cell_values)
 
     def symmetries(self) -> list[Symmetry]:
-        return [Symmetry([cell for row in self.grid() for cell in row[::-1]], range(self.actions)[::-1])]
+        mirrored = [cell for row in self.grid() for cell in row[::-1]]
+        return [Symmetry([*mirrored, len(mirrored), len(mirrored) + 1], range(self.actions)[::-1])]
 
     def read_position(self, text: str) -> tuple[list[int], list[str]]:
         return self.start(), re.findall(r"[^\s,]", text)

@@ -7,8 +7,8 @@ from pydantic import model_validator
 
 from sparring.methods.settings import NotNegative, Positive, Settings, Share
 
-SMALLEST_BONUS, LARGEST_BONUS = 1e-3, 2.0
-GAIN = 0.3  # The change in log(bonus) after a batch of games, for each unit of entropy share off the target.
+LOWEST_LEVEL, HIGHEST_LEVEL = 0.01, 1.0
+DRIFT, REACTION = 0.02, 4.0  # In log(bonus), for each unit of entropy share off the target.
 
 
 class EntropySettings(Settings):
@@ -18,9 +18,9 @@ class EntropySettings(Settings):
     """Beta, or its first value. Given without entropy_control, it is kept fixed."""
     final_entropy_bonus: NotNegative = 0.02
     """Where the schedule ends."""
-    entropy_target: Share = 0.7
+    entropy_target: Share = 0.65
     """The first target, as a share of log(legal actions)."""
-    final_entropy_target: Share = 0.25
+    final_entropy_target: Share = 0.3
     """Where the target ends."""
     entropy_half_life: Positive = 8e6
     """Steps in which the schedule, or the target, falls half of the way that is left."""
@@ -35,12 +35,17 @@ def falling(first: float, final: float, steps: int, half_life: float) -> float:
     return final + (first - final) * math.pow(0.5, steps / half_life)
 
 
-def next_bonus(settings: EntropySettings, bonus: float, steps: int, entropy_share: float) -> float:
-    """The bonus to learn with, given the last one and the policy's entropy as a share of its maximum."""
+def next_bonus(settings: EntropySettings, level: float, steps: int, entropy_share: float) -> tuple[float, float]:
+    """The bonus to learn with and the controller's new level, given the entropy as a share of its maximum.
+
+    The level drifts until the target is met. Entropy lags the bonus, so drift alone would swing: the bonus
+    also reacts to the present gap.
+    """
     half_life = settings.entropy_half_life
     if settings.entropy_control == "fixed":
-        return settings.entropy_bonus
+        return settings.entropy_bonus, level
     if settings.entropy_control == "schedule":
-        return falling(settings.entropy_bonus, settings.final_entropy_bonus, steps, half_life)
-    target = falling(settings.entropy_target, settings.final_entropy_target, steps, half_life)
-    return min(max(bonus * math.exp(GAIN * (target - entropy_share)), SMALLEST_BONUS), LARGEST_BONUS)
+        return falling(settings.entropy_bonus, settings.final_entropy_bonus, steps, half_life), level
+    gap = falling(settings.entropy_target, settings.final_entropy_target, steps, half_life) - entropy_share
+    level = min(max(level * math.exp(DRIFT * gap), LOWEST_LEVEL), HIGHEST_LEVEL)
+    return level * math.exp(REACTION * gap), level

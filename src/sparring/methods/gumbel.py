@@ -33,7 +33,6 @@ class GumbelSettings(Settings):
     games: Count = 512
     batch_size: Count = 1024
     random_starts: Share = 0.5
-    averaging: float = 0.1
 
 
 class Gumbel(Method[GumbelSettings]):

@@ -9,7 +9,7 @@ from torch import Tensor
 from sparring.arrays import States
 from sparring.methods.base import Columns, Episodes, Method, take
 from sparring.methods.returns import lambda_returns
-from sparring.methods.settings import Settings
+from sparring.methods.settings import Count, Discount, Settings
 from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws, masked, masked_log_softmax, softmax
 from sparring.rules.batch import View
@@ -24,9 +24,8 @@ class LabelsSettings(Settings):
     """For a legal move not played: its own output, or the label at which cross-entropy costs nothing."""
     masked: bool = False
     """Give illegal moves no share of the softmax."""
-    discount: float = 0.98
-    longest_game: int = 300
-    averaging: float = 0.1
+    discount: Discount = 0.98
+    longest_game: Count = 300
 
 
 def zero_cost_label(outputs: Tensor) -> Tensor:

@@ -29,6 +29,8 @@ class LookaheadSettings(Settings):
     restarts: float = 0
     correct: bool = False
     xent: bool = False
+    sure: float = 0.9
+    stop: float = 0
 
 
 class Lookahead(Method[LookaheadSettings]):
@@ -48,7 +50,7 @@ class Lookahead(Method[LookaheadSettings]):
         )
         assert action_values is not None
         draws = self.draw(logits, rng)
-        return draws, {"values": best, "chosen": action_values[np.arange(len(best)), draws.actions]}
+        return draws, {"cut_off": (abs(best) > self.settings.sure) & (abs(best) < 1) & (rng.random(len(best)) < self.settings.stop), "values": best, "chosen": action_values[np.arange(len(best)), draws.actions]}
 
     def openings(self, count, rng):
         states, lengths = super().openings(count, rng)

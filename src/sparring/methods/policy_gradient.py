@@ -9,7 +9,7 @@ from sparring.arrays import Floats
 from sparring.methods.base import Columns, Episodes, Method, take
 from sparring.methods.entropy import EntropySettings, next_bonus
 from sparring.methods.returns import lambda_returns
-from sparring.methods.settings import NotNegative, Share
+from sparring.methods.settings import Count, NotNegative, Share
 from sparring.nets.agent import Reading
 from sparring.nets.distributions import entropy, masked_log_softmax
 from sparring.rules.contract import Game
@@ -21,7 +21,10 @@ class PolicyGradientSettings(EntropySettings):
     importance_weights: bool = False
     """Correct for temperature and epsilon: weight each action by its policy over its sampled probability."""
     random_starts: Share = 0.5
-    averaging: float = 0.1
+    games: Count = 384
+    batch_size: Count = 1_000_000  # One step a batch: a second would learn from a policy already left behind.
+    learning_rate: NotNegative = 2e-3
+    settle_steps: NotNegative = 5e6
 
 
 Own = TypeVar("Own", bound=PolicyGradientSettings)
@@ -37,7 +40,7 @@ class PolicyGradient(Method[Own]):
 
     def __init__(self, game: Game, settings: Own) -> None:
         super().__init__(game, settings)
-        self.memory = {"entropy_bonus": np.array(settings.entropy_bonus)}
+        self.memory = dict.fromkeys(("entropy_bonus", "level"), np.array(settings.entropy_bonus))
 
     @property
     def has_critic(self) -> bool:
@@ -75,8 +78,8 @@ class PolicyGradient(Method[Own]):
     def before_learning(
         self, fresh: list[Columns], steps: int, entropy_share: float, rng: np.random.Generator
     ) -> list[Columns]:
-        bonus = next_bonus(self.settings, float(self.memory["entropy_bonus"]), steps, entropy_share)
-        self.memory["entropy_bonus"] = np.array(bonus)
+        bonus, level = next_bonus(self.settings, float(self.memory["level"]), steps, entropy_share)
+        self.memory = {"entropy_bonus": np.array(bonus), "level": np.array(level)}
         return fresh
 
     def policy_loss(

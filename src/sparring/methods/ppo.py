@@ -1,4 +1,4 @@
-"""`ppo`: a2c with a clipped objective, so that a batch of games can be learned from more than once."""
+"""`ppo`: a2c with a clipped objective, so that it can take many steps on one batch of games."""
 
 import torch
 from torch import Tensor
@@ -12,7 +12,9 @@ class PpoSettings(A2cSettings):
     """An action's probability gains nothing by moving more than this share from where it was."""
     kl_stop: NotNegative = 0.05
     """Leave a batch of games once the policy is this far from the one that played it. 0: never."""
-    epochs: Count = 2
+    games: Count = 1024
+    batch_size: Count = 2048
+    learning_rate: NotNegative = 1e-3
 
 
 def clipped_loss(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:

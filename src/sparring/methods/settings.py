@@ -10,6 +10,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
+Discount = Annotated[float, Field(gt=0, le=1)]
 
 
 def _split_commas(value: Any) -> Any:
@@ -19,7 +20,7 @@ def _split_commas(value: Any) -> Any:
 Layers = Annotated[
     tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_split_commas), Field(max_length=64)
 ]
-USUAL_LAYERS = {"pattern": (128, 32), "mlp": (128, 64), "resnet": (32, 32)}
+USUAL_LAYERS = {"pattern": (64, 32), "mlp": (128, 64), "resnet": (32, 32)}
 
 
 class Settings(BaseModel):
@@ -56,9 +57,9 @@ class Settings(BaseModel):
     """Learning rates are divided by sqrt(1 + steps / settle_steps). 0 keeps them constant."""
     max_gradient_norm: NotNegative = 0
     """Larger gradients are scaled down to this. 0: never."""
-    averaging: Annotated[float, Field(ge=0, le=0.5)] = 0
+    averaging: Annotated[float, Field(ge=0, le=0.5)] = 0.1
     """The saved agent is a running mean of the weights over about this share of the run. 0: the latest."""
-    discount: Annotated[float, Field(gt=0, le=1)] = 0.99
+    discount: Discount = 0.99
     """How much less a later result counts: for each own action, or in lookahead for each action."""
 
     random_starts: Share = 0

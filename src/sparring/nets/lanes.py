@@ -132,3 +132,13 @@ def total(_typing: Any, lanes: Any) -> Any:
         return builder.extract_element(vector, cgutils.int32_t(0))
 
     return types.float32(lanes), generate
+
+
+@_intrinsic
+def unequal(_typing: Any, left: Any, right: Any) -> Any:
+    """For WIDE lanes, an integer with a bit set for each lane that differs."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.fcmp_ordered("!=", *values), ir.IntType(WIDE))
+
+    return types.int64(left, right), generate

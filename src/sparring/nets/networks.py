@@ -3,7 +3,6 @@
 import threading
 from functools import cached_property
 from itertools import pairwise
-from math import prod
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from torch.nn import functional
 
 from sparring.arrays import Cells, Floats, Ints
 from sparring.nets.lanes import NARROW, WIDE
-from sparring.nets.pattern_kernels import Indices, Weights, find_rows, forward, infer, lookup_for, scratch_for
+from sparring.nets.pattern_kernels import Indices, Weights, forward, infer, scratch_for, strides_for, table_sizes
 from sparring.rules.layout import Layout
 
 NetName = Literal["pattern", "mlp", "resnet"]
@@ -40,7 +39,7 @@ class Shape(BaseModel, frozen=True):
                 raise ValueError(
                     f"the pattern network's layers are a multiple of {WIDE}, then one of {NARROW}"
                 )
-            rows = sum(prod(layout.kinds[cell] for cell in pattern) for pattern in layout.patterns)
+            rows = sum(table_sizes(layout))
             if rows * self.layers[0] > LARGEST_TABLE:
                 raise ValueError(
                     f"{rows:,} pattern rows of {self.layers[0]} are over {LARGEST_TABLE:,} weights"
@@ -93,10 +92,9 @@ class Network(nn.Module):
         copy.load_state_dict(self.state_dict())
         return copy
 
-    def constant(self, name: str, values: object, dtype: torch.dtype) -> Tensor:
+    def constant(self, name: str, values: object, dtype: torch.dtype) -> None:
         """A tensor that follows the network to its device, but is rebuilt from the shape and never stored."""
-        self.register_buffer(name, torch.as_tensor(values, dtype=dtype), persistent=False)
-        return self.get_buffer(name)
+        self.register_buffer(name, torch.tensor(values, dtype=dtype), persistent=False)
 
 
 def _one_hot_order(layout: Layout, cells: list[int]) -> tuple[list[int], list[int]]:
@@ -117,13 +115,15 @@ class Mlp(Network):
         self.constant("input_cells", cells, torch.int64)
         self.constant("input_kinds", kinds, torch.uint8)
         self.constant("cell_values", layout.values, torch.float32)
-        sizes = [len(layout.kinds if layout.values else cells), *shape.layers]
+        self.squares = sum(cell >= 0 for row in layout.grid for cell in row)
+        sizes = [self.squares if layout.values else len(cells), *shape.layers]
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
         self.output = nn.Linear(sizes[-1], shape.outputs)
 
     def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
         if self.shape.layout.values:
-            activations = self.cell_values.index_select(0, cells.flatten().int()).view(cells.shape)
+            board = cells[:, : self.squares].int()
+            activations = self.cell_values.index_select(0, board.flatten()).view(board.shape)
         else:
             activations = (cells[:, self.input_cells] == self.input_kinds).float()
         for layer in self.layers:
@@ -179,31 +179,21 @@ class PatternNet(Network):
     """Each pattern of cells picks a row of a table. The rows are summed, then pass through one hidden layer."""
 
     strides: Tensor
-    first_rows: Tensor
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         width, hidden = shape.layers
-        self.lookup = lookup = lookup_for(shape.layout)
-        patterns = len(shape.layout.patterns)
-        strides = np.zeros((len(shape.layout.kinds), patterns), np.float32)
-        np.add.at(
-            strides,
-            (np.repeat(range(len(strides)), np.diff(lookup.use_starts)), lookup.uses[:, 0]),
-            lookup.uses[:, 1],
-        )
-        self.constant("strides", strides, torch.float32)
-        self.constant("first_rows", lookup.first_rows[:-1].astype(np.int64), torch.int64)
+        self.constant("strides", strides_for(shape.layout), torch.float32)
         # Rows start at zero, so that one never met in training adds nothing.
-        self.table = nn.Parameter(torch.zeros(int(lookup.first_rows[-1]), width))
+        self.table = nn.Parameter(torch.zeros(sum(table_sizes(shape.layout)), width))
         self.table_bias = nn.Parameter(torch.rand(1, width) * 0.1)
         self.hidden = nn.Parameter(torch.randn(width, hidden) * width**-0.5)
         self.hidden_bias = nn.Parameter(torch.full((1, hidden), 0.05))
         self.output = nn.Linear(hidden, shape.outputs)
 
     def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
-        with torch.autocast(cells.device.type, enabled=False):  # Row numbers need all of float32's bits.
-            rows = (cells.float() @ self.strides).long() + self.first_rows
+        strides = self.strides[:, : len(self.shape.layout.patterns)].double()  # A GPU may round float32.
+        rows = (cells.double() @ strides[:-1] + strides[-1]).long()
         return self.head(functional.embedding_bag(rows, self.table, mode="sum") + self.table_bias, dropout)
 
     def head(self, sums: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
@@ -215,18 +205,15 @@ class PatternNet(Network):
     def weights(self) -> Weights:
         """The parameters' own memory, as the kernels take it. Only on the CPU."""
         parameters = (self.table, self.table_bias, self.hidden, self.hidden_bias, *self.output.parameters())
-        return Weights(*(parameter.detach().numpy() for parameter in parameters))
-
-    def rows(self, cells: Cells) -> Indices:
-        """The row that each pattern picks (patterns, positions)."""
-        rows = np.empty((len(self.shape.layout.patterns), len(cells)), np.uint32)
-        find_rows(self.lookup, np.ascontiguousarray(cells.T), rows)
-        return rows
+        arrays = (parameter.detach().numpy() for parameter in parameters)
+        return Weights(self.strides.numpy(), len(self.shape.layout.patterns), *arrays)
 
     def sums(self, cells: Cells) -> tuple[Indices, Floats]:
-        """The rows, and their sums with the bias (positions, width)."""
-        rows, sums = self.rows(cells), np.empty((len(cells), self.shape.layers[0]), np.float32)
-        forward(self.weights.table, self.weights.table_bias, rows, sums)
+        """The row that each pattern picks (patterns, positions), and the sums (positions, width)."""
+        weights = self.weights
+        rows = np.empty((weights.patterns, len(cells)), np.uint32)
+        sums = np.empty((len(cells), self.shape.layers[0]), np.float32)
+        forward(weights, np.ascontiguousarray(cells), rows, sums, scratch_for(weights))
         return rows, sums
 
     def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
@@ -234,15 +221,7 @@ class PatternNet(Network):
             return super().infer(cells, families, dropout)
         outputs = np.empty((len(cells), self.shape.outputs), np.float32)
         families = np.arange(len(cells) + 1) if families is None else families
-        weights = self.weights
-        infer(
-            self.lookup,
-            weights,
-            np.ascontiguousarray(cells),
-            families,
-            outputs,
-            scratch_for(self.lookup, weights),
-        )
+        infer(self.weights, np.ascontiguousarray(cells), families, outputs, scratch_for(self.weights))
         return outputs
 
 

@@ -4,6 +4,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from sparring.arrays import Cells, Floats, Ints
@@ -18,6 +19,7 @@ from sparring.nets.lanes import (
     store,
     subtract,
     total,
+    unequal,
     zeros,
 )
 from sparring.rules.jit import inlined, kernel
@@ -27,17 +29,9 @@ Indices = NDArray[np.uint32]  # Unsigned, so that Numba skips its check for nega
 Links = NDArray[np.int32]
 
 
-class Lookup(NamedTuple):
-    """Pattern p's row is first_rows[p] plus, over its members, the cell's content times its stride."""
-
-    first_rows: Indices  # (patterns + 1,)
-    member_starts: Indices  # (patterns + 1,): each pattern's span of `members`
-    members: Indices  # (members, 2): cell, stride
-    use_starts: Indices  # (cells + 1,): each cell's span of `uses`
-    uses: Indices  # (members, 2): pattern, stride
-
-
 class Weights(NamedTuple):
+    strides: Floats  # (cells + 1, patterns rounded up to WIDE): see `strides_for`
+    patterns: int
     table: Floats  # (rows, width)
     table_bias: Floats  # (1, width)
     hidden: Floats  # (width, hidden)
@@ -47,65 +41,64 @@ class Weights(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Working memory for one thread's calls of `infer`."""
+    """Working memory for one thread."""
 
     sums: Floats  # (3, the wider layer): the base's sum, then each layer's activations
-    rows: Indices  # (3, patterns + 1): the base's rows, this position's, and the patterns that differ
+    rows: Floats  # (2, as strides): the rows of the base, and of the position at hand
     base: Cells  # (cells,)
 
 
-def lookup_for(layout: Layout) -> Lookup:
-    sizes = [prod(layout.kinds[cell] for cell in pattern) for pattern in layout.patterns]
-    entries = [
-        (index, cell, prod(layout.kinds[earlier] for earlier in pattern[:place]))
-        for index, pattern in enumerate(layout.patterns)
-        for place, cell in enumerate(pattern)
-    ]
-    by_pattern = np.array(entries)
-    by_cell = by_pattern[by_pattern[:, 1].argsort(kind="stable")]
-    arrays = (
-        np.cumsum([0, *sizes]),
-        by_pattern[:, 0].searchsorted(range(len(sizes) + 1)),
-        by_pattern[:, 1:],
-        by_cell[:, 1].searchsorted(range(len(layout.kinds) + 1)),
-        by_cell[:, ::2],
-    )
-    return Lookup(*(np.ascontiguousarray(array, np.uint32) for array in arrays))
+def table_sizes(layout: Layout) -> list[int]:
+    return [prod(layout.kinds[cell] for cell in pattern) for pattern in layout.patterns]
 
 
-def scratch_for(lookup: Lookup, weights: Weights) -> Scratch:
-    return Scratch(
-        np.empty((3, max(weights.hidden.shape)), np.float32),
-        np.empty((3, len(lookup.first_rows)), np.uint32),
-        np.empty(len(lookup.use_starts) - 1, np.uint8),
-    )
+def strides_for(layout: Layout) -> Floats:
+    """The patterns' rows in the table are `cells @ strides[:-1] + strides[-1]`: exact, being under 2^24."""
+    sizes = table_sizes(layout)
+    strides = np.zeros((len(layout.kinds) + 1, -(-len(sizes) // WIDE) * WIDE), np.float32)
+    for index, pattern in enumerate(layout.patterns):
+        for place, cell in enumerate(pattern):
+            strides[cell, index] += prod(layout.kinds[earlier] for earlier in pattern[:place])
+        strides[-1, index] = sum(sizes[:index])
+    return strides
 
 
-@kernel
-def find_rows(lookup: Lookup, cells_by_cell: Cells, rows: Indices) -> None:
-    """`rows` (patterns, positions) from `cells_by_cell` (cells, positions): that way round, it vectorises."""
-    for pattern in range(len(rows)):
-        found = rows[pattern]
-        found[:] = lookup.first_rows[pattern]
-        for member in range(lookup.member_starts[pattern], lookup.member_starts[pattern + 1]):
-            contents, stride = cells_by_cell[lookup.members[member, 0]], lookup.members[member, 1]
-            for position in range(len(found)):
-                found[position] += contents[position] * stride
+def scratch_for(weights: Weights) -> Scratch:
+    cells, patterns = weights.strides.shape
+    sums = np.empty((3, max(weights.hidden.shape)), np.float32)
+    return Scratch(sums, np.empty((2, patterns), np.float32), np.empty(cells - 1, np.uint8))
 
 
 @inlined
-def _sum_rows(table: Floats, bias: Floats, rows: Indices, sums: Floats, into: int) -> None:
-    for column in range(0, table.shape[1], WIDE):
-        running = load(bias, 0, column, WIDE)
-        for index in range(len(rows)):
-            running = add(running, load(table, rows[index], column, WIDE))
+def _find_rows(strides: Floats, cells: Cells, rows: Floats, into: int) -> None:
+    for column in range(0, strides.shape[1], WIDE):
+        even, odd = load(strides, len(cells), column, WIDE), zeros(WIDE)
+        for pair in range(len(cells) // 2):
+            even = add(even, multiply(load(strides, 2 * pair, column, WIDE), cells[2 * pair]))
+            odd = add(odd, multiply(load(strides, 2 * pair + 1, column, WIDE), cells[2 * pair + 1]))
+        if len(cells) % 2:
+            even = add(even, multiply(load(strides, len(cells) - 1, column, WIDE), cells[len(cells) - 1]))
+        store(rows, into, column, add(even, odd))
+
+
+@inlined
+def _sum_rows(weights: Weights, cells: Cells, rows: Floats, sums: Floats, into: int) -> None:
+    """The first layer's sum into sums[into], and the rows that it used into rows[0]."""
+    _find_rows(weights.strides, cells, rows, 0)
+    for column in range(0, weights.table.shape[1], WIDE):
+        running = load(weights.table_bias, 0, column, WIDE)
+        for pattern in range(weights.patterns):
+            running = add(running, load(weights.table, np.int64(rows[0, pattern]), column, WIDE))
         store(sums, into, column, running)
 
 
 @kernel
-def forward(table: Floats, bias: Floats, rows: Indices, sums: Floats) -> None:
-    for position in range(len(sums)):
-        _sum_rows(table, bias, rows[:, position], sums, position)
+def forward(weights: Weights, cells: Cells, rows: Indices, sums: Floats, scratch: Scratch) -> None:
+    """Fill in `sums` (positions, width), and `rows` (patterns, positions) for `descend`."""
+    for position in range(len(cells)):
+        _sum_rows(weights, cells[position], scratch.rows, sums, position)
+        for pattern in range(weights.patterns):
+            rows[pattern, position] = np.int64(scratch.rows[0, pattern])
 
 
 @kernel
@@ -186,55 +179,34 @@ def _head(weights: Weights, sums: Floats, outputs: Floats) -> None:
 
 
 @inlined
-def _sum_base(lookup: Lookup, weights: Weights, family: Cells, scratch: Scratch) -> None:
-    """Sum the rows of a board that the family mostly agrees with: a vote of three, cell by cell."""
-    base, patterns = scratch.base, len(lookup.first_rows) - 1
-    first, second, third = family[0], family[len(family) // 2], family[len(family) - 1]
-    for cell in range(len(base)):
-        base[cell] = first[cell] if first[cell] == second[cell] else third[cell]
-    for pattern in range(patterns):
-        row = lookup.first_rows[pattern]
-        for member in range(lookup.member_starts[pattern], lookup.member_starts[pattern + 1]):
-            row += base[lookup.members[member, 0]] * lookup.members[member, 1]
-        scratch.rows[0, pattern] = scratch.rows[1, pattern] = row
-    _sum_rows(weights.table, weights.table_bias, scratch.rows[0, :patterns], scratch.sums, 0)
-
-
-@inlined
-def _sum_from_base(lookup: Lookup, table: Floats, cells: Cells, scratch: Scratch) -> None:
+def _sum_from_base(weights: Weights, cells: Cells, scratch: Scratch) -> None:
     """Activations into sums[1], swapping only the rows in which `cells` differs from the base."""
-    base_rows, rows, differing = scratch.rows[0], scratch.rows[1], scratch.rows[2]
-    count = np.uint32(0)
-    for cell in range(len(cells)):
-        if cells[cell] != scratch.base[cell]:
-            change = np.int64(cells[cell]) - np.int64(scratch.base[cell])
-            for use in range(lookup.use_starts[cell], lookup.use_starts[cell + 1]):
-                pattern = lookup.uses[use, 0]
-                differing[count] = pattern
-                count += np.uint32(rows[pattern] == base_rows[pattern])
-                rows[pattern] += change * lookup.uses[use, 1]
+    table, rows = weights.table, scratch.rows
+    _find_rows(weights.strides, cells, rows, 1)
     for column in range(0, table.shape[1], WIDE):
         running = load(scratch.sums, 0, column, WIDE)
-        for index in range(count):
-            pattern = differing[index]
-            swap = subtract(
-                load(table, rows[pattern], column, WIDE), load(table, base_rows[pattern], column, WIDE)
-            )
-            running = add(running, swap)
+        for first in range(0, rows.shape[1], WIDE):
+            differing = unequal(load(rows, 0, first, WIDE), load(rows, 1, first, WIDE))
+            while differing:
+                pattern = np.uint64(first + trailing_zeros(differing))
+                differing &= differing - 1
+                old, new = np.int64(rows[0, pattern]), np.int64(rows[1, pattern])
+                running = add(running, subtract(load(table, new, column, WIDE), load(table, old, column, WIDE)))
         store(scratch.sums, 1, column, relu(running))
-    for index in range(count):
-        rows[differing[index]] = base_rows[differing[index]]
 
 
 @kernel
-def infer(
-    lookup: Lookup, weights: Weights, cells: Cells, families: Ints, outputs: Floats, scratch: Scratch
-) -> None:
+def infer(weights: Weights, cells: Cells, families: Ints, outputs: Floats, scratch: Scratch) -> None:
     """The whole network. cells[families[i] : families[i + 1]] are alike, as one position's children are."""
     for family in range(len(families) - 1):
         start, stop = families[family], families[family + 1]
-        if start < stop:
-            _sum_base(lookup, weights, cells[start:stop], scratch)
+        if start == stop:
+            continue
+        # The base is a board that the family mostly agrees with: a vote of three, cell by cell.
+        first, second, third = cells[start], cells[(start + stop) // 2], cells[stop - 1]
+        for cell in range(len(first)):
+            scratch.base[cell] = first[cell] if first[cell] == second[cell] else third[cell]
+        _sum_rows(weights, scratch.base, scratch.rows, scratch.sums, 0)
         for position in range(start, stop):
-            _sum_from_base(lookup, weights.table, cells[position], scratch)
+            _sum_from_base(weights, cells[position], scratch)
             _head(weights, scratch.sums, outputs[position])

@@ -117,7 +117,7 @@ class Game(ABC):
         """A specialised exact solver, where one is installed. Only judges use it, never learners.
 
         For each unfinished state it gives the mover's score: 0 for a draw, and otherwise +-(1000 - n),
-        where n is the number of actions left under best play.
+        where n is the number of turns left under best play.
         """
         return None
 

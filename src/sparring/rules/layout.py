@@ -28,7 +28,7 @@ class Layout:
     patterns: Patterns
     """Groups of cells whose joint content indexes a row of the pattern network's table."""
     values: tuple[float, ...] = ()
-    """If given, a flat network reads each cell as `values[content]`, and otherwise as one-hot."""
+    """If given, a flat network reads each square as `values[content]`; otherwise each cell as one-hot."""
 
 
 def full_grid(rows: int, columns: int) -> Grid:

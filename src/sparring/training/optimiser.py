@@ -63,7 +63,7 @@ class Optimiser:
         work = [(part, rng) for part, rng in zip(parts, rngs, strict=True) if len(part["cells"])]
         gradients = in_parallel(lambda item: self._gradient(*item, count), work)
         if self.team.size > 1:
-            gradients = [self._across_ranks(parts, gradients)]
+            gradients = [self._across_ranks(gradients)]
         logged = {name: sum(each.logged[name] for each in gradients) for name in gradients[0].logged}
         if not math.isfinite(logged["loss"]):
             raise FloatingPointError("The loss is not finite.")
@@ -109,7 +109,7 @@ class Optimiser:
         logged = {name: mean.item() * share for name, mean in (means | {"loss": loss}).items()}
         return Gradient(torch.cat([gradient.flatten() for gradient in found]), logged, rows, of_sums)
 
-    def _across_ranks(self, parts: list[Columns], gradients: list[Gradient]) -> Gradient:
+    def _across_ranks(self, gradients: list[Gradient]) -> Gradient:
         dense = torch.stack([each.dense for each in gradients]).sum(dim=0)
         names = list(gradients[0].logged)
         means = [sum(each.logged[name] for each in gradients) for name in names]
@@ -120,10 +120,10 @@ class Optimiser:
         )
         if self.sparse is None:
             return merged
-        # The cells and the sums' gradients are a small fraction of the table's gradient.
-        cells = self.team.joined(np.concatenate([part["cells"] for part in parts]))
+        # The rows and the sums' gradients are a small fraction of the table's gradient.
+        rows = self.team.joined(np.concatenate([each.rows for each in gradients], axis=1).T.view(np.int32))
         of_sums = self.team.joined(np.concatenate([each.of_sums for each in gradients]))
-        return merged._replace(rows=self.sparse.rows(cells), of_sums=of_sums)
+        return merged._replace(rows=np.ascontiguousarray(rows.T).view(np.uint32), of_sums=of_sums)
 
     def _step_dense(self, gradients: list[Gradient], rate: float) -> float:
         self._summed.copy_(sum((each.dense for each in gradients[1:]), gradients[0].dense))

@@ -47,7 +47,10 @@ def play_games(
         played.append((live, actions))
 
         states, endings = step(game, states, actions)
-        going = (endings == ONGOING).nonzero()[0]
+        unfinished = endings == ONGOING
+        if "cut_off" in noted:
+            unfinished[own] &= ~noted["cut_off"]
+        going = unfinished.nonzero()[0]
         if len(going) < len(live):
             outcomes[live] = endings
             states, live = states.take(going, axis=0), live[going]
