@@ -47,12 +47,17 @@ def board_svg(position: Position, probabilities: Mapping[str, float] | None = No
     parts = [
         _tag("rect", x=-RIM, y=-RIM, width=width + 2 * RIM, height=height + 2 * RIM, rx=9, fill=look.frame)
     ]
-    for row, squares in enumerate(picture.squares):
-        for column, square in enumerate(squares):
-            parts += _square(square, _centre((row, column)), picture, look, game.sides)
+    squares = {
+        _centre((i, j)): square for i, row in enumerate(picture.squares) for j, square in enumerate(row)
+    }
+    for at, square in squares.items():
+        parts += _square(square, at, picture, look, game.sides)
+    taken = {at for at, square in squares.items() if square.text or square.owner is not None}
 
     routes, elsewhere = _routes(position, probabilities or {})
-    marks = [_mark(route, chance) for route, chance in sorted(routes.items(), key=lambda item: item[1])]
+    marks = [
+        _mark(route, chance, taken) for route, chance in sorted(routes.items(), key=lambda item: item[1])
+    ]
     parts += [shape for shape, _ in marks] + [label for _, label in marks]
 
     left, bottom = RIM + 8 * max(map(len, picture.row_labels), default=-1) + 8, height + RIM
@@ -114,7 +119,8 @@ def _routes(position: Position, probabilities: Mapping[str, float]) -> tuple[dic
     for name, move in position.options().items():
         if not (chance := probabilities.get(name, 0)) >= FAINTEST:
             continue
-        state, squares = position.state, []
+        state = position.state
+        squares: list[tuple[int, int] | None] = []
         for action in move.actions:
             gesture = position.game.gesture(state, action)
             squares += [gesture.target] if squares else [gesture.source, gesture.target]
@@ -126,13 +132,17 @@ def _routes(position: Position, probabilities: Mapping[str, float]) -> tuple[dic
     return routes, [f"{name}: {chance:.0%}" for chance, name in sorted(elsewhere, reverse=True)[:3]]
 
 
-def _mark(route: Route, chance: float) -> tuple[str, str]:
-    """A ring on a square, or an arrow, that is bolder for a likelier move; and its label."""
+def _mark(route: Route, chance: float, taken: set[Point]) -> tuple[str, str]:
+    """A ring on a square, or an arrow, that is bolder for a likelier move; and its label.
+
+    The label keeps clear of what the `taken` squares show.
+    """
     strength, (x, y) = round(0.3 + 0.65 * chance**0.5, 2), route[-1]
     if len(route) == 1:
+        tint = chance * (0.25 if route[0] in taken else 0.7)
         ring = {"stroke": POLICY, "stroke_opacity": strength, "stroke_width": 2}
-        shape = _tag("circle", cx=x, cy=y, r=16, fill=POLICY, fill_opacity=round(0.7 * chance, 2), **ring)
-        y += 13  # Clear of what the square shows.
+        shape = _tag("circle", cx=x, cy=y, r=16, fill=POLICY, fill_opacity=tint, **ring)
+        y += 15 * (route[0] in taken)
     else:
         along = complex(x, y) - complex(*route[-2])
         unit, thickness = along / (abs(along) or 1), 2.5 + 5 * chance

@@ -18,7 +18,7 @@ BAND_POINTS = 40
 FROM_ZERO = {"rangemode": "tozero"}
 PERCENT = FROM_ZERO | {"tickformat": ".0%", "hoverformat": ".1%"}
 SHARE = PERCENT | {"range": [-0.02, 1.02]}
-LOG = {"type": "log", "exponentformat": "e"}
+LOG = {"type": "log", "exponentformat": "e", "minorloglabels": "complete", "nticks": 3}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Chart:
     about: str
     unit: str
     series: Mapping[str, str]
-    """Keys of the metrics, with their labels. A chart of bands shows the first."""
+    """Keys of the metrics, with their labels."""
     y_axis: Mapping[str, Any] = field(default_factory=lambda: FROM_ZERO)
 
 
@@ -105,7 +105,7 @@ CHARTS = {
     ),
     "gradient_norm": Chart(
         "Gradient norm",
-        "Before any clipping. Spikes far above the mean come from a few extreme samples.",
+        "The size of each step's gradient, before any clipping.",
         "norm",
         {"gradient_norm": "mean", "max_gradient_norm": "largest"},
         LOG,
@@ -146,11 +146,9 @@ def run_charts(runs: Mapping[str, Sequence[Line]]) -> dict[str, Figure]:
     return figures
 
 
-def band_chart(
-    chart: Chart, groups: Mapping[str, Sequence[Sequence[Line]]], against: str = "games"
-) -> Figure:
-    """For each group of runs, their mean, in a band from the lowest to the highest."""
-    key, traces = next(iter(chart.series)), []
+def band_chart(key: str, groups: Mapping[str, Sequence[Sequence[Line]]], against: str = "games") -> Figure:
+    """One metric. For each group of runs, their mean, in a band from the lowest to the highest."""
+    chart, traces = next(chart for chart in CHARTS.values() if key in chart.series), []
     for index, (name, runs) in enumerate(groups.items()):
         points = [_points(column(lines, against), column(lines, key), chart) for lines in runs]
         if points := [(x, y) for x, y in points if len(x)]:
@@ -161,7 +159,8 @@ def band_chart(
                 band(grid, values.min(axis=0), values.max(axis=0), name, colour(index)),
                 curve(grid, values.mean(axis=0), name, colour(index)) | {"showlegend": True},
             ]
-    return figure(chart.title, chart.about, traces, against, chart.unit, **chart.y_axis)
+    title = f"Score {chart.series[key]}" if key.startswith("score_vs_") else chart.title
+    return figure(title, chart.about, traces, against, chart.unit, **chart.y_axis)
 
 
 def ratings_chart(folders: Mapping[str, Path]) -> Figure | None:

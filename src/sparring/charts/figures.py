@@ -13,7 +13,8 @@ Numbers = NDArray[np.float64]
 
 COLOURS = ("#3b82f6", "#e8710a", "#12a579", "#d6499a", "#8b6cef", "#b59a00", "#0fa7c2", "#e5484d")
 INK, GRID = "#7b8494", "rgba(128,136,150,0.2)"
-MOST_POINTS = 1000
+LEGEND = {"orientation": "h", "x": 0, "y": 0, "xref": "container", "yref": "container", "yanchor": "bottom"}
+MOST_POINTS, LONGEST_NAME = 1000, 40
 
 
 def colour(index: int) -> str:
@@ -26,18 +27,26 @@ def as_text(name: str) -> str:
 
 
 def figure(title: str, about: str, traces: list[Trace], x_title: str, y_title: str, **y_axis: Any) -> Figure:
-    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True}
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "ticklabelstandoff": 4}
+    entries = sum(trace.get("showlegend", True) for trace in traces)
     layout = {
-        "title": {"text": title, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 8}, "font": {"size": 15}},
+        "title": {
+            "text": title,
+            "x": 0.01,
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 8},
+            "font": {"size": 15, "weight": 600},
+        },
         "meta": {"about": about},
-        "height": 320,
+        "height": 320 + 19 * max(entries - 3, 0),  # On a phone each entry of the legend may take a row.
         "margin": {"l": 56, "r": 12, "t": 36, "b": 44},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
-        "xaxis": axis | {"title": {"text": x_title, "standoff": 6}},
+        "xaxis": axis | {"title": {"text": x_title, "standoff": 6}, "rangemode": "tozero"},
         "yaxis": axis | {"title": {"text": y_title, "standoff": 6}} | y_axis,
-        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
+        "legend": LEGEND | {"tracegroupgap": 0, "maxheight": 0.75},
         "hoverlabel": {"namelength": -1},
     }
     return {"data": traces, "layout": layout}
@@ -48,7 +57,7 @@ def curve(x: Numbers, y: Numbers, name: str, ink: str, dash: str = "solid") -> T
     return {
         "type": "scatter",
         "mode": "lines+markers" if len(x) <= 20 else "lines",
-        "name": as_text(name),
+        "name": as_text(name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"),
         "legendgroup": as_text(name),
         "x": x.tolist(),
         "y": _rounded(y),

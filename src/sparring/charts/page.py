@@ -36,10 +36,12 @@ def write_page(path: Path, template: str, **content: Any) -> None:
     write_atomically(path, page.encode(errors="replace"))  # A folder's name need not be valid Unicode.
 
 
-def settings_table(configs: list[dict[str, Any]]) -> dict[str, list[str]]:
-    """Each setting's value in each run."""
+def compared(configs: list[dict[str, Any]]) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The settings that differ, with each run's value, and those that do not."""
     keys = dict.fromkeys(key for config in configs for key in config)
-    return {key: [_shown(config.get(key, "")) for config in configs] for key in keys}
+    values = {key: [_shown(config.get(key, "")) for config in configs] for key in keys}
+    same = {key: each[0] for key, each in values.items() if len(set(each)) == 1}
+    return {key: each for key, each in values.items() if key not in same}, same
 
 
 def _shown(value: Any) -> str:

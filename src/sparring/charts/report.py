@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from sparring.charts.curves import column, ratings_chart, run_charts
 from sparring.charts.figures import colour
-from sparring.charts.page import REPORT, check_replaceable, settings_table, write_page
+from sparring.charts.page import REPORT, check_replaceable, compared, write_page
 from sparring.charts.policies import Scene, scenes
 from sparring.charts.telling import Telling, telling_positions
 from sparring.errors import UserError
@@ -79,9 +79,7 @@ def report(
     ]
     ratings = ratings_chart({name: run.folder for name, run in runs.items()})
     charts = ({"ratings": ratings} if ratings else {}) | run_charts(metrics)
-    write_page(
-        path, "report.html", runs=accounts, charts=charts, settings=settings_table(list(configs.values()))
-    )
+    write_page(path, "report.html", runs=accounts, charts=charts, settings=compared(list(configs.values())))
     return path
 
 

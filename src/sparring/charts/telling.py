@@ -27,10 +27,11 @@ def telling_positions(game: Game) -> list[Telling]:
         for position in history[-LAST_MOVES - 1 :]:
             options = position.legal_moves()
             if 0 < len(wins := _wins(position)) < len(options):
-                win = win or Telling("A win in one", position, wins)
+                if not win or len(wins) < len(win.right):
+                    win = Telling("A win in one", position, wins)
             elif not block and not wins and 0 < len(safe := _safe(position)) <= len(options) / 2:
                 block = Telling("A forced block", position, safe)
-        if middle and win and block:
+        if middle and block and win and len(win.right) == 1:
             break
     return [found for found in (Telling("The start", game.position()), middle, win, block) if found]
 

@@ -83,19 +83,26 @@ def _sections(trials: Trials) -> list[Section]:
             f"{MISTAKES.said(without, bonus)} {PUNISHER.said(without, bonus)}",
         ),
     ]
-    charts = ("entropy", "distinct_games", "game_length", "mistakes", "strength", "gradient_norm")
+    charts = (
+        "entropy",
+        "distinct_games",
+        "game_length",
+        "mistake_rate",
+        "score_vs_punisher",
+        "gradient_norm",
+    )
     agents = {arm[0].label.capitalize(): arm[0].run.folder / AGENT for arm in (without, bonus)}
     return [
         Section(
             "Collapse, and its cure",
-            "A move that wins is made likelier, so it is played more and wins more. Nothing in the plain loss "
-            "pushes back, and a move that is never played is never learned about.",
+            "A move that wins is made likelier, so it is played more and wins more. Nothing in the plain "
+            "loss pushes back, and a move that is never played is never learned about.",
             verdicts,
             bands("collapse", charts, (without, bonus)),
         ),
         Section(
             "The two policies",
-            "Each move's probability under the first seed's final agents. The positions come from random games.",
+            "The first seed's final agents, at positions from random games.",
             scenes=scenes(agents, telling_positions(named_game(GAME))),
         ),
     ]

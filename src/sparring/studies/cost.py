@@ -1,11 +1,13 @@
 """`study cost`: the `labels` method on checkers under three costs, beside masked REINFORCE."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 
 from sparring.charts.figures import Figure, colour, curve, figure
+from sparring.judge.match import match
 from sparring.methods.labels import cross_entropy, make_labels, zero_cost_label
 from sparring.studies.design import (
     LARGEST_GRADIENT,
@@ -14,19 +16,20 @@ from sparring.studies.design import (
     Design,
     Measure,
     Section,
+    Trial,
     Trials,
     Verdict,
     at_the_end,
     bands,
     judged,
-    last_measured,
     listed,
 )
 
+GAME = "checkers"
 COMMON: dict[str, Any] = PLAIN | {
     "net": "pattern",
     "layers": [128, 32],
-    "steps": 1_000_000,
+    "steps": 2_000_000,
     "games": 128,
     "batch_size": 1024,
     "learning_rate": 1e-3,
@@ -44,11 +47,17 @@ REINFORCE = COMMON | {
     "entropy_bonus": 0.05,
     "importance_weights": False,
 }
-CLEAR_LEAD = 0.05
+FINAL_GAMES, CLEAR_LEAD = 1000, 0.05  # Luck alone seldom opens such a lead over so many games.
+
+
+@cache
+def _against_random(trial: Trial) -> float:
+    return match(GAME, trial.run.folder, "random", FINAL_GAMES).score
+
 
 FIRST_ILLEGAL = Measure("first illegal mass", ".1%", lambda trial: trial.values("illegal_mass")[0])
 ILLEGAL = at_the_end("illegal mass", ".1%", "illegal_mass")
-RANDOM = last_measured("against random", "score_vs_random")
+RANDOM = Measure("against random", ".1%", _against_random)
 GRADIENT = Measure("usual gradient", ".2g", lambda trial: float(np.median(trial.values("gradient_norm"))))
 
 
@@ -71,7 +80,7 @@ def _learning(trials: Trials) -> Section:
         *(
             judged(
                 claim,
-                f"it scores at least {lead} more against random",
+                f"it scores at least {lead} more in {FINAL_GAMES:,} games against random",
                 RANDOM.across(better) >= RANDOM.across(worse) + CLEAR_LEAD,
                 RANDOM.said(better, worse),
             )
@@ -96,7 +105,9 @@ def _learning(trials: Trials) -> Section:
         "Masked REINFORCE is told the legal moves, so it has no illegal mass. The costs differ in scale, so "
         "compare the shapes of the gradient curves: AdamW takes the scale out."
     )
-    charts = bands("cost", ("illegal_mass", "strength", "entropy", "gradient_norm"), trials.values(), "steps")
+    charts = bands(
+        "cost", ("illegal_mass", "score_vs_random", "entropy", "gradient_norm"), trials.values(), "steps"
+    )
     return Section("Rules, strength and gradients", about, verdicts, charts)
 
 
@@ -120,7 +131,8 @@ def _arithmetic() -> list[Verdict]:
             "The label y = a zeroes the gradient under cross-entropy too, though not the cost.",
             "at unplayed outputs of 0.2 and 0.4, the gradient is 0 and the cost is not",
             [(at_outputs.abs() < 1e-9).all() and (unplayed_costs > 0).all()],
-            f"Gradients: {listed(at_outputs.abs().tolist(), '.6f')}. Costs: {listed(unplayed_costs.tolist(), '.3f')}.",
+            f"Gradients: {listed(at_outputs.abs().tolist(), '.6f')}. "
+            f"Costs: {listed(unplayed_costs.tolist(), '.3f')}.",
         ),
         judged(
             "The softmax still passes gradient to the logits of unplayed moves.",
@@ -157,8 +169,8 @@ def _pole_chart() -> Figure:
 
 def _sections(trials: Trials) -> list[Section]:
     about = (
-        "A legal move that was not played should teach nothing. Under squared error its own output does that, "
-        "at no cost. Under cross-entropy no one label zeroes both the gradient and the cost."
+        "A legal move that was not played should teach nothing. Under squared error its own output does "
+        "that, at no cost. Under cross-entropy no one label zeroes both the gradient and the cost."
     )
     return [
         _learning(trials),
@@ -169,11 +181,11 @@ def _sections(trials: Trials) -> list[Section]:
 COST = Design(
     title="Which cost for made-up labels?",
     about=(
-        "A network with 48 unmasked outputs learns checkers, rules and all, from labels: 0 for an illegal move, "
-        "and the discounted result for the move played. The variants differ in the cost, and in the label y "
-        "for a legal move that was not played, whose output is a."
+        "A network with 48 unmasked outputs learns checkers, rules and all, from labels: 0 for an illegal "
+        "move, and the discounted result for the move played. The variants differ in the cost, and in the "
+        "label y for a legal move that was not played, whose output is a."
     ),
-    game="checkers",
+    game=GAME,
     arms={
         "squared": Arm("squared error", LABELS),
         "cross-entropy": Arm("cross-entropy, y = a", LABELS | {"cost": "cross_entropy"}),

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from sparring.charts.curves import CHARTS, band_chart, column
+from sparring.arrays import Mask
+from sparring.charts.curves import band_chart, column
 from sparring.charts.figures import Figure, Numbers
 from sparring.charts.policies import Scene
 from sparring.training.diagnoses import WINDOW_GAMES, diagnose
@@ -113,7 +114,7 @@ def judged(claim: str, test: str, passed: Iterable[Any], figures: str) -> Verdic
     return Verdict(claim, "holds" if all(results) else "mixed" if any(results) else "does not hold", evidence)
 
 
-def diagnosed(name: str, trials: Sequence[Trial]) -> np.ndarray:
+def diagnosed(name: str, trials: Sequence[Trial]) -> Mask:
     return np.array([name in trial.diagnoses for trial in trials])
 
 
@@ -127,10 +128,10 @@ class Section:
 
 
 def bands(
-    prefix: str, chart_ids: Iterable[str], arms: Iterable[Sequence[Trial]], against: str = "games"
+    prefix: str, keys: Iterable[str], arms: Iterable[Sequence[Trial]], against: str = "games"
 ) -> dict[str, Figure]:
     groups = {trials[0].label: [trial.lines for trial in trials] for trials in arms}
-    return {f"{prefix}-{name}": band_chart(CHARTS[name], groups, against) for name in chart_ids}
+    return {f"{prefix}-{key}": band_chart(key, groups, against) for key in keys}
 
 
 @dataclass(frozen=True)

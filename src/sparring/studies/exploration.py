@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparring.arrays import Mask
 from sparring.methods import METHODS
 from sparring.nets.agent_file import load_agent
 from sparring.studies.collapse import DISTINCT, ENTROPY, EXPERIMENT, GAME, MISTAKES, PUNISHER, SETUP
@@ -34,7 +35,7 @@ CONTROLLER = {
     "entropy_half_life": 1e6,
 }
 PROBE_GAMES, PROBE_SNAPSHOTS = 300, 4
-USUAL_CHARTS = ("entropy", "distinct_games", "mistakes")
+USUAL_CHARTS = ("entropy", "distinct_games", "mistake_rate")
 
 
 def distance_from_policy(trial: Trial) -> float:
@@ -65,18 +66,19 @@ def _off_policy(claim: str, trials: Sequence[Trial]) -> Verdict:
 
 def _dropout(trials: Trials) -> Section:
     none, training, sampling = (trials[arm] for arm in ("none", "dropout", "dropout-sampling"))
+    had_collapsed, gain = diagnosed("collapse", none), "where the run with no remedy collapses, it adds under"
     verdicts = [
         judged(
             "Dropout that is off while sampling adds no variety.",
-            "its share of distinct games ends under 10 points above that with no remedy",
-            DISTINCT.across(training) < DISTINCT.across(none) + 0.1,
+            f"{gain} 10 points to the share of distinct games",
+            (DISTINCT.across(training) < DISTINCT.across(none) + 0.1)[had_collapsed],
             f"{DISTINCT.said(training, none)} {ENTROPY.said(training, none)}",
         ),
         _off_policy("With dropout on while sampling, the sampled policy is not the trained one.", sampling),
         judged(
             "Dropout while sampling adds only slight variety.",
-            "its share of distinct games ends under 25 points above that with no remedy",
-            DISTINCT.across(sampling) < DISTINCT.across(none) + 0.25,
+            f"{gain} 25 points to the share of distinct games",
+            (DISTINCT.across(sampling) < DISTINCT.across(none) + 0.25)[had_collapsed],
             DISTINCT.said(sampling, none),
         ),
     ]
@@ -117,6 +119,7 @@ def _temperature(trials: Trials) -> Section:
         chart
     ) in charts.values():  # The late variant shares its past with the first, which should stay on top.
         chart["data"].reverse()
+        chart["layout"]["legend"]["traceorder"] = "reversed"
     return Section("Temperature", about, verdicts, charts)
 
 
@@ -158,8 +161,8 @@ def _epsilon(trials: Trials) -> Section:
 
 
 def _bonus(trials: Trials) -> Section:
-    def failed(arm: Sequence[Trial]) -> np.ndarray:
-        return np.logical_or(diagnosed("collapse", arm), diagnosed("too_random", arm))
+    def failed(arm: Sequence[Trial]) -> Mask:
+        return diagnosed("collapse", arm) | diagnosed("too_random", arm)
 
     none, controller = trials["none"], trials["controller"]
     fixed = [trials[f"bonus-{beta}"] for beta in BETAS]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sparring.charts.page import REPORT, settings_table, write_page
+from sparring.charts.page import REPORT, compared, write_page
 from sparring.studies.design import Design, Measure, Trial, Trials, Verdict
 
 
@@ -55,8 +55,7 @@ def conclude(name: str, design: Design, trials: Trials, folder: Path, scale: flo
     ]
     verdicts = [verdict for section in sections for verdict in section.verdicts]
     result = Study(name, folder, folder / REPORT, len(table[0].runs), scale, table, verdicts)
-    settings = settings_table([runs[0].config for runs in trials.values()])
-    del settings["seed"]
+    settings = compared([runs[0].config | {"seed": f"0 to {result.seeds - 1}"} for runs in trials.values()])
     write_page(
         result.report, "study.html", design=design, result=result, sections=sections, settings=settings
     )

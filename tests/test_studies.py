@@ -1,0 +1,158 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+import sparring
+from sparring.studies import STUDIES, _scaled
+from sparring.studies.design import Trial, judged
+from sparring.studies.results import conclude
+from sparring.studies.worker import carry_out
+from sparring.training.config import method_settings
+
+TINY = {"seeds": 1, "scale": 0.002}
+SCRIPT = f"""
+import sys, sparring
+print("begun", flush=True)
+def progress(label, done):
+    if done:
+        print("training", flush=True)
+        sys.stdin.read()
+sparring.study("collapse", sys.argv[1], **{TINY}, progress=progress)
+"""
+
+
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    """A study whose unguarded script was killed, and all that it wrote until its last worker had gone."""
+    home = tmp_path_factory.mktemp("killed")
+    (home / "script.py").write_text(SCRIPT)
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    environment = os.environ | {"SPARRING_THREADS": "1"}
+    with subprocess.Popen(
+        [sys.executable, "script.py", "study"], cwd=home, env=environment, **pipes
+    ) as script:
+        said = script.stdout.readline() + script.stdout.readline()
+        script.kill()
+        out, errors = script.communicate(timeout=60)  # Workers hold standard error open while they live.
+    assert script.returncode == -signal.SIGKILL
+    return home / "study", (said + out + errors).decode().split()
+
+
+@pytest.fixture(scope="module")
+def finished(killed):
+    return sparring.study("collapse", killed[0], **TINY)
+
+
+def in_this_process(name, folder, scale):
+    design, trials = STUDIES[name], {}
+    for key, arm in design.arms.items():
+        carry_out(design.game, folder / key, _scaled(arm, scale), arm.after and folder / arm.after)
+        trials[key] = [Trial(sparring.open_run(folder / key), arm.label)]
+    return conclude(name, design, trials, folder, scale)
+
+
+def test_a_killed_study_leaves_no_worker_and_is_picked_up(killed, finished):
+    assert killed[1] == ["begun", "training"]
+    runs = [sparring.open_run(row.runs[0]) for row in finished.table]
+    assert [run.metrics()[-1]["games"] for run in runs] == [300, 300]
+    first, second = (run.config() for run in runs)
+    assert {key for key in first if first[key] != second[key]} == {"entropy_bonus"}
+
+
+def test_a_finished_study_is_not_run_again(finished, command):
+    agent = finished.table[0].runs[0] / "agent.safetensors"
+    written = agent.stat().st_mtime_ns
+    arguments = ("study", "Collapse", "--out", finished.folder, "--seeds", 1, "--scale", 0.002)
+    status, out, _ = command(*arguments, "--json")
+    assert status == 0 and agent.stat().st_mtime_ns == written
+    assert json.loads(out)["table"][0]["figures"]["first entropy"]["mean"] > 1.8
+    # No policy collapses in 300 games, and the study says so.
+    assert "Does not hold: Without the bonus, the policy collapses." in command(*arguments)[1]
+    assert "Does not hold:" in finished.report.read_text(encoding="utf-8")
+
+
+def test_verdicts_follow_the_metrics(finished, tmp_path):
+    def trial(arm, final):
+        folder = Path(shutil.copytree(finished.table[0].runs[0], tmp_path / f"{arm}{final}"))
+        line = sparring.open_run(folder).metrics()[-1]
+        points = ((50, 1.9), (100_000, 1.0), (150_000, final))
+        lines = (json.dumps(line | {"games": games, "entropy": entropy}) for games, entropy in points)
+        (folder / "metrics.jsonl").write_text("\n".join(lines))
+        return Trial(sparring.open_run(folder), arm)
+
+    trials = {"no-bonus": [trial("a", 0.1), trial("a", 0.05)], "bonus": [trial("b", 0.9), trial("b", 0.5)]}
+    result = conclude("collapse", STUDIES["collapse"], trials, tmp_path, 1)
+    assert [verdict.outcome for verdict in result.verdicts[:2]] == ["holds", "mixed"]
+    assert result.table[0].diagnoses["collapse"] == 2
+    assert vars(result.table[1].figures["final entropy"]) == pytest.approx(
+        {"mean": 0.7, "low": 0.5, "high": 0.9}
+    )
+    assert judged("claim", "test", [], "").outcome == "untested"
+
+
+def test_exploration_goes_on_from_a_copy(tmp_path):
+    result = in_this_process("exploration", tmp_path, 0.001)
+    source, late = (sparring.open_run(tmp_path / arm) for arm in ("none", "temperature-late"))
+    assert (source.config()["temperature"], late.config()["temperature"]) == (1, 5)
+    assert late.metrics()[:-1] == source.metrics() and late.metrics()[-1]["games"] == 200
+    assert next(v for v in result.verdicts if "cannot revive" in v.claim).outcome == "untested"
+
+
+def test_cost_s_arithmetic_matches_the_hand_s(tmp_path):
+    result = in_this_process("cost", tmp_path, 0.001)
+    assert result.table[-1].figures["illegal mass"] is None
+    assert [verdict.outcome for verdict in result.verdicts[-3:]] == ["holds"] * 3
+    # The cost of y = a is a's binary entropy. At a logit, the gradient is a (0 - sum of a_j (a_j - y_j) / 2).
+    assert "Costs: 0.500, 0.673" in result.verdicts[-3].evidence
+    assert "Gradients: 0.0200, 0.0400" in result.verdicts[-2].evidence
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_depends_on_no_default(name):
+    idle = {"game", "seed", "minutes", "steps", "total_games", "device", "tensorboard"}
+    for arm in (arm for arm in STUDIES[name].arms.values() if not arm.after):
+        chosen = arm.settings
+        unpinned = method_settings(chosen["method"]).model_fields.keys() - chosen.keys() - idle
+        unpinned -= {"random_start_actions", "pool_size", "final_entropy_bonus"}  # Of what no study uses.
+        if chosen["net"] != "pattern":
+            unpinned -= {"table_rate"}
+        if chosen["opponent"] == "self":
+            unpinned -= {"opponent_refresh", "opponent_gate"}
+        if chosen.get("entropy_control") == "fixed":
+            unpinned -= {"entropy_target", "final_entropy_target", "entropy_half_life"}
+        if chosen.get("baseline") is False:
+            unpinned -= {"value_weight"}
+        assert not unpinned
+
+
+def test_a_failed_run_is_named(tmp_path, monkeypatch):
+    arm = STUDIES["collapse"].arms["bonus"]
+    arms = {"bad": replace(arm, settings={**arm.settings, "epsilon": 2})}
+    monkeypatch.setitem(STUDIES, "collapse", replace(STUDIES["collapse"], arms=arms))
+    with pytest.raises(sparring.UserError, match=r"bad-seed0 failed.*epsilon"):
+        sparring.study("collapse", tmp_path, **TINY)
+
+
+def test_mistakes_are_named_before_any_work(finished, tmp_path, command):
+    (tmp_path / "mine.txt").write_text("mine")
+    for arguments, cause in (
+        (("colapse",), "Did you mean 'collapse'"),
+        (("cost", "--seeds", 0), "--seeds"),
+        (("cost", "--scale", "nan"), "--scale"),
+        (("cost", "--out", tmp_path), "neither empty nor a study"),
+        (("cost", "--out", tmp_path / "mine.txt"), "neither empty nor a study"),
+        (("collapse", "--out", finished.folder), "another scale"),
+    ):
+        status, _, errors = command("study", *arguments)
+        assert status == 2 and cause in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+    with FileLock(finished.folder / ".lock"), pytest.raises(sparring.UserError, match="Another process"):
+        sparring.study("collapse", finished.folder, **TINY)
