@@ -51,6 +51,8 @@ def _work(jobs: SimpleQueue[str]) -> None:
                 _say(finished=True)
             except (UserError, OSError) as error:
                 _say(error=str(error))
+    except BrokenPipeError:
+        pass  # The parent has gone.
     except BaseException:
         traceback.print_exc()
     finally:
