@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from sparring.arrays import Cells, State, States
+from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.rules.batch import status, step, view
 from sparring.rules.calls import DRAW, ONGOING
@@ -26,7 +27,7 @@ class Move(NamedTuple):
     after: State
 
 
-class Position:
+class Position(ShownInNotebooks):
     """Immutable and hashable. Two positions are equal if game, state and result are, however reached."""
 
     game: "Game"

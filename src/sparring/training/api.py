@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from sparring.display import notebook_progress
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
@@ -51,7 +52,7 @@ def train(
         if writer:
             writer.begin(chosen, steps=0, metrics_bytes=0)
             writer.save(*trainer.state(), trainer.agent)
-        return Loop(trainer, folder, writer, progress).run()
+        return Loop(trainer, folder, writer, progress or notebook_progress()).run()
 
 
 def resume(
@@ -87,7 +88,7 @@ def resume(
         if writer:
             writer.begin(chosen, trainer.counts.steps, header["metrics_bytes"])
             writer.save(*trainer.state(), trainer.agent)  # A crash may have left the agent one save behind.
-        return Loop(trainer, folder, writer, progress).run()
+        return Loop(trainer, folder, writer, progress or notebook_progress()).run()
 
 
 def _changed(game: Game, stored: dict[str, Any], changes: dict[str, Any]) -> Settings:

@@ -10,6 +10,7 @@ from time import perf_counter
 
 import torch
 
+from sparring.display import ShownInNotebooks
 from sparring.threads import in_parallel, shares
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.metrics import Window, divergence, policy_on
@@ -24,7 +25,7 @@ FIRST_SNAPSHOT, SNAPSHOT_GROWTH = 10_000, 1.4
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(ShownInNotebooks):
     """A run as it stands."""
 
     folder: Path

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.records.text import read_text
 
@@ -50,7 +51,7 @@ def parse_lines(content: bytes) -> list[Line]:
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(ShownInNotebooks):
     folder: Path
 
     @property

@@ -1,0 +1,87 @@
+"""What a notebook shows for a position, a run, and training in progress. It loads without PyTorch."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from sparring.charts.boards import board_svg
+from sparring.charts.curves import run_charts
+from sparring.rules.position import RESULTS, Position
+from sparring.training.diagnoses import Diagnosis, diagnose
+from sparring.training.run import Line, Run
+
+if TYPE_CHECKING:
+    from sparring.training.loop import Status
+
+FIGURES = {
+    "steps": "{:,.0f} steps",
+    "games": "{:,.0f} games",
+    "seconds": "{:,.0f} s",
+    "entropy": "entropy {:.2f}",
+    "mistake_rate": "{:.1%} mistakes",
+    "score_vs_random": "{:.0%} against random",
+    "score_vs_punisher": "{:.0%} against punisher",
+}
+GRID = "display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))"
+
+
+def as_html(shown: "Position | Run | Status") -> str:
+    if isinstance(shown, Position):
+        return f"<div>{board_svg(shown)}<p>{escape(_caption(shown))}</p></div>"
+    run = shown if isinstance(shown, Run) else Run(shown.folder)
+    lines = run.metrics()
+    latest = {key: value for line in lines for key, value in line.items()}
+    findings = _findings(diagnose(run.config(), lines))
+    return f"<div>{_summary(run.name, latest, findings)}{_charts(run.name, lines)}</div>"
+
+
+class LivePanel:
+    """One output of the running cell, redrawn with each new line of metrics."""
+
+    handle: Any = None
+
+    def __call__(self, status: "Status") -> None:
+        from IPython.display import display
+
+        title = f"{status.game}, {status.method}: {status.done:.0%}"
+        if status.done < 1:
+            title += f", {status.seconds_left:,.0f} s left"
+        bar = f'<progress value="{status.done:.3f}" style="width:min(100%,480px)"></progress>'
+        summary = _summary(title, status.latest, [*status.notes, *_findings(status.diagnoses)])
+        panel = {"text/html": f"<div>{bar}{summary}</div>", "text/plain": title}
+        if self.handle is None:
+            self.handle = display(panel, raw=True, display_id=True)
+        else:
+            self.handle.update(panel, raw=True)
+
+
+def _caption(position: Position) -> str:
+    sides = position.game.sides
+    endings = {RESULTS[side]: f"{sides[side]} won" for side in (0, 1)} | {"draw": "A draw"}
+    state = endings[position.result] if position.result else f"{sides[position.mover]} to move"
+    return f"{state}, after {position.last_move}" if position.last_move else state
+
+
+def _findings(diagnoses: Iterable[Diagnosis]) -> list[str]:
+    return [f"{found.finding} {found.advice}" for found in diagnoses]
+
+
+def _summary(title: str, latest: Line, remarks: list[str]) -> str:
+    figures = [
+        form.format(latest[key]) for key, form in FIGURES.items() if type(latest.get(key)) in (int, float)
+    ]
+    paragraphs = "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
+    return f"<p><b>{escape(title)}</b><br>{' · '.join(figures) or 'No metrics yet.'}</p>{paragraphs}"
+
+
+def _charts(name: str, lines: list[Line]) -> str:
+    """Plotly's script comes with the first chart, so they draw offline and with no notebook extension."""
+    from plotly.io import to_html
+
+    charts = (
+        to_html(
+            figure, {"displayModeBar": False}, include_plotlyjs=index == 0, full_html=False, validate=False
+        )
+        for index, figure in enumerate(run_charts({name: lines}).values())
+    )
+    return f'<div style="{GRID}">{"".join(charts)}</div>'
