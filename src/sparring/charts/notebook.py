@@ -19,8 +19,8 @@ FIGURES = {
     "seconds": "{:,.0f} s",
     "entropy": "entropy {:.2f}",
     "mistake_rate": "{:.1%} mistakes",
-    "score_vs_random": "{:.0%} against random",
-    "score_vs_punisher": "{:.0%} against punisher",
+    "score_vs_random": "{:.1%} against random",
+    "score_vs_punisher": "{:.1%} against punisher",
 }
 GRID = "display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))"
 
@@ -50,7 +50,7 @@ class LivePanel:
         summary = _summary(title, status.latest, [*status.notes, *_findings(status.diagnoses)])
         panel = {"text/html": f"<div>{bar}{summary}</div>", "text/plain": title}
         if self.handle is None:
-            self.handle = display(panel, raw=True, display_id=True)
+            self.handle = display(panel, raw=True, display_id=True)  # type: ignore[no-untyped-call]
         else:
             self.handle.update(panel, raw=True)
 

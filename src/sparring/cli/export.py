@@ -1,0 +1,35 @@
+"""`sparring export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.output import GameOption, JsonFlag, console, print_json
+
+ADVICE = {
+    "onnx": "Its metadata describes the input and the outputs.",
+    "kaggle": "Submit it to ConnectX as it is.",
+    "html": "Open it in a browser, or send it to a friend.",
+}
+
+
+def export(
+    player: Annotated[str, Parameter(help="A run folder or an agent file.")],
+    *,
+    format: Annotated[
+        str, Parameter(help="onnx for any agent; for Connect 4, kaggle (ConnectX) or html (a page to play).")
+    ],
+    out: Annotated[Path, Parameter(help="The file to write.")],
+    game: GameOption = None,
+    json: JsonFlag = False,
+) -> None:
+    """Write an agent as one file that runs without sparring."""
+    from rich.filesize import decimal
+
+    from sparring.export.formats import export_agent
+
+    result = export_agent(player, format, out, game)
+    if json:
+        return print_json(result)
+    console().print(f"Wrote {result.path} ({decimal(result.bytes)}). {ADVICE[result.format]}")

@@ -1,0 +1,60 @@
+"""Writing an agent in a form that runs without sparring."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from sparring.errors import UserError, unknown
+from sparring.export.onnx_model import onnx_model
+from sparring.export.standalone import html_page, kaggle_file
+from sparring.files import write_atomically
+from sparring.games import GameLike
+from sparring.players import PlayerLike, is_built_in
+from sparring.players import player as find_player
+from sparring.players.agent import AgentPlayer
+from sparring.players.agent_search import SearchPlayer
+
+# Each makes a file's content from the player and a signature, which it puts among the first bytes.
+FORMATS = {"onnx": onnx_model, "kaggle": kaggle_file, "html": html_page}
+SIGNATURE_WITHIN = 200
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    format: str
+    game: str
+    bytes: int
+
+
+def export_agent(
+    player: PlayerLike, format: str, out: str | PathLike[str], game: GameLike | None = None
+) -> Exported:
+    """Write a trained agent to `out` as `onnx`, `kaggle` or `html`. The last two are for Connect 4.
+
+    `out` is replaced only if it is empty, or an earlier export in the same format.
+    """
+    if (kind := format.strip().lower()) not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    path, signature = Path(out).expanduser(), f"sparring export ({kind})"
+    if path.exists() and not _is_replaceable(path, signature):
+        raise UserError(
+            f"{path} exists and is not an earlier {kind} export. Move it, or choose another --out."
+        )
+    found = None if is_built_in(player) else find_player(player, game)
+    if isinstance(found, SearchPlayer):
+        bare = found.name.rpartition("@")[0]
+        raise UserError(f"An export holds the network but no tree search. Leave out the budget: {bare}")
+    if not isinstance(found, AgentPlayer):
+        raise UserError(f"{player} has no network to export. Name a run folder or an agent file.")
+    content = FORMATS[kind](found, signature)
+    write_atomically(path, content)
+    return Exported(path, kind, found.game.name, len(content))
+
+
+def _is_replaceable(path: Path, signature: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        opening = file.read(SIGNATURE_WITHIN)
+    return not opening or signature.encode() in opening

@@ -1,0 +1,136 @@
+"""Any agent as an ONNX model that describes its own input and outputs."""
+
+import json
+import logging
+import tomllib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from importlib.util import find_spec
+
+import torch
+from torch import Tensor, nn
+
+from sparring.errors import UserError
+from sparring.nets.agent import Agent
+from sparring.nets.networks import PatternNet
+from sparring.players.agent import AgentPlayer
+from sparring.rules.batch import starts, view
+
+OPSET = 18
+
+
+class _Lookup(nn.Module):
+    """The pattern network without its rows of zeros, and without `embedding_bag`, which exports as a loop."""
+
+    def __init__(self, network: PatternNet) -> None:
+        super().__init__()
+        self.network = network
+        strides = network.strides[:, : len(network.shape.layout.patterns)].long()
+        # Whole numbers throughout, since a runtime may round a product of floats.
+        self.steps, self.cells = strides[:-1].T.topk(int((strides[:-1] > 0).sum(dim=0).max()))
+        self.firsts = strides[-1].clone()
+        table = network.table.detach()
+        kept = table.any(dim=1)
+        self.places = (kept.cumsum(0) * kept).int()
+        self.rows = torch.cat([torch.zeros_like(table[:1]), table[kept]])
+
+    def forward(self, cells: Tensor) -> Tensor:
+        picked = (cells.long()[:, self.cells] * self.steps).sum(dim=2) + self.firsts
+        sums = nn.functional.embedding(self.places[picked], self.rows).sum(dim=1)
+        return self.network.head(sums + self.network.table_bias)
+
+
+class _Model(nn.Module):
+    """The network, averaged over the board's symmetries where the library's player averages."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__()
+        network = agent.network.twin().cpu()
+        self.network = _Lookup(network) if isinstance(network, PatternNet) else network
+        self.has_value, self.logits = agent.has_values, network.shape.outputs - agent.has_values
+        self.symmetric = agent.reading.symmetric
+        self.cell_orders, action_orders = map(torch.tensor, agent.game.symmetry_tables)
+        # Where each action's logit lies among the outputs of all the images, laid end to end.
+        firsts = torch.arange(len(action_orders))[:, None] * network.shape.outputs
+        self.logit_places = action_orders.argsort(dim=1) + firsts
+        self.names = ["logits"] * bool(self.logits) + ["value"] * self.has_value + ["raw"]
+
+    def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
+        images = cells[:, self.cell_orders] if self.symmetric else cells[:, None]
+        raw = self.network(images.flatten(0, 1)).unflatten(0, (-1, images.shape[1]))
+        outputs = {"raw": raw[:, 0]}
+        if not self.logits:
+            outputs["value"] = raw[:, :, 0].tanh().mean(dim=1)
+        else:
+            logits = raw.flatten(1)[:, self.logit_places] if self.symmetric else raw[:, :, : self.logits]
+            outputs |= {"logits": logits.mean(dim=1), "value": raw[:, :, -1].mean(dim=1).tanh()}
+        return tuple(outputs[name] for name in self.names)
+
+
+def onnx_model(player: AgentPlayer, signature: str) -> bytes:
+    if not all(map(find_spec, ("onnx", "onnxscript"))):
+        raise UserError("Exporting to ONNX needs onnx and onnxscript. Run: pip install 'sparring[onnx]'")
+    from onnx.helper import set_model_props
+
+    agent = player.agent
+    model, start = _Model(agent).eval(), starts(agent.game, 2)  # A batch of 1 would be taken as fixed.
+    cells, _ = agent.inputs(start, view(agent.game, start))
+    with _hushed():
+        program = torch.onnx.export(
+            model,
+            (torch.from_numpy(cells),),
+            input_names=["cells"],
+            output_names=model.names,
+            dynamic_shapes=({0: "batch"},),
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program
+    proto = program.model_proto
+    graph = proto.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
+        part.ClearField("metadata_props")  # The exporter's notes hold paths of this computer.
+    proto.producer_name, proto.producer_version = signature, version("sparring")
+    set_model_props(proto, _metadata(agent, model.names) | {"start": json.dumps(cells[0].tolist())})
+    content: bytes = proto.SerializeToString()
+    return content
+
+
+def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
+    game, layout, reading = agent.game, agent.network.shape.layout, agent.reading
+    words = tomllib.loads((files("sparring.export") / "templates/onnx.toml").read_text("utf-8"))
+    own_words = {
+        "cells": game.observe.__doc__ or "As the game's `observe` writes them.",
+        "actions": "As the game's `legal` numbers them.",
+    }
+    about = words["games"].get(game.name.partition(":")[0], own_words)
+    by_piece = reading.kind == "pieces" and game.piece_view is not None
+    return {
+        "game": game.name,
+        "net": agent.network.shape.net,
+        "reading": reading.model_dump_json(),
+        "kinds": json.dumps(layout.kinds),
+        "grid": json.dumps(layout.grid),
+        "input.cells": words["cells"],
+        "encoding": about["cells"] + (f" {about.get('pieces', '')}" if by_piece else ""),
+        "actions": about["actions"],
+        **{f"output.{name}": words[name] for name in outputs},
+        **({"output.logits": words["piece_logits"]} if by_piece else {}),
+        "choosing": words["choosing_by_value" if reading.kind == "value" else "choosing_by_logits"],
+    }
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """The exporter warns of its own insides, and of packages that these networks do not use."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)

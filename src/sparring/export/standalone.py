@@ -1,0 +1,69 @@
+"""The Kaggle file and the offline page: a Connect 4 agent's weights, with the little code that plays them."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sparring.errors import UserError
+from sparring.export.portable import portable
+from sparring.games.connect4 import Connect4
+from sparring.players.agent import AgentPlayer
+from sparring.training.run import AGENT, SNAPSHOTS
+
+MOST_NUMBERS = 2**24  # At most 90 MB as text.
+MOST_MULTIPLICATIONS = 2 * 10**9  # For one move.
+
+
+def kaggle_file(player: AgentPlayer, signature: str) -> bytes:
+    description, packed = _contents(player, "kaggle")
+    code = (files("sparring.export") / "templates/connectx.py").read_text("utf-8")
+    heading = f"# Written by {signature}. Exporting again replaces this file."
+    return f'{heading}\n{code}\n\nMODEL.update(load({description!r}, "{packed}"))\n'.encode()
+
+
+def html_page(player: AgentPlayer, signature: str) -> bytes:
+    description, packed = _contents(player, "html")
+    environment = Environment(
+        loader=PackageLoader("sparring.export"), autoescape=True, undefined=StrictUndefined
+    )
+    page = environment.get_template("page.html").render(
+        signature=signature, name=_short_name(player.name), description=description, packed=packed
+    )
+    return page.encode(errors="replace")  # A folder's name need not be valid Unicode.
+
+
+def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
+    game, reading = player.game, player.agent.reading
+    if type(game) is not Connect4:  # A subclass may have other rules.
+        raise UserError(
+            f"The {kind} format is only for Connect 4, and {player.name} plays {game.name}. "
+            "Any agent exports as onnx."
+        )
+    network, (rows, columns) = portable(player.agent.network), game.board
+    positions_a_move = (columns if reading.kind == "value" else 1) * (1 + reading.symmetric)
+    for count, limit, what in (
+        (sum(array.numel() for array in network.arrays), MOST_NUMBERS, "numbers to store"),
+        (network.multiplications * positions_a_move, MOST_MULTIPLICATIONS, "multiplications a move"),
+    ):
+        if count > limit:
+            raise UserError(
+                f"{player.name} has {count:,} {what}, and the {kind} format's limit is {limit:,}. "
+                "Train a smaller network, or export as onnx."
+            )
+    description = reading.model_dump() | {
+        "rows": rows,
+        "columns": columns,
+        "shapes": [list(array.shape) for array in network.arrays],
+        "residual": [layer.residual for layer in network.layers],
+    }
+    return description, network.packed()
+
+
+def _short_name(name: str) -> str:
+    """The page goes to others, so it has the run's name and not its path."""
+    path = Path(name).expanduser().resolve()
+    if path.parent.name == SNAPSHOTS:
+        return path.parents[1].name
+    return path.parent.name if path.name == AGENT else path.name.removesuffix(".safetensors")

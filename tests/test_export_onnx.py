@@ -1,0 +1,51 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from exported import LABELS, SEARCHED, VALUE, positions_of, random_agent
+from toys import Encore
+
+import sparring
+from sparring.rules.batch import view
+from sparring.rules.position import stack
+
+pytest.importorskip("onnxscript")
+onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+
+
+@pytest.mark.parametrize(
+    ("game", "net", "reading", "encoding"),
+    [
+        ("connect4", "pattern", VALUE, "lowest empty square"),
+        ("othello", "mlp", SEARCHED, "five counts"),
+        ("checkers", "resnet", LABELS, "12 pieces"),
+        (Encore, "mlp", VALUE, "`observe`"),
+    ],
+)
+def test_onnxruntime_gives_the_librarys_outputs(game, net, reading, encoding, tmp_path):
+    player = random_agent(game, net, reading)
+    path = sparring.export_agent(player, "onnx", tmp_path / "agent.onnx").path
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    names, about = [each.name for each in session.get_outputs()], session.get_modelmeta().custom_metadata_map
+    agent, positions = player.agent, positions_of(player.game, games=1)
+    for states in (stack(positions[:1]), stack(positions)):
+        seen = view(agent.game, states)
+        cells, slots = agent.inputs(states, seen)
+        found = dict(zip(names, session.run(None, {"cells": cells}), strict=True))
+        np.testing.assert_allclose(found["raw"], agent.network.infer(cells), atol=1e-4)
+        if reading.kind == "value":
+            images = [agent.network.infer(cells[:, order]) for order in agent.game.symmetry_tables[0]]
+            np.testing.assert_allclose(found["value"], np.tanh(images).mean(axis=0)[:, 0], atol=1e-4)
+            continue
+        opinion = player.opinion(states)
+        logits = found["logits"] if slots is None else np.take_along_axis(found["logits"], slots, axis=1)
+        weights = np.exp(logits) * seen.masks
+        np.testing.assert_allclose(weights / weights.sum(1, keepdims=True), opinion.probabilities, atol=1e-4)
+        np.testing.assert_allclose(found.get("value", np.nan), opinion.values, atol=1e-4)
+
+    assert encoding in about["encoding"] and all(about[f"output.{name}"] for name in names)
+    assert json.loads(about["start"]) == cells[0].tolist()
+    assert str(Path(sparring.__file__).parent).encode() not in path.read_bytes()
+    assert b"sparring export (onnx)" in path.read_bytes()[:200]  # So a later export may replace it.

@@ -1,0 +1,88 @@
+import shutil
+
+import numpy as np
+import pytest
+from exported import CONNECT4_AGENTS, VALUE, assert_same_choices, positions_of, random_agent
+
+import sparring
+from sparring.rules.position import stack
+
+playwright = pytest.importorskip("playwright.sync_api")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a player's page at a phone's width. The test fails on any error, or any request for more."""
+    page, trouble = browser.new_page(viewport={"width": 340, "height": 700}), []
+    for event in ("pageerror", "console", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request))
+
+    def open_page(player, address=""):
+        page.goto(sparring.export_agent(player, "html", tmp_path / "page.html").path.as_uri() + address)
+        page.wait_for_selector("main:not([inert])")
+        return page
+
+    yield open_page
+    page.close()
+    assert not trouble
+
+
+@pytest.mark.parametrize(("game", "net", "reading"), CONNECT4_AGENTS)
+def test_the_page_thinks_as_the_library_does(game, net, reading, opened):
+    player = random_agent(game, net, reading)
+    page, positions = opened(player), positions_of(player.game)
+    games = [[int(move) - 1 for move in position.moves] for position in positions]
+    script = "games => JSON.parse(JSON.stringify(games.map(moves => think(boardAfter(moves)))))"
+    thoughts, opinion = page.evaluate(script, games), player.opinion(stack(positions))
+    chances, values = np.zeros_like(opinion.probabilities), np.full_like(opinion.probabilities, np.nan)
+    for row, thought in enumerate(thoughts):
+        for move in thought["moves"]:
+            chances[row, move["column"]], values[row, move["column"]] = move["chance"], move.get("value")
+    np.testing.assert_allclose(chances, opinion.probabilities, atol=1e-5)
+    np.testing.assert_allclose(values, opinion.action_values, atol=1e-5)
+    np.testing.assert_allclose([each.get("value", np.nan) for each in thoughts], opinion.values, atol=1e-5)
+    assert_same_choices(player, positions, [thought["choice"] for thought in thoughts])
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_whole_game_with_undo_hint_and_reload(opened):
+    player = random_agent("connect4", "mlp", VALUE)
+    player.name = "/home/someone/<img src=x onerror=alert(1)>"
+    page = opened(player, "#first-1290")  # The address is followed as far as it is legal.
+    page.clock.install()
+
+    def position():
+        return player.game.position(page.evaluate("location.hash").partition("-")[2])
+
+    assert position().text == "12"
+    assert "<img src=x" in page.inner_text(".players") and "someone" not in page.content()
+    page.keyboard.press("7")
+    page.keyboard.press("7")  # Not the visitor's turn.
+    page.clock.run_for(1000)
+    assert position().moves == ["1", "2", "7", *player.choose([player.game.position("127")])]
+    page.click("#undo")
+    page.reload()
+    page.wait_for_selector("main:not([inert])")
+    page.click("#hint")
+    assert page.inner_text("#status") == f"It would play {player.choose([position()])[0]}"
+    assert position().text == "12"
+
+    page.check("#show")
+    page.click("#swap")
+    page.clock.run_for(1000)
+    assert len(position().moves) == 1 and "%" in page.inner_text("#chances")
+    while position().result is None:
+        page.locator(".column").nth(int(position().legal_moves()[0]) - 1).click()
+        page.clock.run_for(1000)
+    endings = {"first": "The agent wins", "second": "You win!", "draw": "A draw"}
+    assert page.inner_text("#status") == endings[position().result]
+    assert page.locator(".four").count() >= 4
