@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -77,6 +78,9 @@ class Checkers(Game):
     sides = SIDES
     repetitions_to_draw = 3
     endgames = ENDGAMES
+    training_defaults: ClassVar = {
+        "lookahead": {"alpha": 0.03, "epsilon": 0.03, "focus": 0.1, "resign": 0.1, "random_start_actions": 40},
+    }
 
     def __init__(self) -> None:
         self.piece_view = piece_view(self.layout)

@@ -30,7 +30,8 @@ class Episodes:
     seen: View
     draws: Draws
     notes: Columns
-    """What the method noted as it chose. `values` is its estimate for the mover, or 0."""
+    """What the method noted as it chose. `values` is its estimate for the mover, or 0. A true `cut_off`
+    stops the game after that step."""
     game_of: Ints
     """Each step's game."""
     move_numbers: Ints

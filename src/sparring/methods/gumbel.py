@@ -32,7 +32,9 @@ class GumbelSettings(Settings):
     """Positions drawn from them for each new one."""
     games: Count = 512
     batch_size: Count = 1024
-    random_starts: Share = 0.5
+    random_starts: Share = 0.9
+    random_start_actions: Count = 16
+    longest_game: Count = 300
 
 
 class Gumbel(Method[GumbelSettings]):

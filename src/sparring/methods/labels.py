@@ -9,7 +9,7 @@ from torch import Tensor
 from sparring.arrays import States
 from sparring.methods.base import Columns, Episodes, Method, take
 from sparring.methods.returns import lambda_returns
-from sparring.methods.settings import Count, Discount, Settings
+from sparring.methods.settings import Count, Discount, NotNegative, Settings
 from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws, masked, masked_log_softmax, softmax
 from sparring.rules.batch import View
@@ -24,7 +24,9 @@ class LabelsSettings(Settings):
     """For a legal move not played: its own output, or the label at which cross-entropy costs nothing."""
     masked: bool = False
     """Give illegal moves no share of the softmax."""
-    discount: Discount = 0.98
+    discount: Discount = 0.7  # Higher, and a lost game pushes the only legal move's share onto illegal ones.
+    games: Count = 384
+    settle_steps: NotNegative = 1e7
     longest_game: Count = 300
 
 

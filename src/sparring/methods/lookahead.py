@@ -1,36 +1,42 @@
 """`lookahead`: a value network that plays by looking one action ahead, and learns lambda-returns on max q."""
 
-import os
+from typing import Literal
+
 import numpy as np
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sparring.arrays import States
 from sparring.methods.base import Columns, Episodes, Method
-from sparring.methods.returns import lambda_returns
-from sparring.methods.settings import Count, NotNegative, Positive, Settings, Share
+from sparring.methods.returns import final_values, lambda_returns
+from sparring.methods.settings import Count, Discount, NotNegative, Positive, Settings, Share
 from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws
 from sparring.rules.batch import View
 
+SURE = 0.8  # A value beyond this marks a game as all but decided.
+LEAST_KEPT = 0.1
+
 
 class LookaheadSettings(Settings):
-    alpha: Positive = 0.08
+    alpha: Positive = 0.06
     """The weight of entropy: self-play draws from softmax(q / alpha)."""
-    trace: Share = 0.8
+    trace: Share = 0.85
     """The lambda of the returns."""
-    trace_cut: NotNegative = 0.1
-    """The return stops at an action whose q is this much below the best."""
-    discount: float = 0.995
-    epsilon: Share = 0.12
-    random_starts: Share = 0.5
-    learning_rate: float = 1e-3
-    averaging: float = 0.1
-    focus: float = 0
-    restarts: float = 0
-    correct: bool = False
-    xent: bool = False
-    sure: float = 0.9
-    stop: float = 0
+    trace_cut: NotNegative = 0.25
+    """A return stops at an action whose q is more than this below the best."""
+    cost: Literal["cross_entropy", "squared"] = "cross_entropy"
+    """On the value. Both seek the mean return; cross-entropy mends a confident error sooner."""
+    focus: NotNegative = 0.4
+    """A position that was valued better than this is learned from less often, and then weighs more."""
+    resign: Share = 0.2
+    """In a game that is all but decided, the chance at each step of cutting it off."""
+    discount: Discount = 0.995
+    epsilon: Share = 0.04
+    random_starts: Share = 0.9
+    random_start_actions: Count = 16
+    longest_game: Count = 200
+    settle_steps: NotNegative = 2e7
 
 
 class Lookahead(Method[LookaheadSettings]):
@@ -38,79 +44,39 @@ class Lookahead(Method[LookaheadSettings]):
 
     @property
     def reading(self) -> Reading:
-        return Reading(
-            kind="value", alpha=self.settings.alpha, discount=self.settings.discount, symmetric=True
-        )
+        return Reading(kind="value", alpha=self.settings.alpha, discount=self.settings.discount, symmetric=True)
 
-    def decide(
-        self, agent: Agent, states: States, seen: View, rng: np.random.Generator
-    ) -> tuple[Draws, Columns]:
-        logits, best, action_values = agent.evaluate(
-            states, seen, hasty=True, dropout=self.sampling_dropout(rng)
-        )
-        assert action_values is not None
+    def decide(self, agent: Agent, states: States, seen: View, rng: np.random.Generator) -> tuple[Draws, Columns]:
+        logits, best, q = agent.evaluate(states, seen, hasty=True, dropout=self.sampling_dropout(rng))
+        assert q is not None
         draws = self.draw(logits, rng)
-        return draws, {"cut_off": (abs(best) > self.settings.sure) & (abs(best) < 1) & (rng.random(len(best)) < self.settings.stop), "values": best, "chosen": action_values[np.arange(len(best)), draws.actions]}
-
-    def openings(self, count, rng):
-        states, lengths = super().openings(count, rng)
-        if "states" in self.memory:
-            n = int(count * self.settings.restarts)
-            pick = rng.integers(len(self.memory["states"]), size=n)
-            states[:n], lengths[:n] = self.memory["states"][pick], self.memory["numbers"][pick]
-        return states, lengths
-
-    def before_learning(self, fresh, steps, entropy_share, rng):
-        if self.settings.restarts:
-            st = np.concatenate([f.pop("states") for f in fresh])
-            nu = np.concatenate([f.pop("numbers") for f in fresh])
-            er = np.concatenate([f.pop("errors") for f in fresh])
-            p = er.astype(np.float64) ** 2
-            pick = rng.choice(len(p), 1024, p=p / p.sum())
-            self.memory = {"states": st[pick], "numbers": nu[pick]}
-        return fresh
+        cut_off = (np.abs(best) > SURE) & (rng.random(len(best), np.float32) < self.settings.resign)
+        return draws, {"values": best, "chosen": q[np.arange(len(q)), draws.actions], "cut_off": cut_off}
 
     def samples(self, episodes: Episodes, rng: np.random.Generator) -> Columns:
-        settings, best, chosen = self.settings, episodes.notes["values"], episodes.notes["chosen"]
-        forced = episodes.seen.masks.sum(1) == 1
-        traces = np.where(forced, 1, settings.trace * (best - chosen <= settings.trace_cut)).astype(
-            np.float32
-        )
+        settings, movers = self.settings, episodes.seen.movers
+        best, chosen = episodes.notes["values"], episodes.notes["chosen"]
+        # A lone action has no q: its return passes straight through, and the network never sees it.
+        forced = np.einsum("ij->i", episodes.seen.masks, dtype=np.int32) == 1
+        traces = np.where(forced, np.float32(1), (best - chosen <= settings.trace_cut) * np.float32(settings.trace))
         following = episodes.following(own=False)
-        values = best
-        if settings.correct:
-            values = best + np.where(forced, 0, traces / (1 - traces + 1e-9) * (best - chosen)).astype(
-                np.float32
-            )
-        returns = lambda_returns(
-            following, episodes.seen.movers, episodes.finals(), values, traces, settings.discount
-        )
-        targets = (values + traces * (returns - values)).clip(-1, 1)
-        estimates = np.full(len(best) + 1, np.nan, np.float32)
-        estimates[following] = -chosen / settings.discount
-        errors = np.nan_to_num(np.abs(targets - estimates[:-1]), nan=1)
-        keep = np.clip(errors / settings.focus, 0.1, 1) if settings.focus else np.ones_like(errors)
-        rows = rng.permutation(np.flatnonzero(~forced & (rng.random(len(keep)) < keep)))
+        finals = final_values(movers, episodes.outcomes[episodes.game_of], np.where(forced, np.nan, chosen))
+        returns = lambda_returns(following, movers, finals, best, traces, settings.discount, expected=chosen)
+        targets = (best + traces * (returns - chosen)).clip(-1, 1)
+
+        # The q that led to a position is the network's value of it, so its error is known for free.
+        chances = np.ones(len(best) + 1, np.float32)  # The last takes what follows the last steps.
+        if settings.focus:
+            chances[following] = np.where(forced, 1, np.abs(returns - chosen) / settings.focus)
+        chances = chances[:-1].clip(LEAST_KEPT, 1)
+        rows = rng.permutation(np.flatnonzero(~forced & (rng.random(len(chances), np.float32) < chances)))
         cells = episodes.seen.cells.take(rows, axis=0)
-        orders = self.game.symmetry_tables[0]
-        for image in range(1, len(orders)):
-            cells[image :: len(orders)] = cells[image :: len(orders)][:, orders[image]]
-        out = {"cells": cells, "targets": targets[rows], "weights": 1 / keep[rows]}
-        if settings.restarts:
-            out |= {
-                "states": episodes.states[rows],
-                "numbers": episodes.move_numbers[rows],
-                "errors": np.nan_to_num(np.abs(best - estimates[:-1]))[rows],
-            }
-        return out
+        return self.reflected({"cells": cells, "targets": targets[rows], "weights": 1 / chances[rows]})
 
     def loss(self, outputs: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        if self.settings.xent:
-            import torch
-
-            error = torch.nn.functional.binary_cross_entropy_with_logits(
-                2 * outputs[:, 0], (batch["targets"] + 1) / 2, batch["weights"]
-            )
+        raw, targets, weights = outputs[:, 0], batch["targets"], batch["weights"]
+        error = ((raw.tanh() - targets).square() * weights).mean()
+        if self.settings.cost == "squared":
             return error, {"value_error": error}
-        error = ((outputs[:, 0].tanh() - batch["targets"]).square() * batch["weights"]).mean()
-        return error, {"value_error": error}
+        # tanh(x) = 2 sigmoid(2x) - 1.
+        return binary_cross_entropy_with_logits(2 * raw, (targets + 1) / 2, weights), {"value_error": error}

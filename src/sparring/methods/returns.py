@@ -29,18 +29,20 @@ def lambda_returns(
     traces: Floats,
     discount: float,
     most_steps: int = 0,
+    expected: Floats | None = None,
 ) -> Floats:
     """The last step of a chain returns its final value. Another, followed by step j, returns
 
-        discount x ((1 - traces[j]) x values[j] + traces[j] x the return of j),
+        discount x (values[j] + traces[j] x (the return of j - expected[j])),
 
-    turned to its own mover's view. With `most_steps`, the value that many steps on ends the recursion.
+    turned to its own mover's view. `expected` is `values` unless given. With `most_steps`, the value that
+    many steps on ends the recursion. Where j's return is NaN, the chain ends before j.
     """
-    returns = finals.copy()
+    returns, heads = finals.copy(), values - traces * (values if expected is None else expected)
     for sweep in range(most_steps or 1):
         # Reading the last sweep's returns looks one step further each time; reading its own, to the end.
         later = returns if not most_steps else returns.copy() if sweep else values
-        _sweep(following, movers, values, traces, float(discount), later, returns)
+        _sweep(following, movers, heads, traces, float(discount), later, returns)
     return returns
 
 
@@ -60,16 +62,10 @@ def _final_values(movers: Ints, outcomes: Ints, finals: Floats) -> None:
 
 @kernel
 def _sweep(
-    following: Ints,
-    movers: Ints,
-    values: Floats,
-    traces: Floats,
-    discount: float,
-    later: Floats,
-    returns: Floats,
+    following: Ints, movers: Ints, heads: Floats, traces: Floats, discount: float, later: Floats, returns: Floats
 ) -> None:
     for step in range(len(following) - 1, -1, -1):
         after = following[step]
-        if after >= 0:
-            blend = values[after] + traces[after] * (later[after] - values[after])
+        if after >= 0 and not np.isnan(later[after]):
+            blend = heads[after] + traces[after] * later[after]
             returns[step] = seen_by(movers[step], movers[after], discount * blend)
