@@ -61,5 +61,8 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
 
 def shares(count: int, at_least: int = 1) -> list[slice]:
     """`range(count)` cut evenly, one slice a core, none shorter than `at_least`."""
-    parts = 1 if count < 2 * at_least else min(core_count(), count // at_least)
+    return even_slices(count, 1 if count < 2 * at_least else min(core_count(), count // at_least))
+
+
+def even_slices(count: int, parts: int) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

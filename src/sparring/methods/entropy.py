@@ -35,7 +35,9 @@ def falling(first: float, final: float, steps: int, half_life: float) -> float:
     return final + (first - final) * math.pow(0.5, steps / half_life)
 
 
-def next_bonus(settings: EntropySettings, level: float, steps: int, entropy_share: float) -> tuple[float, float]:
+def next_bonus(
+    settings: EntropySettings, level: float, steps: int, entropy_share: float
+) -> tuple[float, float]:
     """The bonus to learn with and the controller's new level, given the entropy as a share of its maximum.
 
     The level drifts until the target is met. Entropy lags the bonus, so drift alone would swing: the bonus

@@ -36,7 +36,9 @@ class LookaheadSettings(Settings):
     random_starts: Share = 0.9
     random_start_actions: Count = 16
     longest_game: Count = 200
-    settle_steps: NotNegative = 2e7
+    games: Count = 4096
+    batch_size: Count = 4096
+    settle_steps: NotNegative = 4e7
 
 
 class Lookahead(Method[LookaheadSettings]):
@@ -44,9 +46,13 @@ class Lookahead(Method[LookaheadSettings]):
 
     @property
     def reading(self) -> Reading:
-        return Reading(kind="value", alpha=self.settings.alpha, discount=self.settings.discount, symmetric=True)
+        return Reading(
+            kind="value", alpha=self.settings.alpha, discount=self.settings.discount, symmetric=True
+        )
 
-    def decide(self, agent: Agent, states: States, seen: View, rng: np.random.Generator) -> tuple[Draws, Columns]:
+    def decide(
+        self, agent: Agent, states: States, seen: View, rng: np.random.Generator
+    ) -> tuple[Draws, Columns]:
         logits, best, q = agent.evaluate(states, seen, hasty=True, dropout=self.sampling_dropout(rng))
         assert q is not None
         draws = self.draw(logits, rng)
@@ -58,7 +64,9 @@ class Lookahead(Method[LookaheadSettings]):
         best, chosen = episodes.notes["values"], episodes.notes["chosen"]
         # A lone action has no q: its return passes straight through, and the network never sees it.
         forced = np.einsum("ij->i", episodes.seen.masks, dtype=np.int32) == 1
-        traces = np.where(forced, np.float32(1), (best - chosen <= settings.trace_cut) * np.float32(settings.trace))
+        traces = np.where(
+            forced, np.float32(1), (best - chosen <= settings.trace_cut) * np.float32(settings.trace)
+        )
         following = episodes.following(own=False)
         finals = final_values(movers, episodes.outcomes[episodes.game_of], np.where(forced, np.nan, chosen))
         returns = lambda_returns(following, movers, finals, best, traces, settings.discount, expected=chosen)

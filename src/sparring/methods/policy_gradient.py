@@ -21,7 +21,7 @@ class PolicyGradientSettings(EntropySettings):
     importance_weights: bool = False
     """Correct for temperature and epsilon: weight each action by its policy over its sampled probability."""
     random_starts: Share = 0.5
-    games: Count = 384
+    games: Count = 512
     batch_size: Count = 1_000_000  # One step a batch: a second would learn from a policy already left behind.
     learning_rate: NotNegative = 2e-3
     settle_steps: NotNegative = 5e6

@@ -62,7 +62,13 @@ def _final_values(movers: Ints, outcomes: Ints, finals: Floats) -> None:
 
 @kernel
 def _sweep(
-    following: Ints, movers: Ints, heads: Floats, traces: Floats, discount: float, later: Floats, returns: Floats
+    following: Ints,
+    movers: Ints,
+    heads: Floats,
+    traces: Floats,
+    discount: float,
+    later: Floats,
+    returns: Floats,
 ) -> None:
     for step in range(len(following) - 1, -1, -1):
         after = following[step]

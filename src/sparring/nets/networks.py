@@ -13,7 +13,15 @@ from torch.nn import functional
 
 from sparring.arrays import Cells, Floats, Ints
 from sparring.nets.lanes import NARROW, WIDE
-from sparring.nets.pattern_kernels import Indices, Weights, forward, infer, scratch_for, strides_for, table_sizes
+from sparring.nets.pattern_kernels import (
+    Indices,
+    Weights,
+    forward,
+    infer,
+    scratch_for,
+    strides_for,
+    table_sizes,
+)
 from sparring.rules.layout import Layout
 
 NetName = Literal["pattern", "mlp", "resnet"]

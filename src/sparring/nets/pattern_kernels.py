@@ -191,7 +191,9 @@ def _sum_from_base(weights: Weights, cells: Cells, scratch: Scratch) -> None:
                 pattern = np.uint64(first + trailing_zeros(differing))
                 differing &= differing - 1
                 old, new = np.int64(rows[0, pattern]), np.int64(rows[1, pattern])
-                running = add(running, subtract(load(table, new, column, WIDE), load(table, old, column, WIDE)))
+                running = add(
+                    running, subtract(load(table, new, column, WIDE), load(table, old, column, WIDE))
+                )
         store(scratch.sums, 1, column, relu(running))
 
 

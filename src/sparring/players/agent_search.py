@@ -16,7 +16,7 @@ from sparring.search.tree_search import Found, Style, search
 
 MOST_EXPANSIONS = 1_000_000
 EXPANSIONS_A_BATCH = 20_000  # Trees that are searched together stay in the processor's cache.
-PRIOR_TEMPERATURE = 0.2  # For a value network, priors are softmax(q / this).
+PRIOR_TEMPERATURE = 0.35  # For a value network, priors are softmax(q / this).
 
 
 class SearchPlayer(Player):

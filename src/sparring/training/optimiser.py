@@ -9,14 +9,15 @@ from torch import Tensor
 from torch.optim.adamw import adamw
 
 from sparring.arrays import Floats
-from sparring.methods.base import Columns, Method
+from sparring.methods.base import Columns, Method, take
 from sparring.nets.networks import Dropout, Network, PatternNet
 from sparring.nets.pattern_kernels import Indices, descend
 from sparring.nets.storage import Arrays
-from sparring.threads import in_parallel, shares
+from sparring.threads import even_slices, in_parallel, shares
 from sparring.training.team import Team
 
 ROW_MOMENT_DECAY = 0.99
+PIECE_SIZE = 3000  # The most samples in one pass, so that activations stay in the cache.
 ADAM: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,
@@ -28,7 +29,7 @@ ADAM: dict[str, Any] = {
 
 
 class Gradient(NamedTuple):
-    """One thread's share of a step."""
+    """One piece's share of a step."""
 
     dense: Tensor  # All dense parameters' gradients, end to end.
     logged: dict[str, float]
@@ -60,8 +61,10 @@ class Optimiser:
     def step(self, parts: list[Columns], rate: float, rngs: list[np.random.Generator]) -> dict[str, float]:
         """One step on all the parts together. Gives the loss, the gradient's norm and what the method logs."""
         count = sum(len(part["cells"]) for part in parts) * self.team.size
-        work = [(part, rng) for part, rng in zip(parts, rngs, strict=True) if len(part["cells"])]
-        gradients = in_parallel(lambda item: self._gradient(*item, count), work)
+        by_thread = in_parallel(
+            lambda work: self._gradients(*work, count), list(zip(parts, rngs, strict=True))
+        )
+        gradients = [gradient for pieces in by_thread for gradient in pieces]
         if self.team.size > 1:
             gradients = [self._across_ranks(gradients)]
         logged = {name: sum(each.logged[name] for each in gradients) for name in gradients[0].logged}
@@ -86,6 +89,11 @@ class Optimiser:
 
     def _as_parameters(self, flat: Tensor) -> list[Tensor]:
         return [piece.view_as(like) for piece, like in zip(flat.split(self.sizes), self.dense, strict=True)]
+
+    def _gradients(self, part: Columns, rng: np.random.Generator, count: int) -> list[Gradient]:
+        size = len(part["cells"])
+        pieces = math.ceil(size / (PIECE_SIZE if self.network.device.type == "cpu" else 16 * PIECE_SIZE))
+        return [self._gradient(take(part, span), rng, count) for span in even_slices(size, pieces)]
 
     def _gradient(self, part: Columns, rng: np.random.Generator, count: int) -> Gradient:
         device = self.network.device

@@ -20,7 +20,7 @@ from sparring.nets.networks import Shape, build_network
 from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
 from sparring.rules.contract import Game
-from sparring.threads import in_parallel, shares
+from sparring.threads import even_slices, in_parallel, shares
 from sparring.training.opponents import Opponents
 from sparring.training.optimiser import Optimiser
 from sparring.training.selfplay import Rival, play_games
@@ -80,7 +80,7 @@ class Trainer:
     def advance(self) -> Round:
         started, counts = perf_counter(), self.counts
         # Small batches at first: the early weights go stale fastest, and a short run ends near its steps.
-        games = min(self.settings.games, max(FIRST_GAMES, counts.games // 8))
+        games = min(self.settings.games, max(FIRST_GAMES, counts.games // 32))
         spans = shares(games, GAMES_A_THREAD)
         # Generators follow from the seed and the batch's number, so there is no random state to save.
         common = np.random.default_rng([self.settings.seed, counts.batches])
@@ -149,8 +149,7 @@ class Trainer:
         )
         logged, rate = [], self.learning_rate
         for _ in range(self.settings.epochs):
-            for step in range(steps):
-                spans = (slice(size * step // steps, size * (step + 1) // steps) for size in sizes)
+            for spans in zip(*(even_slices(size, steps) for size in sizes), strict=True):
                 logged.append(self.optimiser.step(list(map(take, samples, spans)), rate, rngs))
                 if self.method.gone_far_enough(logged[-1]):
                     return logged

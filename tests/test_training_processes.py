@@ -1,0 +1,124 @@
+"""Training in real processes: signals, a terminal, and two ranks over loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from test_training import SMALL, assert_whole, lines, same_weights
+
+import sparring
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+
+
+@pytest.fixture
+def start():
+    processes = []
+
+    def launch(*arguments, **environment):
+        command = [sys.executable, *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        processes.append(subprocess.Popen(command, env=os.environ | environment, **pipes))
+        return processes[-1]
+
+    yield launch
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+def endless(folder):
+    return "-m", "sparring", "train", SMALL, "--minutes", 10, "--save-seconds", 0.05, "--out", folder
+
+
+def wait_for_lines(folder, process):
+    while not (folder / "config.toml").exists() or len(sparring.open_run(folder).metrics()) < 8:
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.02)
+
+
+def test_ctrl_c_saves_and_the_resumed_run_equals_an_unbroken_one(tmp_path, start):
+    process = start(*endless(tmp_path / "stopped"))
+    wait_for_lines(tmp_path / "stopped", process)
+    process.send_signal(signal.SIGINT)
+    _, error = process.communicate(timeout=120)
+    assert process.returncode == 130
+    assert "sparring resume" in error
+    steps = lines(tmp_path / "stopped")[-1]["steps"] + 3000
+    sparring.resume(tmp_path / "stopped", steps=steps)
+    sparring.train(SMALL, steps=steps, out=tmp_path / "whole")
+    assert same_weights(tmp_path / "stopped", tmp_path / "whole")
+
+
+@pytest.mark.parametrize("signals", [("SIGINT", "SIGINT"), ("SIGKILL",)], ids="+".join)
+def test_a_run_survives(tmp_path, start, signals):
+    process = start(*endless(tmp_path / "run"))
+    wait_for_lines(tmp_path / "run", process)
+    with pytest.raises(sparring.UserError, match="Another process"):
+        sparring.resume(tmp_path / "run")
+    for name in signals:
+        process.send_signal(getattr(signal, name))
+        time.sleep(0.01)
+    assert "Traceback" not in process.communicate(timeout=120)[1]
+    assert_whole(tmp_path / "run")
+
+
+def test_a_terminal_gets_the_dashboard_and_a_pipe_plain_lines(tmp_path, command, monkeypatch):
+    plain = command("train", "connect4", "--steps", 2000, "--out", tmp_path / "plain")[1]
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    live = command("train", "connect4", "--steps", 2000, "--out", tmp_path / "[live]")[1]
+    assert "\x1b" not in plain
+    assert "\x1b" in live
+    for shown in ("left", "/s", "self-play", "entropy", "value error", "mistakes", "sparring play"):
+        assert shown in plain
+        assert shown in live
+
+
+def ranks(start, *arguments):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    team = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
+    loopback = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    return [start(*arguments, RANK=str(rank), **team, **loopback) for rank in (0, 1)]
+
+
+SHOW_WEIGHTS = """
+import zlib, sparring
+from sparring.nets.agent_file import weights_of
+from sparring.training.config import settings_for
+from sparring.training.team import Team
+from sparring.training.trainer import Trainer
+game = sparring.game("connect4:5x4")
+for given in ({}, {"method": "ppo", "net": "mlp", "opponent": "pool", "opponent_refresh": 2}):
+    trainer = Trainer(game, settings_for(game, given), Team())
+    played = [trainer.advance() for _ in range(5)]
+    weights = b"".join(array.tobytes() for array in weights_of(trainer.learner.network).values())
+    print(zlib.crc32(weights), trainer.counts.games, played[-1].episodes[0].signatures.sum())
+"""
+
+
+def test_two_ranks_play_their_own_games_and_keep_equal_weights(start):
+    outputs = [process.communicate(timeout=300) for process in ranks(start, "-c", SHOW_WEIGHTS)]
+    first, second = ([line.split() for line in out.splitlines()] for out, _ in outputs)
+    assert len(first) == 2, outputs
+    for ours, theirs in zip(first, second, strict=True):
+        assert ours[:2] == theirs[:2]
+        assert ours[1] == str(2 * 5 * 64)
+        assert ours[2] != theirs[2]
+
+
+def test_a_killed_rank_ends_the_job_which_resumes_on_any_number_of_ranks(tmp_path, start):
+    leader, other = ranks(start, *endless(tmp_path / "run"))
+    wait_for_lines(tmp_path / "run", leader)
+    other.kill()
+    assert "Another rank stopped" in leader.communicate(timeout=60)[1]
+    assert_whole(tmp_path / "run")
+    steps = lines(tmp_path / "run")[-1]["steps"] + 5000
+    again = ranks(start, "-m", "sparring", "resume", tmp_path / "run", "--steps", steps)
+    assert [process.wait(timeout=300) for process in again] == [0, 0]
+    assert lines(tmp_path / "run")[-1]["steps"] >= steps

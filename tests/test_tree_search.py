@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from toys import ENCORE
+
+import sparring
+from sparring.nets.agent import Agent, Reading
+from sparring.nets.networks import Shape, build_network
+from sparring.players.agent_search import SearchPlayer
+from sparring.rules.batch import starts, wander
+from sparring.rules.position import Position
+from sparring.search.exact import Effort, exact_scores
+from sparring.search.gumbel import halving_schedule
+
+CONNECT4, SMALL, CHECKERS = map(sparring.game, ("connect4", "connect4:4x4", "checkers"))
+KINDS = pytest.mark.parametrize("kind", ["value", "policy"])
+
+
+def untrained(game, kind, budget):
+    reading = Reading(kind=kind)
+    shape = Shape(net="pattern", layout=game.layout, layers=(64, 32), outputs=reading.outputs(game))
+    return SearchPlayer(Agent(game, build_network(shape), reading), "untrained", budget)
+
+
+@KINDS
+def test_a_double_move_is_proven_for_the_same_player(kind):
+    opinion = untrained(ENCORE, kind, "100").opinion(ENCORE.position().state[None])
+    assert opinion.values[0] == 1
+    assert opinion.lines[0] == [1, 1, 1, 0]
+    assert opinion.probabilities[0].tolist() == [0, 1]
+
+
+@KINDS
+@given(seed=st.integers(0, 2**32))
+def test_with_enough_budget_it_plays_as_the_solver_does_and_wins_fastest(kind, seed):
+    states = wander(SMALL, starts(SMALL, 4), np.full(4, 8), np.random.default_rng(seed))
+    opinion, scores = (
+        untrained(SMALL, kind, "20000").opinion(states),
+        exact_scores(SMALL, states, Effort(distances=True)).scores,
+    )
+    assert opinion.values.tolist() == np.sign(scores).tolist()
+    for line, score in zip(opinion.lines, scores, strict=True):
+        assert score <= 0 or len(line) == 1000 - score
+
+
+@KINDS
+def test_it_sees_a_double_threat_and_blocks_a_single_one(kind):
+    moves = untrained(CONNECT4, kind, "600").choose([CONNECT4.position("4433"), CONNECT4.position("41414")])
+    assert moves[0] in ("2", "5")
+    assert moves[1] == "4"
+
+
+def test_a_batch_gets_the_moves_that_its_positions_get_alone():
+    player = untrained(CONNECT4, "value", "200")
+    states = wander(CONNECT4, starts(CONNECT4, 120), np.arange(120) % 20, np.random.default_rng(0))
+    positions = [Position(CONNECT4, state) for state in states]
+    assert player.choose(positions) == [player.choose([position])[0] for position in positions]
+
+
+def test_the_budget_counts_expansions():
+    player, evaluated = untrained(CONNECT4, "policy", "77"), []
+    evaluate = player._evaluate
+    player._evaluate = lambda states, seen: evaluated.append(len(states)) or evaluate(states, seen)
+    player.choose([CONNECT4.position()])
+    assert sum(evaluated) == 77
+
+
+@pytest.mark.parametrize("budget", ["1", "3000", "0.02s"])
+def test_kings_that_can_shuffle_for_ever_get_a_legal_move(budget):
+    position = CHECKERS.position("B:WK32:BK1")
+    assert untrained(CHECKERS, "value", budget).choose([position])[0] in position.legal_moves()
+
+
+def test_it_takes_the_jump_that_ends_the_game():
+    assert untrained(CHECKERS, "policy", "50").choose([CHECKERS.position("B:W10,19:B6,7")]) == ["6x15x24"]
+
+
+def test_sequential_halving_by_hand():
+    # 16 simulations over 4 actions: two phases of 8, with 4 actions twice each and then 2 four times each.
+    assert halving_schedule(4, 16)[4].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
