@@ -5,6 +5,7 @@ from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
+from rich.padding import Padding
 from rich.panel import Panel
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -56,9 +57,15 @@ class Dashboard:
         curves = {"entropy": self._spark("entropy", status), "mistakes": self._spark("mistake_rate", status)}
         for name, text in _figures(status).items():
             table.add_row(name, Text.assemble(text, "  ", (curves.get(name, ""), "cyan")))
-        warnings = [Text(warning, "yellow") for warning in _warnings(status).values()]
+        warnings = [
+            Text(warning, "yellow", no_wrap=False, overflow="fold") for warning in _warnings(status).values()
+        ]
         title = Text(f"{status.game}, {status.method}: {status.folder}")
-        return Panel(Group(ProgressBar(1, status.done), table, *warnings), title=title, title_align="left")
+        return Panel(
+            Group(Padding(ProgressBar(1, status.done), (0, 0, 1, 0)), table, *warnings),
+            title=title,
+            title_align="left",
+        )
 
     def _spark(self, key: str, status: Status) -> str:
         if key not in status.latest:

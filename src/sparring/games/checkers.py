@@ -79,7 +79,15 @@ class Checkers(Game):
     repetitions_to_draw = 3
     endgames = ENDGAMES
     training_defaults: ClassVar = {
-        "lookahead": {"alpha": 0.03, "epsilon": 0.03, "focus": 0.1, "resign": 0.1, "random_start_actions": 40, "games": 2048},
+        "lookahead": {
+            "alpha": 0.03,
+            "epsilon": 0.03,
+            "focus": 0.1,
+            "resign": 0.1,
+            "random_start_actions": 40,
+            "games": 2048,
+        },
+        "labels": {"layers": (128, 128)},  # 48 outputs do not fit through 32 units.
     }
 
     def __init__(self) -> None:

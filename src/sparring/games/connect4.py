@@ -164,13 +164,17 @@ class Connect4(Game):
         grid, (height, width) = self.grid(), self.board
         lines = [*blocks_on(grid, min(height, 6), 1)]
         for length in (5, 4):
-            lines += [line for line in lines_on(grid, length) if not any(set(line) <= set(held) for held in lines)]
+            lines += [
+                line for line in lines_on(grid, length) if not any(set(line) <= set(held) for held in lines)
+            ]
         return (*lines, (height * width,), (height * width + 1,))
 
     @cached_property
     def layout(self) -> Layout:
         squares = prod(self.board)
-        return Layout((self.cell_kinds,) * squares + (2, squares + 1), self.grid(), self.patterns(), self.cell_values)
+        return Layout(
+            (self.cell_kinds,) * squares + (2, squares + 1), self.grid(), self.patterns(), self.cell_values
+        )
 
     def symmetries(self) -> list[Symmetry]:
         mirrored = [cell for row in self.grid() for cell in row[::-1]]

@@ -68,7 +68,12 @@ class Arena:
         def position_of(index: int) -> Position:
             return self.position(int(rows[index]))
 
-        self._enter(rows, *take_turns(player, self.states[rows], rng, position_of, sample))
+        def times_seen(indices: Ints, states: States) -> Ints:
+            keys = zip(rows[indices].tolist(), map(self.game.repetition_key, states), strict=True)
+            return np.array([self._seen[key] for key in keys])
+
+        seen = times_seen if self.game.repetitions_to_draw else None
+        self._enter(rows, *take_turns(player, self.states[rows], rng, position_of, sample, seen))
 
     def _enter(self, rows: Ints, turns: Ints, after: States) -> None:
         while self._filled.max() + turns.shape[1] > (room := self._actions.shape[1]):

@@ -5,6 +5,7 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.judge.requests import seat_tags
 from sparring.players.base import Player
+from sparring.players.repeats import times_seen_in
 from sparring.players.turns import replayed, take_turns
 from sparring.records.record import GameRecord
 from sparring.rules.position import Position
@@ -48,5 +49,6 @@ class Sitting:
 
     def _chosen(self, sample: bool) -> Position:
         position = self.position
-        turns, _ = take_turns(self.player, position.state[None], self._rng, lambda _: position, sample)
+        seen = times_seen_in([position]) if position.game.repetitions_to_draw else None
+        turns, _ = take_turns(self.player, position.state[None], self._rng, lambda _: position, sample, seen)
         return replayed(position, turns[0])

@@ -10,6 +10,7 @@ from sparring.nets.agent_file import load_agent
 from sparring.nets.distributions import draw, softmax
 from sparring.players.agent_search import SearchPlayer
 from sparring.players.base import Opinion, Player
+from sparring.players.repeats import TimesSeen, minding_repeats
 from sparring.rules.batch import view
 from sparring.rules.contract import Game
 from sparring.search.tree import Evaluation
@@ -25,6 +26,12 @@ class AgentPlayer(Player):
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
         return np.concatenate([part.logits.argmax(axis=1) for part in self._evaluate(states, hasty=True)])
+
+    def act_in_games(self, states: States, rng: np.random.Generator, seen: TimesSeen) -> Ints:
+        opinion = self.opinion(states)
+        return minding_repeats(
+            self.game, states, opinion.probabilities.argmax(axis=1), opinion.action_values, seen
+        )
 
     def sample(self, states: States, rng: np.random.Generator) -> Ints:
         return draw(np.concatenate([part.logits for part in self._evaluate(states, hasty=True)]), rng).actions

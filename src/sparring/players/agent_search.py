@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparring.arrays import Ints, States
+from sparring.arrays import Floats, Ints, States
 from sparring.nets.agent import Agent
 from sparring.players.base import Opinion, Player
 from sparring.players.budget import read_budget
+from sparring.players.repeats import TimesSeen, minding_repeats
 from sparring.rules.batch import View, view
 from sparring.search.tasks import run_tasks
 from sparring.search.tree import Backup, Evaluation
@@ -33,11 +34,10 @@ class SearchPlayer(Player):
             self.style = Style(1.5, 0.7, Backup(proofs=True))
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
-        masks = view(self.game, states).masks
-        actions, has_choice = masks.argmax(axis=1), masks.sum(axis=1) > 1
-        if has_choice.any():
-            actions[has_choice] = self._search(states[has_choice]).actions
-        return actions
+        return self._decide(states)[0]
+
+    def act_in_games(self, states: States, rng: np.random.Generator, seen: TimesSeen) -> Ints:
+        return minding_repeats(self.game, states, *self._decide(states), seen)
 
     def opinion(self, states: States) -> Opinion:
         """Probabilities are shares of the search's visits; a proven win takes them all."""
@@ -47,6 +47,15 @@ class SearchPlayer(Player):
         visits[(values == 1) | (visits[chosen] == 0)] = 0
         visits[chosen] = visits[chosen].clip(min=1)
         return Opinion(visits / visits.sum(axis=1, keepdims=True), action_values, values, lines)
+
+    def _decide(self, states: States) -> tuple[Ints, Floats]:
+        """Actions and action values. A lone action is played without a search."""
+        masks = view(self.game, states).masks
+        actions, has_choice = masks.argmax(axis=1), masks.sum(axis=1) > 1
+        action_values = np.full(masks.shape, np.nan, np.float32)
+        if has_choice.any():
+            actions[has_choice], _, action_values[has_choice], _ = self._search(states[has_choice])
+        return actions, action_values
 
     def _evaluate(self, states: States, seen: View) -> Evaluation:
         return self.agent.evaluate(states, seen, averaged=len(self.game.symmetry_tables[0]) <= 2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints, States
 from sparring.errors import UserError
+from sparring.players.repeats import TimesSeen, times_seen_in
 from sparring.rules.batch import status, step
 from sparring.rules.contract import Game
 from sparring.rules.position import Position, stack
@@ -36,6 +37,10 @@ class Player(ABC):
     def act(self, states: States, rng: np.random.Generator) -> Ints:
         """A legal action for each unfinished state. Safe to call from several threads."""
 
+    def act_in_games(self, states: States, rng: np.random.Generator, seen: TimesSeen) -> Ints:
+        """Like `act`, where repetition draws and `seen` knows each game's past."""
+        return self.act(states, rng)
+
     def opinion(self, states: States) -> Opinion | None:
         """Probabilities and values for unfinished states, from a player that has them."""
         return None
@@ -58,7 +63,10 @@ class Player(ABC):
         moves: list[list[int]] = [[] for _ in positions]
         rows = np.arange(len(positions))
         while len(rows):
-            actions = self.act(states, rng)
+            if self.game.repetitions_to_draw and states is first_states:
+                actions = self.act_in_games(states, rng, times_seen_in(positions))
+            else:
+                actions = self.act(states, rng)
             for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
                 moves[row].append(action)
             states, _ = step(self.game, states, actions)

@@ -8,6 +8,7 @@ from sparring.arrays import Ints, States
 from sparring.errors import UserError
 from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
+from sparring.players.repeats import TimesSeen
 from sparring.rules.batch import status, step
 from sparring.rules.contract import Game
 from sparring.rules.perft import MOST_ACTIONS_A_MOVE
@@ -20,6 +21,7 @@ def take_turns(
     rng: np.random.Generator,
     position_of: Callable[[int], Position] | None = None,
     sample: bool = False,
+    seen: TimesSeen | None = None,
 ) -> tuple[Ints, States]:
     """The player's turn in each unfinished state, and the states after it.
 
@@ -32,7 +34,7 @@ def take_turns(
         for turn, move in zip(turns, moves, strict=True):
             turn[: len(move)] = move
         return turns, play_turns(game, states, turns)
-    columns = [choose(states, rng)]
+    columns = [player.act_in_games(states, rng, seen) if seen and not sample else choose(states, rng)]
     after = step(game, states, columns[0])[0]
     while len(rows := np.flatnonzero(status(game, after).mid_turn)):
         if len(columns) == MOST_ACTIONS_A_MOVE:

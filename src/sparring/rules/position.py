@@ -59,7 +59,11 @@ class Position(ShownInNotebooks):
     def result(self) -> Result | None:
         ending = RESULTS[int(status(self.game, self.state[None]).outcomes[0])]
         limit = self.game.repetitions_to_draw
-        if ending is None and limit and sum(p._key == self._key for p in self._lineage()) >= limit:
+        if (
+            ending is None
+            and limit
+            and sum(p.repetition_key == self.repetition_key for p in self._lineage()) >= limit
+        ):
             return "draw"
         return ending
 
@@ -107,7 +111,7 @@ class Position(ShownInNotebooks):
         return 0 if self.result else perft(self.game, self.state, depth)
 
     @cached_property
-    def _key(self) -> object:
+    def repetition_key(self) -> object:
         return self.game.repetition_key(self.state)
 
     def _lineage(self) -> Iterator["Position"]:

@@ -85,8 +85,11 @@ def _too_random(run: _Evidence) -> Diagnosis | None:
 
 def _exploding(run: _Evidence) -> Diagnosis | None:
     # The whole run counts: an explosion leaves a saturated network that then hardly moves.
-    jumps = [kl for kl in run.series("kl") if kl > EXPLODED_KL]
-    if len(jumps) < 2 and max(jumps, default=0) < 5 * EXPLODED_KL:
+    # A policy of softmax(q / alpha) magnifies each change of q, so it is allowed more.
+    alpha = run.config.get("alpha")
+    limit = EXPLODED_KL * (max(1, 0.15 / alpha) if isinstance(alpha, float) and alpha > 0 else 1)
+    jumps = [kl for kl in run.series("kl") if kl > limit]
+    if len(jumps) < 2 and max(jumps, default=0) < 5 * limit:
         return None
     finding = (
         f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, where under 0.5 is usual, and the "
