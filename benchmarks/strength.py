@@ -60,17 +60,11 @@ def mistakes(player, label="no search"):
     say(f"mistakes, {label}: {graded.mean_mistake_rate:.2%} ({parts})")
 
 
-def versus(game, player, opponent, games, label=None, **rules):
+def versus(game, player, opponent, games, label="no search", **rules):
     result = sparring.match(game, player, opponent, games, **rules)
     low, high = result.score_interval
     tally = f"{result.wins}-{result.draws}-{result.losses}"
-    say(
-        f"{label or 'no search'} against {label_of(opponent)}: {tally}, {result.score:.1%} ({low:.1%} to {high:.1%})"
-    )
-
-
-def label_of(opponent):
-    return getattr(opponent, "__name__", opponent)
+    say(f"{label} against {result.b}: {tally}, {result.score:.1%} ({low:.1%} to {high:.1%})")
 
 
 def connect4_with_search(folder):

@@ -23,7 +23,9 @@ def step(_parameters, _key, actions, nodes):
     ending, mover = OUTCOMES[after], MOVERS[nodes]
     reward = jnp.where(ending == mover, 1.0, jnp.where(ending == 1 - mover, -1.0, 0.0))
     discount = jnp.where(ending >= 0, 0.0, jnp.where(MOVERS[after] == mover, 1.0, -1.0))
-    output = mctx.RecurrentFnOutput(reward=reward, discount=discount, prior_logits=LOGITS[after], value=VALUES[after])
+    output = mctx.RecurrentFnOutput(
+        reward=reward, discount=discount, prior_logits=LOGITS[after], value=VALUES[after]
+    )
     return output, after
 
 
@@ -31,7 +33,9 @@ def case(simulations, considered):
     roots = jnp.arange(simulations % 4, tree.UNFINISHED, 4)
     root = mctx.RootFnOutput(prior_logits=LOGITS[roots], value=VALUES[roots], embedding=roots)
     key, illegal = jax.random.key(simulations), ~jnp.array(tree.LEGAL)[roots]
-    found = mctx.gumbel_muzero_policy(None, key, root, step, simulations, illegal, max_num_considered_actions=considered)
+    found = mctx.gumbel_muzero_policy(
+        None, key, root, step, simulations, illegal, max_num_considered_actions=considered
+    )
     arrays = {
         "roots": roots,
         "noise": found.search_tree.extra_data.root_gumbel,

@@ -1,4 +1,4 @@
-"""A game that is a table of 60 nodes, with double moves, illegal actions and endings, and a table for a network."""
+"""A game and a network as tables of 60 nodes, with double moves, illegal actions and endings."""
 
 import numpy as np
 

@@ -193,7 +193,7 @@ def test_train_never_overwrites(run, tmp_path, command):
     assert "sparring resume" in error
     (tmp_path / "notes.txt").write_text("mine")
     assert command("train", "connect4", "--steps", 10, "--out", tmp_path)[0] == 2
-    assert os.listdir(tmp_path) == ["notes.txt"]
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
 def test_runs_without_a_name_get_separate_folders(tmp_path, monkeypatch):

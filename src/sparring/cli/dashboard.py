@@ -96,14 +96,14 @@ def _clock(seconds: float) -> str:
 
 def _figures(status: Status) -> dict[str, str]:
     latest = status.latest
-    busy = latest["play_seconds"] + latest["learn_seconds"]
+    playing = latest["play_seconds"] / (latest["play_seconds"] + latest["learn_seconds"])
     scores = {
         key.removeprefix("score_vs_"): value for key, value in latest.items() if key.startswith("score_vs_")
     }
     figures = {
         "time": f"{_clock(status.seconds)} ({status.done:.0%}), {_clock(status.seconds_left)} left",
         "steps": f"{status.steps:,} at {latest['steps_per_second']:,.0f}/s",
-        "phases": f"self-play {latest['play_seconds'] / busy:.0%}, learning {latest['learn_seconds'] / busy:.0%}",
+        "phases": f"self-play {playing:.0%}, learning {1 - playing:.0%}",
         "entropy": f"{latest['entropy']:.2f} of {latest['max_entropy']:.2f}",
         "losses": ", ".join(f"{key.replace('_', ' ')} {latest[key]:.3g}" for key in LOSSES if key in latest),
         "scores": ", ".join(f"{score:.0%} v {name}" for name, score in scores.items()),

@@ -1,6 +1,6 @@
 """`a2c`: policy gradient whose returns lean on the critic, by lambda, by a step limit, or both."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
 from pydantic import Field
 
@@ -19,7 +19,7 @@ Own = TypeVar("Own", bound=A2cSettings)
 
 
 class A2c(PolicyGradient[Own]):
-    settings_type: type[A2cSettings] = A2cSettings
+    settings_type: ClassVar[type[A2cSettings]] = A2cSettings
 
     def horizon(self) -> tuple[float, int]:
         return self.settings.trace, self.settings.n_steps

@@ -106,15 +106,13 @@ class Method(ABC, Generic[OwnSettings]):
         """What the user should know about this run's settings."""
         if not self.on_policy or not (causes := self.settings.off_policy_causes):
             return []
-        return [
-            f"This run samples off-policy ({', '.join(causes)}): its games are not those of the policy that it trains."
-        ]
+        return [f"This run samples off-policy ({', '.join(causes)}), so it does not play as it is trained."]
 
     def draw(self, logits: Floats, rng: np.random.Generator) -> Draws:
         return draw(logits, rng, self.settings.temperature, self.settings.epsilon)
 
     def reflected(self, shuffled: Columns, by_action: tuple[str, ...] = ()) -> Columns:
-        """Deal the board's symmetries out over the rows, in place. `by_action` columns turn with the cells."""
+        """Deal the board's symmetries over the rows, in place. `by_action` columns turn with the cells."""
         cell_orders, action_orders = self.game.symmetry_tables
         for image in range(1, len(cell_orders)):
             for name, orders in (("cells", cell_orders), *((name, action_orders) for name in by_action)):

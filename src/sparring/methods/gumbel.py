@@ -1,4 +1,4 @@
-"""`gumbel`: Gumbel AlphaZero. The policy learns from a small search, and the value from the games' results."""
+"""`gumbel`: Gumbel AlphaZero. The policy learns from a small search, and the value from results."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`labels`: squared error between an unmasked softmax and made-up labels, so the network learns the rules too."""
+"""`labels`: squared error between an unmasked softmax and made-up labels, which teach the rules too."""
 
 from typing import Literal
 
@@ -36,7 +36,7 @@ def zero_cost_label(outputs: Tensor) -> Tensor:
 
 
 def make_labels(outputs: Tensor, legal: Tensor, played: Tensor, credit: Tensor, unplayed: Tensor) -> Tensor:
-    """`played` (positions, 1) is an output's index. `credit` is discount^k, signed by the result; 0 for a draw."""
+    """`played` (positions, 1) indexes the outputs. `credit` is discount^k times the result: 1, 0 or -1."""
     played_outputs, credit = outputs.gather(1, played), credit[:, None]
     played_labels = played_outputs + credit.abs() * ((credit > 0).float() - played_outputs)
     return torch.where(legal, unplayed, 0.0).scatter(1, played, played_labels)

@@ -23,8 +23,8 @@ class Reading(BaseModel, frozen=True):
     action. `pieces`: a logit for each output of the game's piece view."""
     critic: bool = False
     """Whether a value follows the logits."""
-    alpha: float = Field(1.0, gt=0)
-    discount: float = Field(1.0, gt=0, le=1)
+    alpha: float = Field(default=1.0, gt=0)
+    discount: float = Field(default=1.0, gt=0, le=1)
     symmetric: bool = False
     """Whether it was trained on all the board's symmetries, so that averaging over them helps."""
 

@@ -27,7 +27,7 @@ class Description(BaseModel, frozen=True):
         return cls(game=agent.game.name, shape=agent.network.shape, reading=agent.reading)
 
     def game_for(self, source: object, given: Game | None) -> Game:
-        """The game that this agent plays. A user's own game has to be given: a file never names one to import."""
+        """The agent's game. A user's own has to be given: a file never names one to import."""
         if given is None:
             try:
                 given = named_game(self.game)

@@ -25,7 +25,7 @@ class Draws(NamedTuple):
 
 
 def draw(logits: Floats, rng: np.random.Generator, temperature: float = 1.0, epsilon: float = 0.0) -> Draws:
-    """Draw from softmax(logits / temperature), or with probability `epsilon` uniformly. -inf bars an action."""
+    """From softmax(logits / temperature), or with probability `epsilon` uniformly. -inf bars an action."""
     count = len(logits)
     draws = Draws(*np.empty((2, count), np.int64), *np.empty((3, count), np.float32))
     options, weights = np.empty(logits.shape[1] + 1, np.int64), np.empty(logits.shape[1], np.float32)

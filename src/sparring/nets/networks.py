@@ -141,7 +141,7 @@ class Mlp(Network):
 
 
 class ResNet(Network):
-    """A plane for each content of a square. Cells off the board are added to every square of the first layer."""
+    """A plane for each content of a square. Cells off the board shift the first layer at every square."""
 
     squares: Tensor
     plane_kinds: Tensor
@@ -184,7 +184,7 @@ class ResNet(Network):
 
 
 class PatternNet(Network):
-    """Each pattern of cells picks a row of a table. The rows are summed, then pass through one hidden layer."""
+    """Each pattern of cells picks a row of a table. The rows' sum passes through one hidden layer."""
 
     strides: Tensor
 

@@ -25,7 +25,7 @@ def times_seen_in(positions: Sequence[Position]) -> TimesSeen:
 def minding_repeats(
     game: Game, states: States, actions: Ints, action_values: Floats, seen: TimesSeen
 ) -> Ints:
-    """Where an action repeats a position, choose again, with each repeat taking a value nearer to a draw's."""
+    """Where an action repeats a position, choose again, with each repeat valued nearer to a draw."""
     rows = np.arange(len(states))
     rows = rows[(seen(rows, step(game, states, actions)[0]) > 0) & (action_values[rows, actions] > 0)]
     if not len(rows):

@@ -131,7 +131,7 @@ def _simulate(
             play(rules, state, nodes[index].action, walk.spare)
             copy_row(walk.spare, state)
         if nodes[index].proven:
-            back_up(nodes, np.int64(nodes[index].parent), backup)
+            back_up(nodes, nodes[index].parent + 0, backup)  # Widened, to share one compiled version.
         else:
             add_children(rules, walk, index, state)
             walk.leaves[count] = index

@@ -52,7 +52,7 @@ def search(
             break
         rows, budgets = rows[hopeful], budgets[hopeful]
         forest = yield from _grow(game, evaluate, states[rows], style, budgets, horizons[hopeful], deadline)
-        for tree in np.flatnonzero(forest.nodes["score"][: len(rows)] > 0):
+        for tree in np.flatnonzero(forest.nodes["score"][: len(rows)] > 0).tolist():
             row, line = rows[tree], _line(forest.nodes, tree)
             found.lines[row], found.actions[row], found.action_values[row, line[0]] = line, line[0], 1.0
     return found

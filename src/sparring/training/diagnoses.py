@@ -67,8 +67,9 @@ def _collapse(run: _Evidence) -> Diagnosis | None:
     if run.games < WINDOW_GAMES or run.is_solved or run.entropy >= COLLAPSED_SHARE * run.most:
         return None
     finding = (
-        f"The policy has collapsed: its entropy is {run.entropy:.2f} of a possible {run.most:.2f}, so it hardly "
-        f"tries other moves, and {run.recent_mean('distinct_games'):.0%} of its recent games are distinct."
+        f"The policy has collapsed: its entropy is {run.entropy:.2f} of a possible {run.most:.2f}, "
+        f"so it hardly tries other moves, and {run.recent_mean('distinct_games'):.0%} of its recent games "
+        "are distinct."
     )
     return Diagnosis("collapse", finding, run.entropy_advice(more=True))
 
@@ -92,8 +93,8 @@ def _exploding(run: _Evidence) -> Diagnosis | None:
     if len(jumps) < 2 and max(jumps, default=0) < 5 * limit:
         return None
     finding = (
-        f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, where under 0.5 is usual, and the "
-        f"gradient's norm reached {max(run.series('max_gradient_norm'), default=0):.3g}."
+        f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, where under {limit:.0f} is usual, "
+        f"and the gradient's norm reached {max(run.series('max_gradient_norm'), default=0):.3g}."
     )
     return Diagnosis("exploding", finding, f"Lower {run.setting('learning_rate')}.")
 

@@ -99,10 +99,19 @@ class Loop:
     def status(self) -> Status:
         settings, counts, done = self.settings, self.counts, self.done
         left = 60 * settings.minutes * (1 - done) if settings.minutes else counts.seconds * (1 / done - 1)
-        diagnoses = diagnose(settings.model_dump(), self.lines)
-        where = self.folder, self.trainer.game.name, settings.method
-        how_far = counts.steps, counts.games, counts.seconds, done, left
-        return Status(*where, *how_far, dict(self.latest), diagnoses, self.trainer.method.notes())
+        return Status(
+            folder=self.folder,
+            game=settings.game,
+            method=settings.method,
+            steps=counts.steps,
+            games=counts.games,
+            seconds=counts.seconds,
+            done=done,
+            seconds_left=left,
+            latest=dict(self.latest),
+            diagnoses=diagnose(settings.model_dump(), self.lines),
+            notes=self.trainer.method.notes(),
+        )
 
     def _agree(self, wish: bool) -> bool:
         return bool(self.trainer.team.total(int(wish))[0])

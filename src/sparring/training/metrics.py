@@ -1,6 +1,6 @@
 """Turning rounds of training into lines of metrics."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Window:
     """Sums over the rounds since the last line."""
 
     def __init__(self) -> None:
-        self.sums: dict[str, float] = Counter()
+        self.sums: dict[str, float] = defaultdict(float)
         self.logged: list[dict[str, float]] = []
         self.min_probability = 1.0
         self.signatures = np.zeros(0, np.int64)
@@ -69,7 +69,7 @@ class Window:
             line["max_gradient_norm"] = max(each["gradient_norm"] for each in self.logged)
         if len(episodes.states):
             line |= _entropy_details(trainer.game, episodes) | trainer.method.metrics(episodes)
-        self.sums, self.logged, self.min_probability = Counter(), [], 1.0
+        self.sums, self.logged, self.min_probability = defaultdict(float), [], 1.0
         return line
 
     def probe(self, game: Game) -> States:

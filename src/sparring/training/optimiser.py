@@ -25,6 +25,7 @@ ADAM: dict[str, Any] = {
     "weight_decay": 0.01,
     "amsgrad": False,
     "maximize": False,
+    "fused": True,
 }
 
 
@@ -43,7 +44,9 @@ class Optimiser:
     def __init__(self, network: Network, method: Method[Any], team: Team) -> None:
         self.network, self.method, self.team, self.settings = network, method, team, method.settings
         self.sparse = network if isinstance(network, PatternNet) and network.table.is_cpu else None
-        self.dense = [p for p in network.parameters() if self.sparse is None or p is not self.sparse.table]
+        self.dense: list[Tensor] = [
+            p for p in network.parameters() if self.sparse is None or p is not self.sparse.table
+        ]
         self.sizes = [parameter.numel() for parameter in self.dense]
         self.moments = torch.zeros(2, sum(self.sizes), device=network.device)
         self.counts = torch.zeros(len(self.dense), device=network.device)
@@ -51,7 +54,7 @@ class Optimiser:
         self.row_moments = np.zeros((rows, 2), np.float32)
         self._last_user = np.full(rows, -1, np.int32)
         self._summed = torch.zeros_like(self.moments[0])
-        self._adam_arguments = [
+        self._adam_arguments: Any = [
             self.dense,
             *map(self._as_parameters, (self._summed, *self.moments)),
             [],
@@ -59,7 +62,7 @@ class Optimiser:
         ]
 
     def step(self, parts: list[Columns], rate: float, rngs: list[np.random.Generator]) -> dict[str, float]:
-        """One step on all the parts together. Gives the loss, the gradient's norm and what the method logs."""
+        """One step on all the parts. Gives the loss, the gradient's norm and what the method logs."""
         count = sum(len(part["cells"]) for part in parts) * self.team.size
         by_thread = in_parallel(
             lambda work: self._gradients(*work, count), list(zip(parts, rngs, strict=True))
@@ -140,7 +143,7 @@ class Optimiser:
             self._summed *= self.settings.max_gradient_norm / norm
         # The function, since the AdamW class imports PyTorch's compiler, which adds a second to each start.
         with torch.no_grad():
-            adamw(*self._adam_arguments, fused=True, lr=rate, **ADAM)
+            adamw(*self._adam_arguments, lr=rate, **ADAM)
         return norm * norm
 
     def _step_table(self, network: PatternNet, gradients: list[Gradient], rate: float) -> float:

@@ -1,4 +1,4 @@
-"""One round of training for any method: play a batch of games, then learn from it. No files, no clock limits."""
+"""One round of training for any method: play a batch of games, then learn from it."""
 
 import math
 from dataclasses import asdict, dataclass

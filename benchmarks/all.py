@@ -1,0 +1,25 @@
+"""Every benchmark but Kaggle's, one after another: about two hours on two cores.
+
+    python benchmarks/all.py [DATA]
+
+DATA holds Pascal Pons' test sets in `pons/`, and the same with each move's value in `pons-by-move/`.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+RUNS = Path("runs/benchmarks")
+
+
+def run(name, *arguments):
+    print(f"\n## {name}\n", flush=True)
+    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments], check=True)
+
+
+for quick in ("random_play", "training_speed", "width", "checkers", "web"):
+    run(quick)
+for data in sys.argv[1:]:
+    run("solver", Path(data, "pons"))
+run("strength", "--out", RUNS, *(f"--pons={Path(data, 'pons-by-move')}" for data in sys.argv[1:]))
+run("mistakes_chart", RUNS / "mistakes.html", *sorted(RUNS.glob("connect4-*-seed0")))

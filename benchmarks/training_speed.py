@@ -1,0 +1,143 @@
+"""Training steps a second on Connect 4 with the 42-128-64-7 MLP, beside two peers. Needs the `peers` extra.
+
+    python benchmarks/training_speed.py [--seconds 10]
+
+sparring and Pgx both run REINFORCE with an entropy bonus and no baseline, taking one AdamW step on about
+32,768 positions. Pgx's whole round is one jitted function; its games restart in place and all its steps
+count, even those of games that the round cuts off. MaskablePPO has its own defaults.
+"""
+
+import argparse
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import gymnasium
+import jax
+import jax.numpy as jnp
+import optax
+import pgx
+from pettingzoo.classic import connect_four_v3
+from pgx.experimental import auto_reset
+from random_play import rate
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+import sparring
+
+LAYERS, BONUS, DISCOUNT = (42, 128, 64, 7), 0.2, 0.99
+BOARDS, STEPS_A_ROUND, GAMES = 1024, 32, 2048  # These games last about 16 steps.
+
+
+def with_sparring(seconds):
+    settings = {
+        "method": "reinforce",
+        "net": "mlp",
+        "baseline": False,
+        "entropy_bonus": BONUS,
+        "games": GAMES,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        # The first 65,536 games come in smaller batches, so they are left out, as the peers' compiling is.
+        warm = sparring.train(
+            "connect4", **settings, random_starts=0, total_games=32 * GAMES, out=Path(folder, "run")
+        )
+        done = sparring.resume(warm.folder, minutes=seconds / 60)
+    return (done.steps - warm.steps) / (done.seconds - warm.seconds)
+
+
+def with_pgx(seconds):
+    env, optimiser = pgx.make("connect_four"), optax.adamw(1e-3)
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def log_policy(weights, boards, masks):
+        for weight, bias in weights[:-1]:
+            boards = jax.nn.relu(boards @ weight + bias)
+        return jax.nn.log_softmax(jnp.where(masks, boards @ weights[-1][0] + weights[-1][1], -1e9))
+
+    def loss(weights, boards, masks, actions, returns):
+        logs = log_policy(weights, boards, masks)
+        played = jnp.take_along_axis(logs, actions[:, None], axis=1)[:, 0]
+        return (-returns * played + BONUS * (jnp.exp(logs) * logs).sum(axis=1)).mean()
+
+    @jax.jit
+    def train_round(weights, moments, states, key):
+        def act(states, key):
+            boards = (states.observation[..., 0].astype(jnp.float32) - states.observation[..., 1]).reshape(
+                BOARDS, 42
+            )
+            actions = jax.random.categorical(key, log_policy(weights, boards, states.legal_action_mask))
+            after = step(states, actions, jax.random.split(key, BOARDS))
+            rewards = after.rewards[jnp.arange(BOARDS), states.current_player]
+            return after, (boards, states.legal_action_mask, actions, rewards, after.terminated)
+
+        def back(later, ending):
+            value = jnp.where(ending[1], ending[0], -DISCOUNT * later)
+            return value, value
+
+        key, used = jax.random.split(key)
+        states, (*seen, rewards, ended) = jax.lax.scan(act, states, jax.random.split(used, STEPS_A_ROUND))
+        returns = jax.lax.scan(back, jnp.zeros(BOARDS), (rewards, ended), reverse=True)[1]
+        batch = (array.reshape(-1, *array.shape[2:]) for array in (*seen, returns))
+        updates, moments = optimiser.update(jax.grad(loss)(weights, *batch), moments, weights)
+        return optax.apply_updates(weights, updates), moments, states, key
+
+    key = jax.random.key(0)
+    weights = [
+        (jax.random.normal(key, shape) * shape[0] ** -0.5, jnp.zeros(shape[1])) for shape in pairwise(LAYERS)
+    ]
+    carried = weights, optimiser.init(weights), jax.vmap(env.init)(jax.random.split(key, BOARDS)), key
+
+    def advance():
+        nonlocal carried
+        carried = jax.block_until_ready(train_round(*carried))
+        return BOARDS * STEPS_A_ROUND
+
+    return rate(advance, seconds)
+
+
+class SelfPlay(gymnasium.Env):
+    """PettingZoo's Connect 4 with one policy in both seats."""
+
+    observation_space = gymnasium.spaces.Box(-1, 1, (42,))
+    action_space = gymnasium.spaces.Discrete(7)
+
+    def __init__(self):
+        self.game = connect_four_v3.raw_env()
+
+    def reset(self, *, seed=None, options=None):
+        self.game.reset(seed=seed)
+        return self._board(), {}
+
+    def step(self, action):
+        mover = self.game.agent_selection
+        self.game.step(action)
+        return self._board(), self.game.rewards[mover], self.game.terminations[mover], False, {}
+
+    def action_masks(self):
+        return self._seen["action_mask"]
+
+    def _board(self):
+        self._seen = self.game.observe(self.game.agent_selection)
+        return (self._seen["observation"] @ [1, -1]).ravel().astype("float32")
+
+
+def with_maskable_ppo(seconds):
+    games = DummyVecEnv([SelfPlay] * 16)
+    model = MaskablePPO(
+        "MlpPolicy", games, n_steps=128, policy_kwargs={"net_arch": list(LAYERS[1:-1])}, device="cpu"
+    )
+    return rate(lambda: model.learn(2048).num_timesteps, seconds)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=10, help="for each library")
+    seconds = parser.parse_args().seconds
+    ours = with_sparring(seconds)
+    print(
+        f"| library | steps a second | sparring's ratio |\n| --- | --- | --- |\n| sparring | {ours:,.0f} | |"
+    )
+    for name, peer in (("Pgx and JAX", with_pgx), ("MaskablePPO on PettingZoo", with_maskable_ppo)):
+        speed = peer(seconds)
+        print(f"| {name} | {speed:,.0f} | {ours / speed:.1f} |", flush=True)
