@@ -1,0 +1,44 @@
+"""`sparring serve`."""
+
+import sys
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from sparring.cli.output import JsonFlag, console, print_json
+
+
+def serve(
+    folder: Annotated[
+        Path | None, Parameter(name="DIR", help="Holds the runs and agent files. By default, runs.")
+    ] = None,
+    /,
+    *,
+    port: Annotated[int, Parameter(help="0 takes any free one.")] = 8000,
+    game: Annotated[
+        list[str] | None, Parameter(help="A game's .py file to offer too. May be repeated.")
+    ] = None,
+    host: Annotated[str, Parameter(help="0.0.0.0 lets in everyone on your network.")] = "127.0.0.1",
+    open: Annotated[bool, Parameter(help="Open the page in your browser.")] = False,
+    json: JsonFlag = False,
+) -> None:
+    """Play, analyse and watch runs in the browser."""
+    from sparring.web import server
+    from sparring.web.guard import is_loopback
+
+    def ready(address: str) -> None:
+        if json:
+            print_json({"url": address})
+        else:
+            console().print(f"Serving {folder or 'runs'} at {address} (Ctrl-C stops it).")
+        sys.stdout.flush()
+        if not is_loopback(host):
+            console(stderr=True).print("There is no password: whoever reaches this port can use the page.")
+        if open:
+            webbrowser.open(address)
+
+    with suppress(KeyboardInterrupt):
+        server.serve(folder, port, host=host, games=game or (), ready=ready)

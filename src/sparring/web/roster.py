@@ -1,0 +1,102 @@
+"""The games and players that a request may name, and the most that each may search."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sparring import games, players
+from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.games.own import installed_games
+from sparring.players.base import Player
+from sparring.players.budget import read_budget
+from sparring.rules.contract import Game
+from sparring.web.cache import FileCache
+from sparring.web.folder import Folder
+
+if TYPE_CHECKING:
+    from sparring.nets.agent import Agent
+
+MOST_AGENTS, MOST_AGENT_BYTES = 32, 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Cap:
+    unit: str
+    a_move: int
+    in_a_review: int
+    """For each move, where a whole game is judged."""
+
+
+CAPS = {
+    "agent": Cap("node expansions", 100_000, 1_000),
+    "alphabeta": Cap("turns", 10, 6),
+    "mcts": Cap("playouts", 200_000, 2_000),
+}
+MOST_SECONDS, SECONDS_IN_A_REVIEW = 10, 0.05
+
+
+class Roster:
+    def __init__(self, folder: Folder, own_games: Iterable[GameLike]) -> None:
+        self._folder = folder
+        self._own = {game.name.lower(): game for game in map(games.game, own_games)}
+        self._agents: FileCache[Agent] = FileCache(MOST_AGENTS, MOST_AGENT_BYTES)
+
+    def game_names(self) -> list[str]:
+        own = (game.name for game in self._own.values())
+        return list(dict.fromkeys([*own, *games.BUILT_IN, *installed_games()]))
+
+    def game(self, name: str) -> Game:
+        """Never `games.game`, which would run a file that the name points to."""
+        name = name.strip().lower()  # named_game keeps a game for each spelling.
+        if name in self._own:
+            return self._own[name]
+        try:
+            return games.named_game(name.encode("ascii", "replace").decode())
+        except UserError:
+            if name.partition(":")[0] in self.game_names():
+                raise
+            raise UserError(
+                f"Unknown game {name!r}. Choose from: {', '.join(self.game_names())}. "
+                "A game of your own is named when the server starts: sparring serve --game my/game.py"
+            ) from None
+
+    def player(self, game: Game, spec: str, *, reviewing: bool = False) -> Player:
+        """`spec` is as on the command line, with paths from the served folder. A review lowers the budget."""
+        name, at, text = spec.rpartition("@")
+        if not at or "/" in text or text.endswith(".safetensors"):
+            name, text = spec, ""
+        kind = name.strip().lower() if players.is_built_in(name) else "agent"
+        budget = text or None
+        if kind == "perfect" or (text and kind in CAPS):
+            budget = _within_caps(text or f"{MOST_SECONDS}s", spec, CAPS.get(kind), reviewing)
+        title = (name if kind == "agent" else kind) + (f"@{budget}" if budget else "")
+        if kind == "agent":
+            return self._agent_player(self._folder.agent_file(name), game, budget, title)
+        if kind not in players.BUILT_IN:
+            raise UserError(f"Player {spec!r} has more than one @.")
+        return players.BUILT_IN[kind](game, title, budget)
+
+    def _agent_player(self, path: Path, game: Game, budget: str | None, name: str) -> Player:
+        from sparring.nets.agent_file import load_agent  # PyTorch loads with the first agent.
+        from sparring.players.agent import AgentPlayer
+        from sparring.players.agent_search import SearchPlayer
+
+        agent = self._agents.get(path, lambda _: load_agent(path, game))
+        if agent.game.name != game.name:
+            raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
+        return SearchPlayer(agent, name, budget) if budget else AgentPlayer(agent, name)
+
+
+def _within_caps(text: str, spec: str, cap: Cap | None, reviewing: bool) -> str:
+    try:
+        amount, seconds = read_budget(text, spec, "", cap.a_move if cap else 0)
+    except UserError:
+        amount = seconds = None
+    if amount and cap:
+        return str(min(amount, cap.in_a_review) if reviewing else amount)
+    if seconds and seconds <= MOST_SECONDS:
+        return f"{min(seconds, SECONDS_IN_A_REVIEW) if reviewing else seconds:g}s"
+    counted = f"1 to {cap.a_move:,} {cap.unit}, or " if cap else ""
+    raise UserError(f"In the browser, the budget of {spec!r} must be {counted}a time up to {MOST_SECONDS}s.")
