@@ -139,8 +139,8 @@ def test_importance_weights_are_the_policy_over_the_sampled_probability():
         rows.append(method.samples(episodes, np.random.default_rng(0)))
     ratios = rows[0]["probabilities"] * rows[0]["masks"].sum(axis=1)
     np.testing.assert_allclose(rows[1]["advantages"], rows[0]["advantages"] * ratios, rtol=1e-4)
-    assert "off-policy (epsilon)" in method.notes()[0]
-    assert trainer(method="reinforce").method.notes() == []
+    assert "off-policy (epsilon)" in method.settings.notes()[0]
+    assert trainer(method="reinforce").method.settings.notes() == []
 
 
 def test_ppo_gains_nothing_past_the_clip_but_still_pays_for_harm():

@@ -329,3 +329,9 @@ def test_a_run_moves_between_the_gpu_and_the_cpu(tmp_path, method, net):
     sparring.train(SMALL, method=method, net=net, steps=2000, device="cuda", out=tmp_path / "run")
     assert sparring.match(SMALL, tmp_path / "run", "random", 10).games == 10
     assert sparring.resume(tmp_path / "run", steps=4000, device="cpu").steps >= 4000
+
+
+def test_a_run_cannot_change_what_shapes_its_files(run, command):
+    status, _, error = command("resume", run, "--opponent", "pool")
+    assert status == 2
+    assert "opponent is self, and cannot change" in error

@@ -8,8 +8,9 @@ import sparring
 from sparring.nets.agent import Agent, Reading
 from sparring.nets.networks import Shape, build_network
 from sparring.players.agent_search import SearchPlayer
+from sparring.players.repeats import minding_repeats, times_seen_in
 from sparring.rules.batch import starts, wander
-from sparring.rules.position import Position
+from sparring.rules.position import Position, stack
 from sparring.search.exact import Effort, exact_scores
 from sparring.search.gumbel import halving_schedule
 
@@ -79,3 +80,15 @@ def test_it_takes_the_jump_that_ends_the_game():
 def test_sequential_halving_by_hand():
     # 16 simulations over 4 actions: two phases of 8, with 4 actions twice each and then 2 four times each.
     assert halving_schedule(4, 16)[4].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
+
+
+def test_a_winning_move_that_repeats_counts_for_less_and_a_losing_one_is_kept():
+    position = CHECKERS.position("B:WK32:BK1")
+    for move in ("1-5", "32-28", "5-1", "28-32"):
+        position = position.play(move)
+    again, fresh = (position.options()[move].actions[0] for move in ("1-5", "1-6"))
+    values = np.full((3, CHECKERS.actions), np.nan, np.float32)
+    values[:, again], values[:, fresh] = (0.8, 0.8, -0.2), (0.5, 0.3, -0.3)
+    seen = times_seen_in([position] * 3)
+    chosen = minding_repeats(CHECKERS, stack([position] * 3), np.full(3, again), values, seen)
+    assert chosen.tolist() == [fresh, again, again]

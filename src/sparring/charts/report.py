@@ -19,8 +19,8 @@ from sparring.charts.telling import Telling, telling_positions
 from sparring.errors import UserError
 from sparring.games import GameLike, named_game
 from sparring.games import game as find_game
-from sparring.methods import METHODS
 from sparring.rules.contract import Game
+from sparring.training.config import method_settings
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.run import AGENT, Line, Run, open_run
 
@@ -115,7 +115,7 @@ def _account(
         values = column(lines, key)
         if len(values := values[np.isfinite(values)]):
             headlines[label] = format(values[-1], form)
-    notes = _off_policy_notes(config) + ([] if lines else ["This run has no metrics yet."])
+    notes = _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])
     early = {f"At {steps:,} steps": path for steps, path in list(run.snapshots().items())[:-1][:1]}
     try:
         boards = scenes(early | {"Latest": run.folder / AGENT}, tellings(str(config.get("game"))))
@@ -124,13 +124,8 @@ def _account(
     return Account(name, ink, config, headlines, diagnose(config, lines), notes, boards)
 
 
-def _off_policy_notes(config: dict[str, Any]) -> list[str]:
-    if (method := METHODS.get(str(config.get("method")))) is None or not method.on_policy:
-        return []
+def _settings_notes(config: dict[str, Any]) -> list[str]:
     try:
-        causes = method.settings_type.model_validate(config).off_policy_causes
-    except ValidationError:
+        return method_settings(str(config.get("method"))).model_validate(config).notes()
+    except (UserError, ValidationError):
         return ["Its config.toml holds settings that `sparring resume` would refuse."]
-    weights = "on" if config.get("importance_weights") else "off"
-    note = f"It samples off-policy ({', '.join(causes)}), with importance weights {weights}"
-    return [f"{note}: its games are not those of the policy that it trains."] if causes else []

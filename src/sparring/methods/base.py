@@ -54,8 +54,6 @@ class Episodes:
 
 class Method(ABC, Generic[OwnSettings]):
     settings_type: ClassVar[type[Settings]]
-    on_policy: ClassVar[bool] = False
-    """Whether the loss assumes that actions were drawn from the policy."""
 
     def __init__(self, game: Game, settings: OwnSettings) -> None:
         self.game, self.settings = game, settings
@@ -101,12 +99,6 @@ class Method(ABC, Generic[OwnSettings]):
     def metrics(self, episodes: Episodes) -> dict[str, float]:
         """The method's own figures for a line of metrics."""
         return {}
-
-    def notes(self) -> list[str]:
-        """What the user should know about this run's settings."""
-        if not self.on_policy or not (causes := self.settings.off_policy_causes):
-            return []
-        return [f"This run samples off-policy ({', '.join(causes)}), so it does not play as it is trained."]
 
     def draw(self, logits: Floats, rng: np.random.Generator) -> Draws:
         return draw(logits, rng, self.settings.temperature, self.settings.epsilon)

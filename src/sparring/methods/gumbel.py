@@ -18,6 +18,8 @@ from sparring.search.tree import Evaluation
 
 
 class GumbelSettings(Settings):
+    on_policy = False
+
     simulations: Annotated[int, Field(ge=1, le=10_000)] = 16
     """For each action played."""
     considered: Annotated[int, Field(ge=1, le=256)] = 8

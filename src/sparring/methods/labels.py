@@ -48,7 +48,6 @@ def cross_entropy(outputs: Tensor, labels: Tensor) -> Tensor:
 
 class Labels(Method[LabelsSettings]):
     settings_type = LabelsSettings
-    on_policy = True
 
     @property
     def reading(self) -> Reading:

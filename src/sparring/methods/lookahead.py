@@ -19,6 +19,8 @@ LEAST_KEPT = 0.1
 
 
 class LookaheadSettings(Settings):
+    on_policy = False
+
     alpha: Positive = 0.06
     """The weight of entropy: self-play draws from softmax(q / alpha)."""
     trace: Share = 0.85

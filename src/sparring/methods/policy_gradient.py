@@ -26,6 +26,11 @@ class PolicyGradientSettings(EntropySettings):
     learning_rate: NotNegative = 2e-3
     settle_steps: NotNegative = 5e6
 
+    def notes(self) -> list[str]:
+        state = "on" if self.importance_weights else "off"
+        remedy = f"importance_weights, which corrects for temperature and epsilon, is {state}."
+        return [f"{note} {remedy}" for note in super().notes()]
+
 
 Own = TypeVar("Own", bound=PolicyGradientSettings)
 
@@ -36,8 +41,6 @@ def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor) -> Tenso
 
 
 class PolicyGradient(Method[Own]):
-    on_policy = True
-
     def __init__(self, game: Game, settings: Own) -> None:
         super().__init__(game, settings)
         self.memory = dict.fromkeys(("entropy_bonus", "level"), np.array(settings.entropy_bonus))
@@ -96,11 +99,6 @@ class PolicyGradient(Method[Own]):
             logged["value_error"] = (outputs[:, -1].tanh() - batch["returns"]).square().mean()
             loss = loss + self.settings.value_weight * logged["value_error"]
         return loss, logged | {"policy_loss": policy_loss}
-
-    def notes(self) -> list[str]:
-        state = "on" if self.settings.importance_weights else "off"
-        remedy = f"importance_weights, which corrects for temperature and epsilon, is {state}."
-        return [f"{note} {remedy}" for note in super().notes()]
 
     def metrics(self, episodes: Episodes) -> dict[str, float]:
         return {"entropy_bonus": float(self.memory["entropy_bonus"])}

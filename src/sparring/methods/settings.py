@@ -1,6 +1,6 @@
 """The settings that all methods share. Each is a key of config.toml, a flag, and a keyword of `train`."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -27,6 +27,9 @@ class Settings(BaseModel):
     """No schedule depends on the run's length, so a run that is resumed for longer equals one long run."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    on_policy: ClassVar[bool] = True
+    """Whether the method's loss assumes that actions were drawn from the policy."""
 
     game: str
     method: str
@@ -103,12 +106,20 @@ class Settings(BaseModel):
     def widths(self) -> tuple[int, ...]:
         return self.layers or USUAL_LAYERS[self.net]
 
-    @property
-    def off_policy_causes(self) -> list[str]:
-        """The settings that make self-play sample from something other than the policy being trained."""
-        causes = {
+    def fixed_for_a_run(self) -> dict[str, Any]:
+        """The settings that shape what a run stores."""
+        return self.model_dump(
+            mode="json", include={"method", "net", "layers", "baseline", "opponent", "pool_size"}
+        )
+
+    def notes(self) -> list[str]:
+        """What a user should know about a run with these settings."""
+        departures = {
             "temperature": self.temperature != 1,
             "epsilon": self.epsilon > 0,
             "dropout_in_sampling": self.dropout_in_sampling and self.dropout > 0,
         }
-        return [name for name, applies in causes.items() if applies]
+        causes = ", ".join(name for name, applies in departures.items() if applies and self.on_policy)
+        return [f"It samples off-policy ({causes}): it does not play the policy that it trains."] * bool(
+            causes
+        )

@@ -17,7 +17,6 @@ from sparring.methods.settings import Settings
 from sparring.nets.agent_file import Description
 from sparring.nets.storage import unpack
 from sparring.rules.check import quick_check
-from sparring.rules.contract import Game
 from sparring.training.config import overlaid, settings_for
 from sparring.training.loop import Loop, OnProgress, Status
 from sparring.training.run import CHECKPOINT, open_run, read_config
@@ -26,7 +25,6 @@ from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
 PathName = str | PathLike[str]
-FIXED_FOR_A_RUN = ("method", "net", "layers", "baseline", "opponent", "pool_size")
 
 
 def train(
@@ -79,7 +77,11 @@ def resume(
         header, arrays = unpack("resume", team.from_leader(saved), folder / CHECKPOINT)
         description = Description.model_validate(header["agent"])
         rules = description.game_for(folder, None if game is None else find_game(game))
-        chosen = _changed(rules, stored, settings | {"minutes": minutes, "steps": steps})
+        chosen = settings_for(rules, overlaid(stored, settings | {"minutes": minutes, "steps": steps}))
+        for name, value in chosen.fixed_for_a_run().items():
+            if value != header["fixed"][name]:
+                advice = "Start a new one with `sparring train`."
+                raise UserError(f"This run's {name} is {header['fixed'][name]}, and cannot change. {advice}")
         if minutes is not None and chosen.minutes:
             chosen = chosen.model_copy(update={"minutes": chosen.minutes + header["counts"]["seconds"] / 60})
         quick_check(rules)
@@ -89,13 +91,6 @@ def resume(
             writer.begin(chosen, trainer.counts.steps, header["metrics_bytes"])
             writer.save(*trainer.state(), trainer.agent)  # A crash may have left the agent one save behind.
         return Loop(trainer, folder, writer, progress or notebook_progress()).run()
-
-
-def _changed(game: Game, stored: dict[str, Any], changes: dict[str, Any]) -> Settings:
-    for name in FIXED_FOR_A_RUN:
-        if changes.get(name) is not None:
-            raise UserError(f"A run cannot change its {name}. Start a new one with `sparring train`.")
-    return settings_for(game, overlaid(stored, changes))
 
 
 def _unused_folder(settings: Settings) -> Path:

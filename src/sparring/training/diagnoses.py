@@ -93,7 +93,7 @@ def _exploding(run: _Evidence) -> Diagnosis | None:
     if len(jumps) < 2 and max(jumps, default=0) < 5 * limit:
         return None
     finding = (
-        f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, where under {limit:.0f} is usual, "
+        f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, far past the usual, "
         f"and the gradient's norm reached {max(run.series('max_gradient_norm'), default=0):.3g}."
     )
     return Diagnosis("exploding", finding, f"Lower {run.setting('learning_rate')}.")

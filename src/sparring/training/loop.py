@@ -82,7 +82,7 @@ class Loop:
                         if measuring_kl
                         else {}
                     )
-                    self._write_line(self.writer, kl, final=over, warm=clock is not None)
+                    self._write_line(self.writer, kl, final=over, hurry=stop.is_set())
                 clock = clock or perf_counter()
         if stop.is_set():
             raise KeyboardInterrupt
@@ -110,7 +110,7 @@ class Loop:
             seconds_left=left,
             latest=dict(self.latest),
             diagnoses=diagnose(settings.model_dump(), self.lines),
-            notes=self.trainer.method.notes(),
+            notes=settings.notes(),
         )
 
     def _agree(self, wish: bool) -> bool:
@@ -122,15 +122,17 @@ class Loop:
         grown = self.counts.steps >= 1.25 * self.latest.get("steps", 0)
         return bool(grown or self.counts.seconds >= self.latest["seconds"] + gap)
 
-    def _write_line(self, writer: RunWriter, extra: Line, *, final: bool, warm: bool) -> None:
+    def _write_line(self, writer: RunWriter, extra: Line, *, final: bool, hurry: bool) -> None:
         assert self.strength
         counts, started = self.counts, perf_counter()
         line = self.window.close(self.trainer) | extra
-        if final or counts.seconds >= self.measure_at:
+        if not hurry and (final or counts.seconds >= self.measure_at):
             line |= self.strength.measure(counts.steps)
             line["measure_seconds"] = perf_counter() - started
-            rest = line["measure_seconds"] / MEASURING_SHARE if warm else 0
-            self.measure_at = counts.seconds + max(1, min(rest, counts.seconds))
+            rest = (
+                line["measure_seconds"] / MEASURING_SHARE if self.measure_at else 0
+            )  # The first one compiles.
+            self.measure_at = counts.seconds + max(1, rest)
         writer.log(line)
         self.lines.append(line)
         self.latest |= line

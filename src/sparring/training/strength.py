@@ -11,13 +11,14 @@ from sparring.nets.agent_file import load_agent
 from sparring.players.agent import AgentPlayer
 from sparring.training.run import Line, Run
 
-GAMES = 200
+GAMES, GAMES_FOR_A_RESNET = 200, 50
 
 
 class Strength:
     def __init__(self, agent: Agent, run: Run) -> None:
         self.game, self.run = agent.game, run
         self.player = AgentPlayer(agent, "the agent")
+        self.games = GAMES_FOR_A_RESNET if agent.network.shape.net == "resnet" else GAMES
         self._past: dict[Path, AgentPlayer] = {}
 
     def measure(self, steps: int) -> Line:
@@ -25,7 +26,7 @@ class Strength:
         if past := self._past_self(steps):
             opponents["past"] = past
         line = {
-            f"score_vs_{name}": match(self.game, self.player, opponent, GAMES, seed=steps).score
+            f"score_vs_{name}": match(self.game, self.player, opponent, self.games, seed=steps).score
             for name, opponent in opponents.items()
         }
         exam = packaged_exam(self.game)

@@ -109,7 +109,11 @@ class Trainer:
         return Round(episodes, decisions, entropy, max_entropy, logged, *seconds)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        header = {"counts": asdict(self.counts), "agent": Description.of(self.agent).model_dump(mode="json")}
+        header = {
+            "counts": asdict(self.counts),
+            "agent": Description.of(self.agent).model_dump(mode="json"),
+            "fixed": self.settings.fixed_for_a_run(),
+        }
         arrays = under("learner", weights_of(self.learner.network)) | under("method", self.method.memory)
         arrays |= under("optimiser", self.optimiser.state()) | under("opponents", self.opponents.state())
         if self.agent is not self.learner:
