@@ -67,6 +67,7 @@ def spread(times):
 
 def games(client):
     print(f"first reply, which loads PyTorch and the agent: {timed(reply, client, '')[1]:.1f} s")
+    play_out(client, "67")  # The first game loads the rest of the kernels.
     alone = [play_out(client, opening) for opening in OPENINGS]
     print("a reply at @600:", spread([seconds for _, times in alone for seconds in times]))
     with ThreadPoolExecutor(len(OPENINGS)) as pool:
@@ -120,6 +121,8 @@ def long_run(client, folder):
             page.goto(f"{client.base_url}#runs?run=other")
             page.wait_for_selector(".plot .trace")
             print(f"  from cold, until a browser shows a curve: {time.perf_counter() - began:.2f} s")
+            page.wait_for_selector(".diagnosis")
+            print(f"  and until it has the whole run: {time.perf_counter() - began:.2f} s")
 
 
 if __name__ == "__main__":

@@ -21,12 +21,19 @@ PICTURE = ROOT / "docs" / "images" / "play.png"
 
 
 def open_position(run):
-    """In the middle of the agent's game against itself, the first player's turn where it is least sure."""
-    agent = sparring.player(run)
-    position = agent.game.position("43")
-    while not position.result:
-        position = position.play(agent.choose([position])[0])
-    return max(position.history[:-1][12:23:2], key=lambda each: sparring.analyse(agent, each).entropy).text
+    """From the agent's games against itself, a middle game where the first player has a real choice."""
+    agent, candidates = sparring.player(run), []
+    for reply in "1234567":
+        position = agent.game.position(f"4{reply}")
+        while not position.result:
+            position = position.play(agent.choose([position])[0])
+        candidates += position.history[:-1][12:23:2]
+
+    def interest(position):
+        analysis = sparring.analyse(agent, position)
+        return len({move.exact and move.exact.value for move in analysis.moves}), analysis.entropy
+
+    return max(candidates, key=interest).text
 
 
 def photograph(run):

@@ -232,6 +232,8 @@ def test_thinning_a_very_long_run_loses_no_spike_and_no_diagnosis(tmp_path):
     lines = metrics.read_on(write_run(tmp_path / "long", content)).lines
     assert len(lines) < 25_000 and {line["seconds"] for line in lines} >= {1, *odd, 100_000}
     assert [found.name for found in diagnose({}, lines)] == ["exploding", "forgetting"]
+    sample = [line["seconds"] for line in metrics.sampled(tmp_path / "long" / "metrics.jsonl")]
+    assert len(sample) == 500 and sample == sorted(sample) and sample[0] == 1 and sample[-1] > 99_000
 
 
 def test_the_command_serves_without_a_runs_folder_and_stops_on_ctrl_c(tmp_path):

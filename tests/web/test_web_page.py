@@ -240,6 +240,17 @@ def test_comparing_runs_and_sliding_through_snapshots(page, folder):
     expect(page.locator("[data-chart=policy] .scatterlayer .trace")).to_have_count(7)
 
 
+def test_a_very_long_run_shows_a_sample_and_then_all_of_itself(page, folder):
+    padding = {"note": "x" * 1000}
+    lines = (metrics_line(n, **padding, entropy=0.01 if n == 9001 else 1.0) for n in range(1, 20_000))
+    write_run(folder / "long", b"".join(lines))
+    with page.expect_response(re.compile("rough=true")):
+        visit(page, "runs", run="long")
+    page.wait_for_function(
+        "() => document.querySelector('[data-chart=entropy] .plot')?.data?.[0].y.includes(0.01)"
+    )
+
+
 def test_it_fits_a_phone_in_light_and_dark(page):
     page.set_viewport_size({"width": 340, "height": 700})
     for view, ready in (("play", ".badge"), ("analyse", ".badge"), ("runs", ".plot")):

@@ -134,9 +134,11 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
 
     @api.get("/runs")
     async def details(
-        request: Request, name: Annotated[list[Name], Query(min_length=1, max_length=MOST_COMPARED)]
+        request: Request,
+        name: Annotated[list[Name], Query(min_length=1, max_length=MOST_COMPARED)],
+        rough: bool = False,
     ) -> Response:
         """Charts, settings and diagnoses of one run, or of several side by side."""
-        return await at_length(request, readings, lambda: runs.details(name))
+        return await at_length(request, readings, lambda: runs.details(name, rough))
 
     return api

@@ -12,7 +12,7 @@ from sparring.training.run import Line, parse_lines
 BLOCK_BYTES = 2**20
 THINNED_ABOVE, WHOLE_TAIL = 16 * BLOCK_BYTES, 2 * BLOCK_BYTES
 ENDING_BYTES = 4096
-STRIDE = 64
+STRIDE, SAMPLED_LINES = 64, 500
 
 # Half the time of parsing goes on these lists, and only the first and the latest are charted.
 _PROFILE = re.compile(rb', ?"entropy_by_move": ?\[[^\]\n]*\]')
@@ -44,6 +44,19 @@ def read_on(path: Path, earlier: Metrics | None = None) -> Metrics:
                 lines += parse_lines(block)
             offset, ending = offset + len(block), (ending + block[-ENDING_BYTES:])[-ENDING_BYTES:]
     return Metrics(lines, offset, ending)
+
+
+def sampled(path: Path) -> list[Line]:
+    """The first line, and others from evenly spaced places: a rough picture, whatever the file's size."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        texts = {0: file.readline(BLOCK_BYTES)}
+        for place in range(1, SAMPLED_LINES):
+            file.seek(size * place // SAMPLED_LINES)
+            file.readline(BLOCK_BYTES)
+            start = file.tell()
+            texts[start] = file.readline(BLOCK_BYTES)
+    return parse_lines(b"\n".join(texts.values()))
 
 
 def _thinned(lines: list[Line]) -> list[Line]:

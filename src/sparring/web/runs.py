@@ -12,7 +12,7 @@ from sparring.training.diagnoses import diagnose
 from sparring.training.run import AGENT, CONFIG, METRICS, Line, Run, parse_lines
 from sparring.web.cache import FileCache, stamp_of
 from sparring.web.folder import Folder, game_of_agent
-from sparring.web.metrics import Metrics, read_on
+from sparring.web.metrics import THINNED_ABOVE, Metrics, read_on, sampled
 
 MOST_RUNS, MOST_METRICS_BYTES = 16, 256 * 2**20
 TAIL_BYTES = 2**16
@@ -37,9 +37,10 @@ class Runs:
             "agents": [agent for agent in agents if agent["game"]],
         }
 
-    def details(self, names: Sequence[str]) -> dict[str, Any]:
+    def details(self, names: Sequence[str], rough: bool) -> dict[str, Any]:
+        """`rough` samples very long runs, so that the page has curves to show while they are read."""
         runs = {self._title(run): run for run in map(self._folder.run, names)}
-        lines = {title: self.lines(run) for title, run in runs.items()}
+        lines = {title: self._lines(run, rough) for title, run in runs.items()}
         charts = run_charts(lines)
         rated = {title: run.folder for title, run in runs.items() if self._folder.holds(run.folder / RATINGS)}
         if ratings := ratings_chart(rated):
@@ -51,13 +52,15 @@ class Runs:
         ]
         return {"runs": about, "charts": charts}
 
-    def lines(self, run: Run) -> list[Line]:
+    def _lines(self, run: Run, rough: bool) -> list[Line]:
         if not self._folder.holds(path := run.folder / METRICS):
             return []
         if path.stat().st_size > MOST_METRICS_BYTES:
             raise UserError(
                 f"The metrics of {run.name} are over the limit of {MOST_METRICS_BYTES >> 20} MiB."
             )
+        if rough and path.stat().st_size > THINNED_ABOVE:
+            return sampled(path)
         return self._metrics.get(path.resolve(), lambda earlier: read_on(path, earlier)).lines
 
     def _title(self, run: Run) -> str:
@@ -92,6 +95,7 @@ class Runs:
             "done": done,
             "updated": updated,
             "size": stamp.size,
+            "is_long": stamp.size > THINNED_ABOVE,
             "latest": latest,
             "has_agent": folder.holds(run.folder / AGENT),
             "snapshots": [

@@ -1,6 +1,6 @@
 // A grid of Plotly figures. Each is drawn only once it is near the screen, so a run opens at once.
 
-import { el, fill } from "./dom.js";
+import { el, fill, pause } from "./dom.js";
 
 let loading;
 
@@ -16,6 +16,7 @@ export class Charts {
   #boxes = new Map();
   #due = new Map(); // For each plot, the figure that it has yet to show.
   #near = new Set();
+  #isDrawing = false;
   #watcher = new IntersectionObserver(
     (entries) => {
       for (const { target, isIntersecting } of entries) this.#near[isIntersecting ? "add" : "delete"](target);
@@ -30,6 +31,7 @@ export class Charts {
 
   /** `figures` by id. While `subject` stays the same, so do the reader's zoom and hidden curves. */
   show(figures, subject) {
+    this.subject = subject;
     for (const [id, { plot }] of this.#boxes) {
       if (id in figures) continue;
       this.#watcher.unobserve(plot);
@@ -68,13 +70,19 @@ export class Charts {
     return { box, plot };
   }
 
+  /** One at a time, so that the first shows at once and the page stays alive between them. */
   async #draw() {
-    if (!this.#due.size) return;
-    await loadPlotly();
-    for (const [plot, figure] of this.#due) {
-      if (!this.#near.has(plot)) continue;
-      this.#due.delete(plot);
-      Plotly.react(plot, { ...figure, config: { responsive: true, displayModeBar: false } });
+    if (this.#isDrawing || !this.#due.size) return;
+    this.#isDrawing = true;
+    try {
+      await loadPlotly();
+      for (let plot; (plot = [...this.#due.keys()].find((each) => this.#near.has(each))); await pause(0)) {
+        const figure = this.#due.get(plot);
+        this.#due.delete(plot);
+        await Plotly.react(plot, { ...figure, config: { responsive: true, displayModeBar: false } });
+      }
+    } finally {
+      this.#isDrawing = false;
     }
   }
 }

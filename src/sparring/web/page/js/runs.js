@@ -232,7 +232,13 @@ export function runsView(catalogue, values, signal) {
     const [query, its] = [new URLSearchParams(runs.map((run) => ["name", run.name])), nextDetails()];
     detail.classList.toggle("empty", !runs.length);
     if (!runs.length) return;
-    loadPlotly();
+    const library = loadPlotly();
+    if (String(query) !== charts.subject && runs.some((run) => run.is_long)) {
+      fill(diagnoses, el("p.help", {}, "Reading a long run. These curves are a sample of it."));
+      const [rough] = await Promise.all([ask(`runs?${query}&rough=true`, null, its), library]);
+      its.throwIfAborted();
+      charts.show(rough.charts, String(query));
+    }
     const found = await ask(`runs?${query}`, null, its);
     fill(diagnoses, diagnosesOf(found.runs));
     fill(settings, settingsOf(found.runs));
