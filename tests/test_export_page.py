@@ -1,21 +1,18 @@
-import shutil
-
 import numpy as np
 import pytest
+from browsers import CHROMIUM, chromium
 from exported import CONNECT4_AGENTS, VALUE, assert_same_choices, positions_of, random_agent
 
 import sparring
 from sparring.rules.position import stack
 
-playwright = pytest.importorskip("playwright.sync_api")
-
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
+    if not CHROMIUM:
         pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

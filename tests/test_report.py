@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from browsers import CHROMIUM, chromium
 from toys import ENCORE
 
 import sparring
@@ -90,8 +91,7 @@ def test_an_own_game_has_boards_only_when_it_is_given(tmp_path):
 
 
 def test_a_hostile_name_and_a_damaged_line_are_harmless_in_a_browser(run, trained, tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
+    if not CHROMIUM:
         pytest.skip("Chromium is not installed")
     run = run.rename(run.with_name(HOSTILE))
     with (run / "metrics.jsonl").open("ab") as file:
@@ -99,8 +99,7 @@ def test_a_hostile_name_and_a_damaged_line_are_harmless_in_a_browser(run, traine
     with (run / "config.toml").open("a") as file:
         file.write('"</script>" = "<img src=x>"\n')
     path, trouble = sparring.report([run, trained], tmp_path / "page.html"), []
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 375, "height": 700})
         for event in ("pageerror", "dialog"):
             page.on(event, lambda what: trouble.append(what))

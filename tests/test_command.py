@@ -1,0 +1,47 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sparring.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys; from sparring.cli.main import main; main(['--help']); print(*sys.modules)"
+    out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert set(COMMANDS) <= set(out.split())
+    assert not {"torch", "numba", "numpy"} & set(out.split())
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_and_takes_json(command, name):
+    status, out, _ = command(name, "--help")
+    assert status == 0
+    assert "--json" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"), [("trian", "train"), ("train", "game"), ("train connect4 --steps many", "many")]
+)
+def test_a_mistyped_command_line_is_explained(command, arguments, said):
+    status, _, error = command(*arguments.split())
+    assert status == 2
+    assert said in error.lower()
+
+
+def test_the_readmes_python_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    names = {}
+    exec(example.replace("minutes=5", "steps=2000"), names)
+    assert names["move"] in names["position"].legal_moves()
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_in_the_docs_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
