@@ -41,7 +41,9 @@ def test_the_readmes_python_runs(tmp_path, monkeypatch):
     assert names["move"] in names["position"].legal_moves()
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
 def test_links_in_the_docs_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
