@@ -14,6 +14,7 @@ Five counts follow the board's cells: empty squares, then each side's discs and 
 import re
 from functools import cached_property
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 
@@ -90,6 +91,8 @@ class Othello(Game):
     actions = 65
     extra_cells = 5
     sides = ("Black", "White")
+    # Leads swing late in Othello, so no game is cut off as decided.
+    training_defaults: ClassVar = {"lookahead": {"resign": 0, "random_start_actions": 50, "games": 2048}}
 
     def start(self) -> list[int]:
         options = _discs("d3", "c4", "f5", "e6"), _discs("e3", "f4", "c5", "d6")
