@@ -52,7 +52,7 @@ def test_other_sizes_of_connect4_agree_with_a_naive_board(size, seed):
             (1 if stones[x, y] == mover else 2) if (x, y) in stones else 3 * (y == heights[x])
             for y in reversed(range(height))
             for x in range(width)
-        ]
+        ] + [mover, len(stones)]
         column = rng.choice(columns)
         stones[column, heights[column]] = mover
         heights[column] += 1

@@ -238,7 +238,12 @@ def test_thinning_a_very_long_run_loses_no_spike_and_no_diagnosis(tmp_path):
 
 def test_the_command_serves_without_a_runs_folder_and_stops_on_ctrl_c(tmp_path):
     command = [sys.executable, "-m", "sparring", "serve", "--port", "0", "--json"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+    def heed_ctrl_c():  # Tests that run as a background job ignore it, and their children inherit that.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=heed_ctrl_c, **pipes) as process:
         try:
             with httpx.Client(base_url=json.loads(process.stdout.readline())["url"]) as client:
                 assert listed(client) == {} and "<title>sparring" in client.get("").text

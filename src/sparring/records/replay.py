@@ -57,9 +57,8 @@ class Replayer:
         if len(lines) > 1:
             for index, meanings in enumerate(zip(*lines, strict=True)):
                 if len(routes := sorted(set(meanings))) > 1:
-                    return lines[0][
-                        :index
-                    ], f"{written[index]!r} is ambiguous: it could be {' or '.join(routes)}"
+                    problem = f"{written[index]!r} is ambiguous: it could be {' or '.join(routes)}"
+                    return lines[0][:index], problem
         return lines[0], None
 
     def _extend(self, reading: _Reading, text: str) -> list[_Reading]:

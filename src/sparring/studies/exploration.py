@@ -115,9 +115,8 @@ def _temperature(trials: Trials) -> Section:
         "entropy is charted. The late variant takes over the finished run with no remedy."
     )
     charts = bands("temperature", USUAL_CHARTS, (none, early, late))
-    for (
-        chart
-    ) in charts.values():  # The late variant shares its past with the first, which should stay on top.
+    # The late variant shares its past with the first, which should stay on top.
+    for chart in charts.values():
         chart["data"].reverse()
         chart["layout"]["legend"]["traceorder"] = "reversed"
     return Section("Temperature", about, verdicts, charts)

@@ -88,9 +88,8 @@ def create_app(
     def plotly() -> FileResponse:
         return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
-    mimetypes.add_type(
-        "text/javascript", ".js"
-    )  # Windows' registry may say otherwise, and modules then fail.
+    # Windows' registry may say otherwise, and modules then fail.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
 
