@@ -231,3 +231,11 @@ def test_installed_games_are_found_but_cannot_replace_a_built_in(tmp_path, monke
 def test_the_tutorial_shows_the_example_as_it_is():
     tutorial = (EXAMPLES.parent / "docs" / "own-game.md").read_text(encoding="utf-8")
     assert (EXAMPLES / "tictactoe.py").read_text() in tutorial
+
+
+def test_a_command_cites_the_line_at_which_a_games_plain_python_raised(tmp_path, command):
+    path = tmp_path / "nim.py"
+    path.write_text(NIM + "\n    def action_name(self, state, action):\n        return ['one'][action]\n")
+    status, _, error = command("solve", path, "one")
+    assert status == 2
+    assert f"nim.py, line {NIM.count(chr(10)) + 3}: action_name raised IndexError" in error

@@ -51,4 +51,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"sparring: {error.strerror or error}{where}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        from sparring.games.own import fault_of_own_game
+
+        if not (fault := fault_of_own_game(error)):
+            raise
+        print(f"sparring: {fault}", file=sys.stderr)
     return 2

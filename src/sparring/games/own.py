@@ -3,13 +3,14 @@
 import hashlib
 import inspect
 import sys
+import traceback
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 
 from sparring.errors import UserError
-from sparring.rules.blame import blaming_user
+from sparring.rules.blame import blaming_user, explain
 from sparring.rules.contract import Game
 
 ENTRY_POINT_GROUP = "sparring.games"
@@ -45,6 +46,15 @@ def from_class(kind: type[Game]) -> Game:
         raise UserError(f"{kind.__name__} must also define: {', '.join(sorted(kind.__abstractmethods__))}.")
     with blaming_user(f"{kind.__name__}()"):
         return kind()
+
+
+def fault_of_own_game(error: Exception) -> str | None:
+    """The error at the user's own line, if it came through a method that a user's game defines."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        built_in = frame.f_globals.get("__name__", "").startswith("sparring.")
+        if isinstance(frame.f_locals.get("self"), Game) and not built_in:
+            return explain(error, frame.f_code.co_name)
+    return None
 
 
 @cache
