@@ -203,7 +203,9 @@ def test_the_moves_shown_really_expose_the_fault():
 
 def test_a_symmetry_that_cannot_be_tested_is_noted():
     game = Connect4()
-    game.symmetries = lambda: [Symmetry([*(cell for row in game.grid()[::-1] for cell in row), 42, 43], range(7))]
+    game.symmetries = lambda: [
+        Symmetry([*(cell for row in game.grid()[::-1] for cell in row), 42, 43], range(7))
+    ]
     assert "tested only" in check_game(game, 1000, 10, 10).notes[0]
 
 

@@ -37,6 +37,23 @@ def test_compiled_inference_equals_pytorch_however_positions_are_grouped(seed, l
     np.testing.assert_allclose(net.infer(cells, families), expected, atol=1e-4)
 
 
+@given(st.integers(0, 2**32), st.booleans(), st.sampled_from([0, 1, 47, 48, 101]))
+def test_the_compiled_mlp_equals_pytorch_forwards_and_backwards(seed, one_hot, count):
+    rng = np.random.default_rng(seed)
+    squares, (first, second, outputs) = rng.integers(1, 50), rng.integers(1, 140, 3).tolist()
+    layout = Layout((3,) * squares + (9,), (tuple(range(squares)),), (), () if one_hot else (0.0, 1.0, -0.5))
+    net = build_network(Shape(net="mlp", layout=layout, layers=(first, second), outputs=outputs), seed)
+    cells = torch.from_numpy(rng.integers(0, layout.kinds, (count, squares + 1)).astype(np.uint8))
+    slopes = torch.from_numpy(rng.standard_normal((count, outputs), np.float32))
+
+    expected, found = net(cells), net.differentiable(cells)
+    assert "Compiled" in type(found.grad_fn).__name__
+    torch.testing.assert_close(found, expected)
+    np.testing.assert_array_equal(net.infer(cells.numpy()), found.detach())
+    gradients = (torch.autograd.grad(each, list(net.parameters()), slopes) for each in (found, expected))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
 def test_a_pattern_picks_the_row_of_its_mixed_radix_number():
     layout = Layout((2, 3, 4), ((0, 1, 2),), ((0, 1), (2, 1)))
     net = build_network(Shape(net="pattern", layout=layout, layers=(64, 32), outputs=1))

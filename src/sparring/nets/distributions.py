@@ -1,5 +1,6 @@
 """Masked softmax: drawing from it in kernels, and differentiating it in PyTorch."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -83,8 +84,11 @@ def softmax(logits: Floats) -> Floats:
 
 def masked_log_softmax(logits: Tensor, masks: Tensor) -> Tensor:
     """Illegal actions get a huge negative number and not -inf, since 0 x -inf is NaN, in gradients too."""
-    return torch.where(masks, logits, -1e9).log_softmax(dim=-1)
+    barred = logits + (masks.view(torch.uint8) - 1.0) * 1e9  # `where` is several times slower.
+    # Rows shorter than a SIMD register are quicker side by side.
+    return barred.T.log_softmax(dim=0).T if logits.shape[1] < 16 else barred.log_softmax(dim=1)
 
 
 def entropy(log_probabilities: Tensor) -> Tensor:
-    return -(log_probabilities.exp() * log_probabilities).sum(dim=-1)
+    probabilities = (log_probabilities / math.log(2)).exp2()  # `exp` is slow where it underflows.
+    return -(probabilities * log_probabilities).sum(dim=-1)

@@ -123,6 +123,17 @@ def relu(_typing: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def where_positive(_typing: Any, signs: Any, lanes: Any) -> Any:
+    """`lanes` where `signs` is above 0, and 0 elsewhere."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        zero = ir.Constant(values[0].type, None)
+        return builder.select(builder.fcmp_ordered(">", values[0], zero), values[1], zero)
+
+    return lanes(signs, lanes), generate
+
+
+@_intrinsic
 def total(_typing: Any, lanes: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         vector, half = values[0], lanes.count // 2

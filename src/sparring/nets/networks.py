@@ -3,7 +3,7 @@
 import threading
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sparring.arrays import Cells, Floats, Ints
+from sparring.nets import mlp_kernels
 from sparring.nets.lanes import NARROW, WIDE
 from sparring.nets.pattern_kernels import (
     Indices,
@@ -86,6 +87,10 @@ class Network(nn.Module):
         """(positions, outputs) from (positions, cells), in plain PyTorch."""
         raise NotImplementedError
 
+    def differentiable(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        """`forward`, by the fastest route that autograd can follow."""
+        return self.forward(cells, dropout)
+
     def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
         """`forward` on arrays, by the fastest route. `families` marks off runs of similar positions."""
         with torch.inference_mode():
@@ -111,6 +116,20 @@ def _one_hot_order(layout: Layout, cells: list[int]) -> tuple[list[int], list[in
     return [cell for cell, _ in pairs], [kind for _, kind in pairs]
 
 
+class _CompiledMlp(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, layers: mlp_kernels.Layers, cells: Tensor, *_parameters: Tensor) -> Tensor:
+        outputs, activations = mlp_kernels.forward(layers, cells.numpy(), keep=True)
+        context.kept = layers, cells.numpy(), activations
+        return torch.from_numpy(outputs)
+
+    @staticmethod
+    def backward(context: Any, *of_outputs: Tensor) -> tuple[Tensor | None, ...]:
+        layers, cells, activations = context.kept
+        gradients = mlp_kernels.backward(layers, cells, activations, of_outputs[0].numpy())
+        return None, None, *map(torch.from_numpy, gradients)
+
+
 class Mlp(Network):
     input_cells: Tensor
     input_kinds: Tensor
@@ -124,9 +143,9 @@ class Mlp(Network):
         self.constant("input_kinds", kinds, torch.uint8)
         self.constant("cell_values", layout.values, torch.float32)
         self.squares = sum(cell >= 0 for row in layout.grid for cell in row)
-        sizes = [self.squares if layout.values else len(cells), *shape.layers]
-        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
-        self.output = nn.Linear(sizes[-1], shape.outputs)
+        self.sizes = [self.squares if layout.values else len(cells), *shape.layers, shape.outputs]
+        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(self.sizes[:-1]))
+        self.output = nn.Linear(*self.sizes[-2:])
 
     def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
         if self.shape.layout.values:
@@ -138,6 +157,35 @@ class Mlp(Network):
             activations = dropout(layer(activations).relu_())
         outputs: Tensor = self.output(activations)
         return outputs
+
+    def differentiable(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
+        if not self._compiles(dropout):
+            return self.forward(cells, dropout)
+        outputs: Tensor = _CompiledMlp.apply(self._layers, cells, *self.parameters())
+        return outputs
+
+    def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
+        if not self._compiles(dropout):
+            return super().infer(cells, families, dropout)
+        return mlp_kernels.forward(self._layers, cells, keep=False)[0]
+
+    def _compiles(self, dropout: Dropout) -> bool:
+        return not dropout.rate and self.output.weight.is_cpu and mlp_kernels.suits(self.sizes)
+
+    @cached_property
+    def _layers(self) -> mlp_kernels.Layers:
+        """The parameters' own memory, as the kernels take it."""
+        layout = self.shape.layout
+        input_of, level_of = (np.zeros((len(layout.kinds), 256), kind) for kind in (np.uint32, np.float32))
+        if layout.values:
+            input_of[: self.squares] = np.arange(self.squares)[:, None]
+            level_of[: self.squares, : len(layout.values)] = layout.values
+        else:
+            places = self.input_cells.numpy(), self.input_kinds.numpy()
+            input_of[places], level_of[places] = np.arange(self.sizes[0]), 1
+        arrays = tuple(parameter.detach().numpy() for parameter in self.parameters())
+        starts = mlp_kernels.starts_for(self.sizes[1:])
+        return mlp_kernels.Layers(input_of, level_of, arrays[::2], arrays[1::2], starts)
 
 
 class ResNet(Network):

@@ -17,7 +17,9 @@ from sparring.threads import even_slices, in_parallel, shares
 from sparring.training.team import Team
 
 ROW_MOMENT_DECAY = 0.99
-PIECE_SIZE = 3000  # The most samples in one pass, so that activations stay in the cache.
+# The most samples in one pass, so that activations stay in the cache. The MLP's kernels go block by block.
+PIECE_SIZES = {"pattern": 3000, "mlp": 20_000, "resnet": 3000}
+GPU_PIECE_SIZE = 48_000
 ADAM: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,
@@ -94,8 +96,8 @@ class Optimiser:
         return [piece.view_as(like) for piece, like in zip(flat.split(self.sizes), self.dense, strict=True)]
 
     def _gradients(self, part: Columns, rng: np.random.Generator, count: int) -> list[Gradient]:
-        size = len(part["cells"])
-        pieces = math.ceil(size / (PIECE_SIZE if self.network.device.type == "cpu" else 16 * PIECE_SIZE))
+        size, on_cpu = len(part["cells"]), self.network.device.type == "cpu"
+        pieces = math.ceil(size / (PIECE_SIZES[self.settings.net] if on_cpu else GPU_PIECE_SIZE))
         return [self._gradient(take(part, span), rng, count) for span in even_slices(size, pieces)]
 
     def _gradient(self, part: Columns, rng: np.random.Generator, count: int) -> Gradient:
@@ -111,7 +113,7 @@ class Optimiser:
         else:
             mixed = device.type == "cuda" and self.settings.net == "resnet"
             with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-                outputs = self.network(batch["cells"], dropout).float()
+                outputs = self.network.differentiable(batch["cells"], dropout).float()
         loss, means = self.method.loss(outputs, batch)
         found = list(torch.autograd.grad(loss * share, leaves))
         of_sums = None
