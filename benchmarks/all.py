@@ -1,4 +1,4 @@
-"""Every benchmark but Kaggle's, one after another: about two hours on two cores.
+"""Every benchmark but Kaggle's, one after another: about three hours on two cores.
 
     python benchmarks/all.py [DATA]
 
@@ -12,13 +12,16 @@ from pathlib import Path
 RUNS = Path("runs/benchmarks")
 
 
-def run(name, *arguments):
+def run(name, *arguments, launcher=()):
     print(f"\n## {name}\n", flush=True)
-    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *arguments], check=True)
+    subprocess.run(
+        [sys.executable, *launcher, Path(__file__).with_name(f"{name}.py"), *arguments], check=True
+    )
 
 
 for quick in ("random_play", "training_speed", "width", "checkers", "web"):
     run(quick)
+run("ranks", launcher=["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
 for data in sys.argv[1:]:
     run("solver", Path(data, "pons"))
 run("strength", "--out", RUNS, *(f"--pons={Path(data, 'pons-by-move')}" for data in sys.argv[1:]))

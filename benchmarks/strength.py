@@ -105,16 +105,18 @@ def policy_gradient():
 
 
 def gumbel():
-    mistakes(trained("connect4", 5, OPTIONS.seeds[0], "gumbel"))
+    for seed in OPTIONS.seeds:
+        mistakes(trained("connect4", 5, seed, "gumbel"))
 
 
 def checkers():
-    folder = trained("checkers", 10, OPTIONS.seeds[0])
-    versus("checkers", folder, "random", 400)
-    versus("checkers", folder, "alphabeta@6", 400)
-    versus("checkers", f"{folder}@600", "alphabeta@6", 100, "@600")
-    versus("checkers", f"{folder}@0.1s", "alphabeta@0.1s", 30, "@0.1s")
-    say(f"endgame mistakes: {sparring.grade(folder).mean_mistake_rate:.2%}")
+    for seed in OPTIONS.seeds:
+        folder = trained("checkers", 10, seed)
+        versus("checkers", folder, "random", 400)
+        versus("checkers", folder, "alphabeta@6", 400)
+        versus("checkers", f"{folder}@600", "alphabeta@6", 100, "@600")
+        versus("checkers", f"{folder}@0.1s", "alphabeta@0.1s", 30, "@0.1s")
+        say(f"endgame mistakes: {sparring.grade(folder).mean_mistake_rate:.2%}")
 
 
 def labels():
@@ -140,7 +142,7 @@ def othello():
         return state.action_to_string(bot.step(state))
 
     folder = trained("othello", 10, OPTIONS.seeds[0])
-    versus("othello", folder, openspiel_mcts, 40)
+    versus("othello", folder, openspiel_mcts, 100)
     versus("othello", folder, "alphabeta@4", 200)
 
 

@@ -1,16 +1,18 @@
 """Training steps a second on Connect 4 with the 42-128-64-7 MLP, beside two peers. Needs the `peers` extra.
 
-    python benchmarks/training_speed.py [--seconds 10]
+    python benchmarks/training_speed.py [--seconds 10] [--rounds 3]
 
 sparring and Pgx both run REINFORCE with an entropy bonus and no baseline, taking one AdamW step on about
 32,768 positions. Pgx's whole round is one jitted function; its games restart in place and all its steps
 count, even those of games that the round cuts off. MaskablePPO has its own defaults.
+The libraries take turns, since a shared machine's speed drifts, and each one's median counts.
 """
 
 import argparse
 import tempfile
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import gymnasium
 import jax
@@ -133,11 +135,18 @@ def with_maskable_ppo(seconds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=10, help="for each library")
-    seconds = parser.parse_args().seconds
-    ours = with_sparring(seconds)
-    print(
-        f"| library | steps a second | sparring's ratio |\n| --- | --- | --- |\n| sparring | {ours:,.0f} | |"
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    ours, pgx_speeds = zip(
+        *((with_sparring(options.seconds), with_pgx(options.seconds)) for _ in range(options.rounds)),
+        strict=True,
     )
-    for name, peer in (("Pgx and JAX", with_pgx), ("MaskablePPO on PettingZoo", with_maskable_ppo)):
-        speed = peer(seconds)
-        print(f"| {name} | {speed:,.0f} | {ours / speed:.1f} |", flush=True)
+    speeds = {
+        "sparring": ours,
+        "Pgx and JAX": pgx_speeds,
+        "MaskablePPO on PettingZoo": [with_maskable_ppo(options.seconds)],
+    }
+    print("| library | steps a second | each round | sparring's ratio |\n| --- | --- | --- | --- |")
+    for name, each in speeds.items():
+        rounds = "; ".join(f"{speed:,.0f}" for speed in each)
+        print(f"| {name} | {median(each):,.0f} | {rounds} | {median(ours) / median(each):.1f} |")
