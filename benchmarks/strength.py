@@ -34,7 +34,7 @@ def command(*arguments):
 
 
 def trained(game, minutes, seed, method="lookahead", start_from=None):
-    folder = OPTIONS.out / f"{game}-{method}-{minutes}min-seed{seed}"
+    folder = OPTIONS.out / f"{Path(game).stem}-{method}-{minutes}min-seed{seed}"
     print(f"{folder.name}, {core_count()} threads", flush=True)
     if not folder.exists():
         if start_from:  # No schedule depends on a run's length, so this equals one long run.
@@ -146,10 +146,14 @@ def othello():
     versus("othello", folder, "alphabeta@4", 200)
 
 
-ROWS = {
-    row.__name__: row
-    for row in (connect4, one_minute, thirty_minutes, policy_gradient, gumbel, checkers, labels, othello)
-}
+def tictactoe():
+    game = Path(__file__).parents[1] / "examples/tictactoe.py"
+    graded = sparring.grade(trained(game, 1, OPTIONS.seeds[0]), game=game)
+    say(f"mistakes in every reachable position: {graded.mean_mistake_rate:.2%}")
+
+
+CONNECT4_ROWS = (connect4, one_minute, thirty_minutes, policy_gradient, gumbel)
+ROWS = {row.__name__: row for row in (*CONNECT4_ROWS, checkers, labels, othello, tictactoe)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

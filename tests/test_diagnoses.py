@@ -56,3 +56,19 @@ def test_a_run_made_to_fail_is_diagnosed(tmp_path, name, settings):
     common = {"method": "reinforce", "net": "mlp", "games": 128, "total_games": 31_000}
     status = sparring.train("connect4", out=tmp_path / "run", **common, **settings)
     assert name in [found.name for found in status.diagnoses]
+
+
+def test_a_run_that_cannot_move_makes_no_progress(tmp_path):
+    sparring.train(
+        "connect4", method="reinforce", net="mlp", learning_rate=0, total_games=30_000, out=tmp_path
+    )
+    status = sparring.resume(tmp_path, total_games=31_000)  # Every stop measures strength once more.
+    assert "no_progress" in [found.name for found in status.diagnoses]
+
+
+def test_a_run_that_unlearns_its_game_is_forgetting(tmp_path):
+    healthy = sparring.train("connect4", method="reinforce", total_games=40_000, averaging=0, out=tmp_path)
+    assert healthy.diagnoses == []
+    sparring.resume(tmp_path, total_games=55_000, learning_rate=0.1, entropy_bonus=5)
+    status = sparring.resume(tmp_path, total_games=56_000)
+    assert "forgetting" in [found.name for found in status.diagnoses]

@@ -145,7 +145,7 @@ class Mlp(Network):
         self.squares = sum(cell >= 0 for row in layout.grid for cell in row)
         self.sizes = [self.squares if layout.values else len(cells), *shape.layers, shape.outputs]
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(self.sizes[:-1]))
-        self.output = nn.Linear(*self.sizes[-2:])
+        self.output = nn.Linear(shape.layers[-1], shape.outputs)
 
     def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
         if self.shape.layout.values:
@@ -161,7 +161,7 @@ class Mlp(Network):
     def differentiable(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
         if not self._compiles(dropout):
             return self.forward(cells, dropout)
-        outputs: Tensor = _CompiledMlp.apply(self._layers, cells, *self.parameters())
+        outputs: Tensor = _CompiledMlp.apply(self._layers, cells, *self.parameters())  # type: ignore[no-untyped-call]
         return outputs
 
     def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
@@ -176,7 +176,8 @@ class Mlp(Network):
     def _layers(self) -> mlp_kernels.Layers:
         """The parameters' own memory, as the kernels take it."""
         layout = self.shape.layout
-        input_of, level_of = (np.zeros((len(layout.kinds), 256), kind) for kind in (np.uint32, np.float32))
+        input_of = np.zeros((len(layout.kinds), 256), np.uint32)
+        level_of = np.zeros(input_of.shape, np.float32)
         if layout.values:
             input_of[: self.squares] = np.arange(self.squares)[:, None]
             level_of[: self.squares, : len(layout.values)] = layout.values
