@@ -1,5 +1,7 @@
 """The `sparring` command. Each command's module imports the library only when it runs, to keep help quick."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -40,6 +42,7 @@ def build_app() -> App:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # A last collection of PyTorch's and Numba's objects takes up to a second.
     try:
         return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
     except (UserError, CycloptsError) as error:
