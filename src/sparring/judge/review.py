@@ -136,9 +136,15 @@ def _solve_from_the_end(
     histories: list[list[Position]], scores: list[list[int | None]], progress: Progress | None
 ) -> None:
     """Fill in `scores`, back to the first position of each game that is not solved cheaply."""
+
+    def on_tables(label: str, done: float) -> None:
+        """Building endgame tables is worth showing; each small solve would only make the bar jump."""
+        if progress and not label.startswith("Solving"):
+            progress(label, done)
+
     games, back = [index for index, history in enumerate(histories) if len(history) > 1], 1
     while games:
-        found = position_scores([histories[index][-back] for index in games], CHEAP, progress)
+        found = position_scores([histories[index][-back] for index in games], CHEAP, on_tables)
         for index, score in zip(games, found, strict=True):
             scores[index][-back] = score
         games = [
