@@ -1,9 +1,9 @@
 """Training steps a second on Connect 4 with the 42-128-64-7 MLP, beside two peers. Needs the `peers` extra.
 
-    python benchmarks/training_speed.py [--seconds 10] [--rounds 3]
+    python benchmarks/training_speed.py [--seconds 10] [--rounds 3] [--positions 32768]
 
 sparring and Pgx both run REINFORCE with an entropy bonus and no baseline, taking one AdamW step on about
-32,768 positions. Pgx's whole round is one jitted function; its games restart in place and all its steps
+--positions positions. Pgx's whole round is one jitted function; its games restart in place and all its steps
 count, even those of games that the round cuts off. MaskablePPO has its own defaults.
 The libraries take turns, since a shared machine's speed drifts, and each one's median counts.
 """
@@ -28,27 +28,29 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 import sparring
 
 LAYERS, BONUS, DISCOUNT = (42, 128, 64, 7), 0.2, 0.99
-BOARDS, STEPS_A_ROUND, GAMES = 1024, 32, 2048  # These games last about 16 steps.
+STEPS_A_ROUND, STEPS_A_GAME = 32, 16
 
 
-def with_sparring(seconds):
+def with_sparring(seconds, positions):
+    games = positions // STEPS_A_GAME
     settings = {
         "method": "reinforce",
         "net": "mlp",
         "baseline": False,
         "entropy_bonus": BONUS,
-        "games": GAMES,
+        "games": games,
     }
     with tempfile.TemporaryDirectory() as folder:
-        # The first 65,536 games come in smaller batches, so they are left out, as the peers' compiling is.
+        # The first games come in smaller batches, so they are left out, as the peers' compiling is.
         warm = sparring.train(
-            "connect4", **settings, random_starts=0, total_games=32 * GAMES, out=Path(folder, "run")
+            "connect4", **settings, random_starts=0, total_games=32 * games, out=Path(folder, "run")
         )
         done = sparring.resume(warm.folder, minutes=seconds / 60)
     return (done.steps - warm.steps) / (done.seconds - warm.seconds)
 
 
-def with_pgx(seconds):
+def with_pgx(seconds, positions):
+    count = positions // STEPS_A_ROUND
     env, optimiser = pgx.make("connect_four"), optax.adamw(1e-3)
     step = jax.vmap(auto_reset(env.step, env.init))
 
@@ -66,11 +68,11 @@ def with_pgx(seconds):
     def train_round(weights, moments, states, key):
         def act(states, key):
             boards = (states.observation[..., 0].astype(jnp.float32) - states.observation[..., 1]).reshape(
-                BOARDS, 42
+                count, 42
             )
             actions = jax.random.categorical(key, log_policy(weights, boards, states.legal_action_mask))
-            after = step(states, actions, jax.random.split(key, BOARDS))
-            rewards = after.rewards[jnp.arange(BOARDS), states.current_player]
+            after = step(states, actions, jax.random.split(key, count))
+            rewards = after.rewards[jnp.arange(count), states.current_player]
             return after, (boards, states.legal_action_mask, actions, rewards, after.terminated)
 
         def back(later, ending):
@@ -79,7 +81,7 @@ def with_pgx(seconds):
 
         key, used = jax.random.split(key)
         states, (*seen, rewards, ended) = jax.lax.scan(act, states, jax.random.split(used, STEPS_A_ROUND))
-        returns = jax.lax.scan(back, jnp.zeros(BOARDS), (rewards, ended), reverse=True)[1]
+        returns = jax.lax.scan(back, jnp.zeros(count), (rewards, ended), reverse=True)[1]
         batch = (array.reshape(-1, *array.shape[2:]) for array in (*seen, returns))
         updates, moments = optimiser.update(jax.grad(loss)(weights, *batch), moments, weights)
         return optax.apply_updates(weights, updates), moments, states, key
@@ -88,12 +90,12 @@ def with_pgx(seconds):
     weights = [
         (jax.random.normal(key, shape) * shape[0] ** -0.5, jnp.zeros(shape[1])) for shape in pairwise(LAYERS)
     ]
-    carried = weights, optimiser.init(weights), jax.vmap(env.init)(jax.random.split(key, BOARDS)), key
+    carried = weights, optimiser.init(weights), jax.vmap(env.init)(jax.random.split(key, count)), key
 
     def advance():
         nonlocal carried
         carried = jax.block_until_ready(train_round(*carried))
-        return BOARDS * STEPS_A_ROUND
+        return count * STEPS_A_ROUND
 
     return rate(advance, seconds)
 
@@ -136,9 +138,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=10, help="for each library")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--positions", type=int, default=32_768, help="in each update")
     options = parser.parse_args()
+    sizes = options.seconds, options.positions
     ours, pgx_speeds = zip(
-        *((with_sparring(options.seconds), with_pgx(options.seconds)) for _ in range(options.rounds)),
+        *((with_sparring(*sizes), with_pgx(*sizes)) for _ in range(options.rounds)),
         strict=True,
     )
     speeds = {

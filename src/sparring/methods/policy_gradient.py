@@ -13,6 +13,7 @@ from sparring.methods.settings import Count, NotNegative, Share
 from sparring.nets.agent import Reading
 from sparring.nets.distributions import entropy, masked_log_softmax
 from sparring.rules.contract import Game
+from sparring.threads import core_count
 
 
 class PolicyGradientSettings(EntropySettings):
@@ -76,7 +77,10 @@ class PolicyGradient(Method[Own]):
             "returns": returns,
             "advantages": advantages,
         }
-        return take(columns, rng.permutation(np.flatnonzero(draws.options > 1)))
+        rows = np.flatnonzero(draws.options > 1)
+        # A thread's part of a batch that makes a single step needs no shuffle.
+        is_one_step = len(rows) * core_count() <= self.settings.batch_size
+        return take(columns, rows if is_one_step else rng.permutation(rows))
 
     def before_learning(
         self, fresh: list[Columns], steps: int, entropy_share: float, rng: np.random.Generator
