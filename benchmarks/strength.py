@@ -97,7 +97,7 @@ def thirty_minutes():
 
 
 def policy_gradient():
-    for method in ("reinforce", "a2c", "ppo"):
+    for method in OPTIONS.methods:
         for seed in OPTIONS.seeds:
             folder = trained("connect4", 2, seed, method)
             versus("connect4", folder, "punisher", 2000, "sampling", opening_moves=0, sample=True)
@@ -163,6 +163,9 @@ if __name__ == "__main__":
     parser.add_argument("--pons", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument(
+        "--methods", nargs="+", default=["reinforce", "a2c", "ppo"], help="for policy_gradient"
+    )
     OPTIONS = parser.parse_args()
     for name in OPTIONS.rows:
         ROWS[name]()

@@ -19,7 +19,6 @@ CHARTS = (
     "collapse-entropy",
     "collapse-distinct_games",
     "bonus-entropy",
-    "bonus-mistake_rate",
     "temperature-entropy",
     "epsilon-min_probability",
     "cost-illegal_mass",

@@ -156,3 +156,16 @@ def test_mistakes_are_named_before_any_work(finished, tmp_path, command):
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
     with FileLock(finished.folder / ".lock"), pytest.raises(sparring.UserError, match="Another process"):
         sparring.study("collapse", finished.folder, **TINY)
+
+
+def test_a_window_weighs_entropy_by_positions_and_game_length_by_games(tmp_path):
+    lines = [
+        {"games": 990_000, "steps": 1_000_000, "entropy": 9, "game_length": 9},
+        {"games": 995_000, "steps": 1_150_000, "entropy": 1.0, "game_length": 30},
+        {"games": 1_000_000, "steps": 1_200_000, "entropy": 0.2, "game_length": 10},
+    ]
+    (tmp_path / "config.toml").touch()
+    (tmp_path / "metrics.jsonl").write_text("\n".join(json.dumps(line | {"seconds": 1}) for line in lines))
+    trial = Trial(sparring.open_run(tmp_path), "by hand")
+    assert trial.means("entropy")[-1] == pytest.approx((3 * 1.0 + 0.2) / 4)
+    assert trial.means("game_length")[-1] == pytest.approx(20)

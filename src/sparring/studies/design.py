@@ -27,6 +27,7 @@ PLAIN: dict[str, Any] = {
     "save_seconds": 5,
 }
 """Every aid is off. Studies name all that they depend on, so that a change of defaults leaves them alone."""
+FIGURES_OF_GAMES = ("distinct_games", "game_length")
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,19 @@ class Trial:
         return known if len(known) else np.array([np.nan])
 
     def means(self, key: str) -> Numbers:
-        """Over the window of games that ends at each line. Short windows would show only noise."""
-        games, values = np.append(0, column(self.lines, "games")), column(self.lines, key)
+        """Over the window of games that ends at each line. Short windows would show only noise.
+
+        A figure of positions, such as entropy, is the mean over the window's positions.
+        """
+        games = np.append(0, column(self.lines, "games"))
+        counts = games if key in FIGURES_OF_GAMES else np.append(0, column(self.lines, "steps"))
+        totals = np.append(0, np.cumsum(np.diff(counts) * column(self.lines, key)))
         window = min(WINDOW_GAMES, games[-1] / 10)
-        totals, whole = np.append(0, np.cumsum(np.diff(games) * values)), games >= window
-        means: Numbers = (totals[whole] - np.interp(games[whole] - window, games, totals)) / window
+        total, count = (
+            (running - np.interp(games - window, games, running))[games >= window]
+            for running in (totals, counts)
+        )
+        means: Numbers = total / count
         return means
 
 

@@ -132,7 +132,7 @@ def _epsilon(trials: Trials) -> Section:
             SMALLEST.said(epsilon, none),
         ),
         judged(
-            "The factor 1/p then blows the gradient up.",
+            "The gradient then blows up.",
             "its largest gradient norm is over 10 times that with no remedy",
             LARGEST_GRADIENT.across(epsilon) > 10 * LARGEST_GRADIENT.across(none),
             LARGEST_GRADIENT.said(epsilon, none),
