@@ -83,6 +83,11 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.output.weight.device
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether kernels run it, when no units are dropped. They use only the thread that calls them."""
+        return False
+
     def forward(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
         """(positions, outputs) from (positions, cells), in plain PyTorch."""
         raise NotImplementedError
@@ -159,18 +164,19 @@ class Mlp(Network):
         return outputs
 
     def differentiable(self, cells: Tensor, dropout: Dropout = NO_DROPOUT) -> Tensor:
-        if not self._compiles(dropout):
+        if dropout.rate or not self.is_compiled:
             return self.forward(cells, dropout)
         outputs: Tensor = _CompiledMlp.apply(self._layers, cells, *self.parameters())  # type: ignore[no-untyped-call]
         return outputs
 
     def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
-        if not self._compiles(dropout):
+        if dropout.rate or not self.is_compiled:
             return super().infer(cells, families, dropout)
         return mlp_kernels.forward(self._layers, cells, keep=False)[0]
 
-    def _compiles(self, dropout: Dropout) -> bool:
-        return not dropout.rate and self.output.weight.is_cpu and mlp_kernels.suits(self.sizes)
+    @property
+    def is_compiled(self) -> bool:
+        return self.output.weight.is_cpu and mlp_kernels.suits(self.sizes)
 
     @cached_property
     def _layers(self) -> mlp_kernels.Layers:
@@ -258,6 +264,10 @@ class PatternNet(Network):
         outputs: Tensor = self.output(dropout(hidden))
         return outputs
 
+    @property
+    def is_compiled(self) -> bool:
+        return self.table.is_cpu
+
     @cached_property
     def weights(self) -> Weights:
         """The parameters' own memory, as the kernels take it. Only on the CPU."""
@@ -274,7 +284,7 @@ class PatternNet(Network):
         return rows, sums
 
     def infer(self, cells: Cells, families: Ints | None = None, dropout: Dropout = NO_DROPOUT) -> Floats:
-        if dropout.rate or not self.table.is_cpu:
+        if dropout.rate or not self.is_compiled:
             return super().infer(cells, families, dropout)
         outputs = np.empty((len(cells), self.shape.outputs), np.float32)
         families = np.arange(len(cells) + 1) if families is None else families

@@ -51,7 +51,7 @@ class AgentPlayer(Player):
             return self.agent.evaluate(part, view(self.game, part), hasty=hasty, averaged=True)
 
         # PyTorch's own threads already spread the other networks over the cores.
-        is_compiled = self.agent.network.shape.net == "pattern"
+        is_compiled = self.agent.network.is_compiled
         return in_parallel(evaluate, shares(len(states), at_least=256) if is_compiled else [slice(None)])
 
 

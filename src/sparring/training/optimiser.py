@@ -45,7 +45,7 @@ class Optimiser:
 
     def __init__(self, network: Network, method: Method[Any], team: Team) -> None:
         self.network, self.method, self.team, self.settings = network, method, team, method.settings
-        self.sparse = network if isinstance(network, PatternNet) and network.table.is_cpu else None
+        self.sparse = network if isinstance(network, PatternNet) and network.is_compiled else None
         self.dense: list[Tensor] = [
             p for p in network.parameters() if self.sparse is None or p is not self.sparse.table
         ]
