@@ -24,8 +24,10 @@ WIDEST, MOST_WEIGHTS = 1024, 2**17  # Each call lays the weights out anew, which
 class Layers(NamedTuple):
     """Each cell sets at most one input. Most inputs are 0, so the first layer visits only the others."""
 
-    input_of: Indices  # (cells, 256): for each content of each cell, the input that it sets
-    level_of: Floats  # (cells, 256): and what it sets it to
+    input_of: (
+        Indices  # (256, cells): the input that each content sets. The other way round thrashes the cache.
+    )
+    level_of: Floats  # (256, cells): and what it sets it to
     weights: tuple[Floats, ...]  # each (units, units before)
     biases: tuple[Floats, ...]
     starts: Ints  # where each layer, and the end, lie in a row of activations
@@ -129,8 +131,8 @@ def _find_inputs(layers: Layers, cells: Cells, inputs: Indices, levels: Floats) 
     """List the inputs that are not 0, with no branch to mispredict. Gives how many there are."""
     count = np.uint64(0)
     for cell in range(len(cells)):
-        level = layers.level_of[cell, cells[cell]]
-        inputs[count], levels[count] = layers.input_of[cell, cells[cell]], level
+        level = layers.level_of[cells[cell], cell]
+        inputs[count], levels[count] = layers.input_of[cells[cell], cell], level
         count += np.uint64(level != 0)
     return int(count)
 

@@ -149,6 +149,7 @@ class Mlp(Network):
         self.constant("cell_values", layout.values, torch.float32)
         self.squares = sum(cell >= 0 for row in layout.grid for cell in row)
         self.sizes = [self.squares if layout.values else len(cells), *shape.layers, shape.outputs]
+        self._suits_kernels = mlp_kernels.suits(self.sizes)
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(self.sizes[:-1]))
         self.output = nn.Linear(shape.layers[-1], shape.outputs)
 
@@ -176,19 +177,19 @@ class Mlp(Network):
 
     @property
     def is_compiled(self) -> bool:
-        return self.output.weight.is_cpu and mlp_kernels.suits(self.sizes)
+        return self._suits_kernels and self.input_cells.is_cpu
 
     @cached_property
     def _layers(self) -> mlp_kernels.Layers:
         """The parameters' own memory, as the kernels take it."""
         layout = self.shape.layout
-        input_of = np.zeros((len(layout.kinds), 256), np.uint32)
+        input_of = np.zeros((256, len(layout.kinds)), np.uint32)
         level_of = np.zeros(input_of.shape, np.float32)
         if layout.values:
-            input_of[: self.squares] = np.arange(self.squares)[:, None]
-            level_of[: self.squares, : len(layout.values)] = layout.values
+            input_of[:, : self.squares] = np.arange(self.squares)
+            level_of.T[: self.squares, : len(layout.values)] = layout.values
         else:
-            places = self.input_cells.numpy(), self.input_kinds.numpy()
+            places = self.input_kinds.numpy(), self.input_cells.numpy()
             input_of[places], level_of[places] = np.arange(self.sizes[0]), 1
         arrays = tuple(parameter.detach().numpy() for parameter in self.parameters())
         starts = mlp_kernels.starts_for(self.sizes[1:])
