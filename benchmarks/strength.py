@@ -93,7 +93,11 @@ def one_minute():
 
 def thirty_minutes():
     seed = OPTIONS.seeds[0]
-    connect4_with_search(trained("connect4", 30, seed, start_from=trained("connect4", 5, seed)))
+    short = trained("connect4", 5, seed)
+    connect4_with_search(short)
+    long = trained("connect4", 30, seed, start_from=short)
+    connect4_with_search(long)
+    versus("connect4", long, short, 4000)
 
 
 def policy_gradient():

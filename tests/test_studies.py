@@ -84,7 +84,7 @@ def test_verdicts_follow_the_metrics(finished, tmp_path):
         folder = Path(shutil.copytree(finished.table[0].runs[0], tmp_path / f"{arm}{final}"))
         line = sparring.open_run(folder).metrics()[-1]
         points = ((50, 1.9), (100_000, 1.0), (150_000, final))
-        lines = (json.dumps(line | {"games": games, "entropy": entropy}) for games, entropy in points)
+        lines = (json.dumps(line | {"games": n, "steps": 10 * n, "entropy": at}) for n, at in points)
         (folder / "metrics.jsonl").write_text("\n".join(lines))
         return Trial(sparring.open_run(folder), arm)
 

@@ -95,6 +95,8 @@ class Settings(BaseModel):
     """Also write the metrics for TensorBoard, in the run's folder."""
     save_seconds: Positive = 30
     """Time between saves."""
+    measuring_share: Annotated[float, Field(gt=0, le=0.5)] = 0.015
+    """The share of the time that goes on measuring strength. More gives finer curves."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -25,6 +25,7 @@ PLAIN: dict[str, Any] = {
     "dropout": 0,
     "dropout_in_sampling": False,
     "save_seconds": 5,
+    "measuring_share": 0.1,
 }
 """Every aid is off. Studies name all that they depend on, so that a change of defaults leaves them alone."""
 FIGURES_OF_GAMES = ("distinct_games", "game_length")

@@ -20,7 +20,6 @@ from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
 LINE_SECONDS = 0.5
-MEASURING_SHARE = 0.015  # Of the run's time.
 FIRST_SNAPSHOT, SNAPSHOT_GROWTH = 10_000, 1.4
 
 
@@ -129,9 +128,8 @@ class Loop:
         if not hurry and (final or counts.seconds >= self.measure_at):
             line |= self.strength.measure(counts.steps)
             line["measure_seconds"] = perf_counter() - started
-            rest = (
-                line["measure_seconds"] / MEASURING_SHARE if self.measure_at else 0
-            )  # The first one compiles.
+            # The first one compiles, so its time says nothing of the next.
+            rest = line["measure_seconds"] / self.settings.measuring_share if self.measure_at else 0
             self.measure_at = counts.seconds + max(1, rest)
         writer.log(line)
         self.lines.append(line)
