@@ -29,6 +29,7 @@ def history(*changes, games=5000):
         (history(*[{"entropy": 1.88, "score_vs_punisher": 0.1}] * 10, games=100), []),  # Too early to say.
         (history({}, {}, {"kl": 30.0}), ["exploding"]),
         (history(*[{"score_vs_punisher": 0.12}] * 10), ["no_progress"]),
+        (history({"score_vs_punisher": 0.45}, *[{"score_vs_punisher": 0.3}] * 9), []),  # It has taken off.
         (history(*[{"score_vs_past": 0.2}] * 2), ["forgetting"]),
         (history({"score_vs_past": 0.2}), []),
         (history({"entropy": "?", "kl": None}), []),
@@ -36,6 +37,11 @@ def history(*changes, games=5000):
 )
 def test_each_diagnosis_needs_its_evidence(lines, expected):
     assert [found.name for found in diagnose({}, lines)] == expected
+
+
+def test_scores_from_early_in_a_run_say_nothing_of_its_progress_since():
+    early = history(*[{"score_vs_punisher": 0.1}] * 3, games=100)
+    assert diagnose({}, [*early, {"games": 50_000, "entropy": 1.0, "max_entropy": 1.9}]) == []
 
 
 def test_a_diagnosis_gives_its_figures_and_the_setting_to_change():

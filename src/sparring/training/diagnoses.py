@@ -101,13 +101,14 @@ def _exploding(run: _Evidence) -> Diagnosis | None:
 
 def _no_progress(run: _Evidence) -> Diagnosis | None:
     scores = run.series("score_vs_punisher")
-    if run.games < PATIENCE_GAMES or len(scores) < 3 or run.is_solved:
+    if len(scores) < 3 or run.is_solved or max(scores[-2:]) > min(0.55, scores[0] + 0.1):
         return None
-    recent = fmean(scores[-2:])
-    if recent > min(0.55, scores[0] + 0.1):
+    # Strength is measured seldom, so the run may be far past its latest score.
+    games = next(line["games"] for line in reversed(run.lines) if "score_vs_punisher" in line)
+    if games < PATIENCE_GAMES:
         return None
     finding = (
-        f"There is no progress: after {run.games:,.0f} games it scores {recent:.0%} against punisher, "
+        f"There is no progress: after {games:,.0f} games it scores {scores[-1]:.0%} against punisher, "
         f"and it began at {scores[0]:.0%}."
     )
     advice = f"Mend any other diagnosis first; then try {run.setting('learning_rate')} nearer 0.001."
