@@ -66,6 +66,19 @@ def test_a_resumed_run_has_the_weights_of_an_unbroken_one(tmp_path, settings):
     assert same_weights(tmp_path / "whole", tmp_path / "parts")
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_learns_from_its_own_moves_against_a_pool(method):
+    game = sparring.game("checkers")
+    chosen = {"method": method, "net": "mlp", "opponent": "pool", "opponent_refresh": 1, "games": 4}
+    trainer = Trainer(game, settings_for(game, chosen | {"longest_game": 40}), Team())
+    before = trainer.learner.network.output.weight.clone()
+    for _ in range(3):
+        (episodes,) = trainer.advance().episodes
+        for number in np.unique(episodes.game_of):
+            assert len(set(episodes.seen.movers[episodes.game_of == number])) == 1
+    assert not torch.equal(trainer.learner.network.output.weight, before)
+
+
 def test_threads_do_not_change_a_seeded_run_and_another_seed_does(tmp_path):
     for name, seed in (("one", 1), ("again", 1), ("other", 2)):
         sparring.train(SMALL, total_games=8000, seed=seed, out=tmp_path / name)  # Enough to use two threads.
