@@ -232,14 +232,16 @@ export function runsView(catalogue, values, signal) {
     const [query, its] = [new URLSearchParams(runs.map((run) => ["name", run.name])), nextDetails()];
     detail.classList.toggle("empty", !runs.length);
     if (!runs.length) return;
-    const library = loadPlotly();
+    // Asked for first, so that the server reads while the browser compiles Plotly.
+    const whole = ask(`runs?${query}`, null, its);
+    loadPlotly();
     if (String(query) !== charts.subject && runs.some((run) => run.is_long)) {
       fill(diagnoses, el("p.help", {}, "Reading a long run. These curves are a sample of it."));
-      const [rough] = await Promise.all([ask(`runs?${query}&rough=true`, null, its), library]);
-      its.throwIfAborted();
+      const rough = await ask(`runs?${query}&rough=true`, null, its);
       charts.show(rough.charts, String(query));
     }
-    const found = await ask(`runs?${query}`, null, its);
+    const found = await whole;
+    its.throwIfAborted();
     fill(diagnoses, diagnosesOf(found.runs));
     fill(settings, settingsOf(found.runs));
     charts.show(found.charts, String(query));
