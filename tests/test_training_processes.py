@@ -112,6 +112,23 @@ def test_two_ranks_play_their_own_games_and_keep_equal_weights(start):
         assert ours[2] != theirs[2]
 
 
+SHOW_THREADS_AT_EXIT = """
+import atexit, pathlib
+from sparring.training.team import Team
+names = lambda: [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+show = lambda: print(any("gloo" in name for name in names()))
+atexit.register(show)  # Before the team's, so it runs after.
+Team().total(1)
+show()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_ranks_stop_their_exchanging_threads_before_python_shuts_down(start):
+    for process in ranks(start, "-c", SHOW_THREADS_AT_EXIT):
+        assert process.communicate(timeout=120)[0].split() == ["True", "False"]
+
+
 def test_a_killed_rank_ends_the_job_which_resumes_on_any_number_of_ranks(tmp_path, start):
     leader, other = ranks(start, *endless(tmp_path / "run"))
     wait_for_lines(tmp_path / "run", leader)

@@ -1,5 +1,6 @@
 """The processes that train one run together under `torchrun`. Alone, every exchange is a no-op."""
 
+import atexit
 import os
 from typing import Any
 
@@ -20,6 +21,7 @@ class Team:
             and not distributed.is_initialized()
         ):
             distributed.init_process_group("gloo")
+            atexit.register(_leave)
         joined = distributed.is_available() and distributed.is_initialized()
         self.rank, self.size = (distributed.get_rank(), distributed.get_world_size()) if joined else (0, 1)
 
@@ -53,6 +55,12 @@ class Team:
             if self.size == 1
             else self.joined(np.frombuffer(content * self.leads, np.uint8)).tobytes()
         )
+
+
+def _leave() -> None:
+    """Stop gloo's threads. One that frees an array while Python shuts down aborts the process."""
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 def _exchange(collective: Any, *arguments: Any) -> None:
