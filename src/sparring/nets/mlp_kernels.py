@@ -24,9 +24,8 @@ WIDEST, MOST_WEIGHTS = 1024, 2**17  # Each call lays the weights out anew, which
 class Layers(NamedTuple):
     """Each cell sets at most one input. Most inputs are 0, so the first layer visits only the others."""
 
-    input_of: (
-        Indices  # (256, cells): the input that each content sets. The other way round thrashes the cache.
-    )
+    # A row for each content: with one for each cell, the few entries in use would evict each other.
+    input_of: Indices  # (256, cells): the input that each content of each cell sets
     level_of: Floats  # (256, cells): and what it sets it to
     weights: tuple[Floats, ...]  # each (units, units before)
     biases: tuple[Floats, ...]
