@@ -49,7 +49,7 @@ def measure(ranks, method, net):
 if __name__ == "__main__":
     torch.set_num_threads(1)
     team._exchange = counted(team._exchange, "exchange")
-    ranks = team.Team()
+    ranks = team.Ranks()
     rows = [
         ("run", "steps a second", "sent by a rank", "exchanges", "an update", "exchanging", "table step"),
         ("---",) * 7,

@@ -12,7 +12,7 @@ import numpy as np
 import sparring
 from sparring.games.connect4 import Connect4
 from sparring.records.positions import read_positions
-from sparring.search.exact import Effort, exact_scores
+from sparring.search.exact.sources import Effort, exact_scores
 
 TROMP = {"4x4": "draw", "5x4": "draw", "5x5": "draw", "6x4": "second"}
 

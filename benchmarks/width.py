@@ -16,7 +16,7 @@ import numpy as np
 
 import sparring
 from sparring.methods import METHODS
-from sparring.rules.batch import starts, wander
+from sparring.rules.batch import random_walk, starts
 
 
 def timed(call):
@@ -66,7 +66,7 @@ def training(folder):
 def calls(folder):
     game = sparring.game("connect4")
     run = sparring.train(game, steps=1_000_000, out=folder / "run").folder
-    states = wander(game, starts(game, 4096), np.arange(4096) % 20, np.random.default_rng(0))
+    states = random_walk(game, starts(game, 4096), np.arange(4096) % 20, np.random.default_rng(0))
     positions = [sparring.Position(game, state) for state in states]
     print("\n| `choose` | 1 position | 4,096 |\n| --- | --- | --- |")
     for name in (run, f"{run}@600", "punisher", "alphabeta@6", "mcts@1000"):

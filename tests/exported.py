@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 import sparring
-from sparring.nets.agent import Agent, Reading
+from sparring.agents.agent import Agent, Reading
 from sparring.nets.networks import Shape, build_network
 from sparring.players.agent import AgentPlayer
 from sparring.rules.layout import blocks_on

@@ -3,13 +3,13 @@
 import numpy as np
 
 import sparring
-from sparring.search.tree import Evaluation
+from sparring.search.guided.forest import Evaluation
 
 NODES, ACTIONS, UNFINISHED = 60, 5, 48
 _tables = np.random.RandomState(7)  # This generator's stream is frozen across NumPy versions.
 NEXT = _tables.randint(NODES, size=(NODES, ACTIONS))
 MOVERS = _tables.randint(2, size=NODES)
-OUTCOMES = np.where(np.arange(NODES) < UNFINISHED, sparring.ONGOING, np.arange(NODES) % 3)
+OUTCOMES = np.where(np.arange(NODES) < UNFINISHED, sparring.ONGOING, np.resize([0, 1, sparring.DRAW], NODES))
 LEGAL = (_tables.rand(NODES, ACTIONS) < 0.7) | (np.arange(ACTIONS) == 2)
 LOGITS = _tables.randn(NODES, ACTIONS).astype(np.float32)
 VALUES = _tables.uniform(-1, 1, NODES).astype(np.float32)

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparring
+from sparring.checker.sample import row_keys
 from sparring.games.othello import OPTIONS
 from sparring.rules import batch
-from sparring.rules.check_sample import row_keys
 
 
 def positions_by_ply(game, plies):
@@ -92,7 +92,9 @@ def test_random_games_agree_with_openspiel_move_by_move(name, theirs, games):
         states, outcomes = batch.step(game, states, actions)
         for other, action, outcome in zip(others, actions.tolist(), outcomes.tolist(), strict=True):
             other.apply_action(action)
-            assert outcome == ({1: 0, -1: 1, 0: 2}[other.returns()[0]] if other.is_terminal() else -1)
+            assert outcome == (
+                {1: 0, -1: 1, 0: sparring.DRAW}[other.returns()[0]] if other.is_terminal() else -1
+            )
             endings.add(outcome)
         states, others = states[outcomes == -1], [other for other in others if not other.is_terminal()]
     assert endings == {-1, 0, 1, 2}
@@ -129,7 +131,7 @@ def test_othello_records_may_leave_passes_out():
 
 def test_all_8_symmetries_of_othello_hold_and_keep_its_patterns():
     game, rng = sparring.game("othello"), np.random.default_rng(0)
-    states = batch.wander(game, batch.starts(game, 300), rng.integers(0, 60, 300), rng)
+    states = batch.random_walk(game, batch.starts(game, 300), rng.integers(0, 60, 300), rng)
     seen = batch.view(game, states)
     actions = batch.random_actions(seen.masks, rng)
     assert len({tuple(order) for order in game.symmetry_tables[0]}) == 8

@@ -14,7 +14,7 @@ import sparring
 from sparring.charts.boards import board_svg
 from sparring.charts.curves import CHARTS, band_chart, ratings_chart, run_charts
 from sparring.charts.figures import MOST_POINTS, thinned
-from sparring.charts.telling import telling_positions
+from sparring.charts.key_positions import key_positions
 
 KEYS = [key for chart in CHARTS.values() for key in chart.series]
 SVG = "{http://www.w3.org/2000/svg}"
@@ -118,7 +118,7 @@ def test_telling_positions_are_what_they_say(name):
         mine = ("first", "second")[position.mover]
         return {move for move in position.legal_moves() if position.play(move).result == mine}
 
-    found = {telling.title: telling for telling in telling_positions(sparring.game(name))}
+    found = {telling.title: telling for telling in key_positions(sparring.game(name))}
     assert list(found) == ["The start", "A middle game", "A win in one", "A forced block"]
     _, position, right = found["A win in one"]
     assert set(right) == winning(position) != set(position.legal_moves())

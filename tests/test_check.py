@@ -9,8 +9,8 @@ from toys import Encore
 
 import sparring
 from sparring import Symmetry
+from sparring.checker.check import check_game, quick_check
 from sparring.games.connect4 import Connect4
-from sparring.rules.check import check_game, quick_check
 
 TicTacToe = type(sparring.game(EXAMPLES / "tictactoe.py"))
 Kalah = type(sparring.game(EXAMPLES / "kalah.py"))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparring
-from sparring.rules.batch import starts, step, view, wander
+from sparring.rules.batch import random_walk, starts, step, view
 
 GAME = sparring.game("checkers")
 # The usual diagram: square 1 is second from the left in the top row, and Black moves down.
@@ -188,7 +188,7 @@ def test_a_jump_under_way():
 
 def test_views_stay_within_their_layouts_and_outputs_are_distinct():
     rng = np.random.default_rng(0)
-    states = wander(GAME, starts(GAME, 500), rng.integers(0, 150, 500), rng)
+    states = random_walk(GAME, starts(GAME, 500), rng.integers(0, 150, 500), rng)
     seen, (cells, outputs) = view(GAME, states), GAME.piece_view.observe(states)
     assert (cells < GAME.piece_view.layout.kinds).all()
     assert (cells[:, :38] == seen.cells).all()

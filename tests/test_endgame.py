@@ -8,8 +8,8 @@ import sparring
 from sparring.games.checkers import Checkers
 from sparring.rules.batch import status, step, view
 from sparring.rules.position import Position, stack
-from sparring.search import endgame
-from sparring.search.endgame import endgame_positions, endgame_scores
+from sparring.search.exact import endgame_tables
+from sparring.search.exact.endgame_tables import endgame_positions, endgame_scores
 
 GAME = sparring.game("checkers")
 
@@ -91,10 +91,10 @@ def small(tmp_path, monkeypatch):
     game = Checkers()
     stages = GAME.endgames.stages()[:10_000]
     game.endgames = replace(GAME.endgames, stages=lambda: np.where(stages < 96, stages, -1))
-    monkeypatch.setattr(endgame, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(endgame_tables, "cache_folder", lambda: tmp_path)
 
     def built(fen="B:W14:B10", score=999):
-        monkeypatch.setattr(endgame, "_tables", {})
+        monkeypatch.setattr(endgame_tables, "_tables", {})
         fractions = []
         assert scores_of(fen, game=game, progress=lambda _, done: fractions.append(done)) == [score]
         assert fractions == sorted(fractions) and fractions[-1:] in ([], [1.0])

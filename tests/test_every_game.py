@@ -7,8 +7,8 @@ import pytest
 from every_game import EVERY_GAME
 
 import sparring
+from sparring.checker.check import check_game
 from sparring.rules import batch
-from sparring.rules.check import check_game
 
 
 @pytest.fixture(params=EVERY_GAME)
@@ -42,7 +42,7 @@ def test_random_play_keeps_the_contract_and_batches_agree_with_positions(game):
 
 def test_wandering_never_ends_a_game(game):
     lengths = np.arange(64)
-    states = batch.wander(game, batch.starts(game, 64), lengths, np.random.default_rng(0))
+    states = batch.random_walk(game, batch.starts(game, 64), lengths, np.random.default_rng(0))
     assert (batch.status(game, states).outcomes == sparring.ONGOING).all()
     assert states[0].tolist() == list(game.start()) != states[1].tolist()
 

@@ -8,7 +8,7 @@ import pytest
 from exported import CONNECT4_AGENTS, POLICY, VALUE, assert_same_choices, positions_of, random_agent
 
 import sparring
-from sparring.nets.agent_file import save_agent
+from sparring.agents.file import save_agent
 from sparring.rules.position import stack
 
 

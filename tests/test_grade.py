@@ -11,8 +11,8 @@ import sparring
 from sparring.judge.grade import mistake_rate, packaged_exam
 from sparring.records.positions import UNKNOWN, read_positions
 from sparring.rules.position import stack
-from sparring.search.exact import Effort, successor_scores
-from sparring.search.successors import after_actions
+from sparring.rules.successors import after_actions
+from sparring.search.exact.sources import Effort, successor_scores
 
 CONNECT4 = sparring.game("connect4")
 

@@ -12,10 +12,10 @@ from sparring.methods.labels import cross_entropy, make_labels, zero_cost_label
 from sparring.methods.ppo import clipped_loss
 from sparring.methods.returns import final_values, lambda_returns, link_steps
 from sparring.players.agent import AgentPlayer
-from sparring.rules.batch import starts, step, view, wander
+from sparring.ranks import Ranks
+from sparring.rules.batch import random_walk, starts, step, view
 from sparring.training.config import settings_for
 from sparring.training.selfplay import Rival, play_games
-from sparring.training.team import Team
 from sparring.training.trainer import Trainer
 
 CONNECT4, CHECKERS = sparring.game("connect4"), sparring.game("checkers")
@@ -26,7 +26,7 @@ def floats(*values):
 
 
 def trainer(game=CONNECT4, **settings):
-    return Trainer(game, settings_for(game, settings), Team())
+    return Trainer(game, settings_for(game, settings), Ranks())
 
 
 def played(game=CONNECT4, games=40, rival=None, **settings):
@@ -99,7 +99,7 @@ def test_against_a_rival_only_the_learners_moves_are_recorded():
 @pytest.mark.parametrize("name", ["connect4", "othello"])
 def test_a_reflected_board_takes_its_mask_and_policy_along(name):
     game = sparring.game(name)
-    seen = view(game, wander(game, starts(game, 64), np.full(64, 34), np.random.default_rng(0)))
+    seen = view(game, random_walk(game, starts(game, 64), np.full(64, 34), np.random.default_rng(0)))
     columns = {"cells": seen.cells.copy(), "masks": seen.masks.copy(), "policies": seen.masks * 0.5}
     turned = METHODS["gumbel"](game, settings_for(game, {"method": "gumbel"})).reflected(
         columns, ("masks", "policies")

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparring
-from sparring.nets.agent import Agent, Reading
-from sparring.nets.agent_file import load_agent, save_agent
+from sparring.agents.agent import Agent, Reading
+from sparring.agents.file import load_agent, save_agent
 from sparring.nets.distributions import draw, entropy, masked_log_softmax
 from sparring.nets.networks import Dropout, Shape, build_network
 from sparring.nets.pattern_kernels import descend
 from sparring.nets.storage import pack, unpack
-from sparring.rules.batch import starts, view, wander
+from sparring.rules.batch import random_walk, starts, view
 from sparring.rules.layout import Layout
 
 CONNECT4 = sparring.game("connect4")
@@ -88,7 +88,7 @@ def test_an_agent_of_any_network_and_game_survives_its_file(tmp_path, name, net)
     shape = Shape(net=net, layout=game.layout, layers=(64, 32), outputs=game.actions + 1)
     agent = Agent(game, build_network(shape, seed=5), reading)
     save_agent(agent, tmp_path / "a.safetensors")
-    states = wander(game, starts(game, 8), np.arange(8), np.random.default_rng(0))
+    states = random_walk(game, starts(game, 8), np.arange(8), np.random.default_rng(0))
     seen = view(game, states)
     logits, values, _ = load_agent(tmp_path / "a.safetensors").evaluate(states, seen)
     assert (np.isfinite(logits) == seen.masks).all()

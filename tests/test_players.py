@@ -12,7 +12,7 @@ from toys import ENCORE
 import sparring
 from sparring.players import agent_path
 from sparring.rules.position import Position
-from sparring.search.alphabeta import PROVEN, WIN, alphabeta
+from sparring.search.baselines.alphabeta import PROVEN, WIN, alphabeta
 
 CONNECT4 = sparring.game("connect4")
 CHECKERS = sparring.game("checkers")

@@ -10,11 +10,11 @@ from toys import ENCORE
 import sparring
 from sparring.records.positions import read_positions
 from sparring.rules.position import Position, stack
-from sparring.search.exact import Effort, exact_scores
-from sparring.search.graph import graph_scores, reachable
-from sparring.search.proof import new_table
-from sparring.search.solver import Solution
-from sparring.search.tasks import run_tasks
+from sparring.search.exact.null_window import new_table
+from sparring.search.exact.solver import Solution
+from sparring.search.exact.sources import Effort, exact_scores
+from sparring.search.exact.whole_game import graph_scores, reachable
+from sparring.tasks import run_tasks
 
 TIMED = Effort(distances=True)
 

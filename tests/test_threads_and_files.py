@@ -1,6 +1,7 @@
 import errno
 import os
 import threading
+import time
 
 import pytest
 from hypothesis import given
@@ -24,16 +25,18 @@ def test_items_really_run_side_by_side():
 
 @pytest.mark.parametrize("failing", [0, 2])
 def test_an_error_arrives_only_after_all_work_has_stopped(failing):
-    finished = []
+    begun, finished = [], []
 
     def work(item):
         if item == failing:
             raise KeyError(item)
+        begun.append(item)
+        time.sleep(0.02)
         finished.append(item)
 
     with pytest.raises(KeyError):
         threads.in_parallel(work, range(4))
-    assert len(finished) == 3
+    assert sorted(finished) == sorted(begun)
 
 
 @given(st.integers(0, 500), st.integers(1, 50), st.integers(1, 16))

@@ -11,10 +11,10 @@ from safetensors.numpy import load_file
 import sparring
 from sparring.methods import METHODS
 from sparring.methods.lookahead import Lookahead
+from sparring.ranks import Ranks
 from sparring.training import writer
 from sparring.training.config import settings_for
 from sparring.training.metrics import divergence, has_win_in_one
-from sparring.training.team import Team
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
@@ -70,7 +70,7 @@ def test_a_resumed_run_has_the_weights_of_an_unbroken_one(tmp_path, settings):
 def test_every_method_learns_from_its_own_moves_against_a_pool(method):
     game = sparring.game("checkers")
     chosen = {"method": method, "net": "mlp", "opponent": "pool", "opponent_refresh": 1, "games": 4}
-    trainer = Trainer(game, settings_for(game, chosen | {"longest_game": 40}), Team())
+    trainer = Trainer(game, settings_for(game, chosen | {"longest_game": 40}), Ranks())
     before = trainer.learner.network.output.weight.clone()
     for _ in range(3):
         (episodes,) = trainer.advance().episodes
@@ -158,7 +158,7 @@ def test_tensorboard_gets_the_metrics(tmp_path):
 
 def opponents_of(**settings):
     game = sparring.game(SMALL)
-    trainer = Trainer(game, settings_for(game, {"method": "reinforce", "net": "mlp", **settings}), Team())
+    trainer = Trainer(game, settings_for(game, {"method": "reinforce", "net": "mlp", **settings}), Ranks())
     return trainer, trainer.opponents
 
 

@@ -89,13 +89,13 @@ def ranks(start, *arguments):
 
 SHOW_WEIGHTS = """
 import zlib, sparring
-from sparring.nets.agent_file import weights_of
+from sparring.agents.file import weights_of
 from sparring.training.config import settings_for
-from sparring.training.team import Team
+from sparring.ranks import Ranks
 from sparring.training.trainer import Trainer
 game = sparring.game("connect4:5x4")
 for given in ({}, {"method": "ppo", "net": "mlp", "opponent": "pool", "opponent_refresh": 2}):
-    trainer = Trainer(game, settings_for(game, given), Team())
+    trainer = Trainer(game, settings_for(game, given), Ranks())
     played = [trainer.advance() for _ in range(5)]
     weights = b"".join(array.tobytes() for array in weights_of(trainer.learner.network).values())
     print(zlib.crc32(weights), trainer.counts.games, played[-1].episodes[0].signatures.sum())
@@ -114,11 +114,11 @@ def test_two_ranks_play_their_own_games_and_keep_equal_weights(start):
 
 SHOW_THREADS_AT_EXIT = """
 import atexit, pathlib
-from sparring.training.team import Team
+from sparring.ranks import Ranks
 names = lambda: [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
 show = lambda: print(any("gloo" in name for name in names()))
 atexit.register(show)  # Before the team's, so it runs after.
-Team().total(1)
+Ranks().total(1)
 show()
 """
 

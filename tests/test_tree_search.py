@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from toys import ENCORE
 
 import sparring
-from sparring.nets.agent import Agent, Reading
+from sparring.agents.agent import Agent, Reading
 from sparring.nets.networks import Shape, build_network
 from sparring.players.agent_search import SearchPlayer
 from sparring.players.repeats import minding_repeats, times_seen_in
-from sparring.rules.batch import starts, wander
+from sparring.rules.batch import random_walk, starts
 from sparring.rules.position import Position, stack
-from sparring.search.exact import Effort, exact_scores
-from sparring.search.gumbel import halving_schedule
+from sparring.search.exact.sources import Effort, exact_scores
+from sparring.search.guided.gumbel import halving_schedule
 
 CONNECT4, SMALL, CHECKERS = map(sparring.game, ("connect4", "connect4:4x4", "checkers"))
 KINDS = pytest.mark.parametrize("kind", ["value", "policy"])
@@ -35,7 +35,7 @@ def test_a_double_move_is_proven_for_the_same_player(kind):
 @KINDS
 @given(seed=st.integers(0, 2**32))
 def test_with_enough_budget_it_plays_as_the_solver_does_and_wins_fastest(kind, seed):
-    states = wander(SMALL, starts(SMALL, 4), np.full(4, 8), np.random.default_rng(seed))
+    states = random_walk(SMALL, starts(SMALL, 4), np.full(4, 8), np.random.default_rng(seed))
     opinion, scores = (
         untrained(SMALL, kind, "20000").opinion(states),
         exact_scores(SMALL, states, Effort(distances=True)).scores,
@@ -54,7 +54,7 @@ def test_it_sees_a_double_threat_and_blocks_a_single_one(kind):
 
 def test_a_batch_gets_the_moves_that_its_positions_get_alone():
     player = untrained(CONNECT4, "value", "200")
-    states = wander(CONNECT4, starts(CONNECT4, 120), np.arange(120) % 20, np.random.default_rng(0))
+    states = random_walk(CONNECT4, starts(CONNECT4, 120), np.arange(120) % 20, np.random.default_rng(0))
     positions = [Position(CONNECT4, state) for state in states]
     assert player.choose(positions) == [player.choose([position])[0] for position in positions]
 

@@ -2,10 +2,12 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from sparring.errors import UserError
 
@@ -40,23 +42,37 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on each item, results in order. A nested call stays on its own thread."""
+    """`work` on each item, results in order. A nested call stays on its own thread.
+
+    A thread takes the next item when it is free, so a slow core or a costly item holds up no other.
+    """
     if len(items) < 2 or getattr(_local, "busy", False):
         return [work(item) for item in items]
+    waiting, results = deque(enumerate(items)), [cast(Result, None)] * len(items)
 
-    def run(item: Item) -> Result:
+    def serve() -> None:
         _local.busy = True
         try:
-            return work(item)
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = work(item)
         finally:
+            waiting.clear()  # After an error, no thread starts another item.
             _local.busy = False
 
-    others = [_pool().submit(run, item) for item in items[1:]]
+    helpers = [_pool().submit(copy_context().run, serve) for _ in range(min(core_count(), len(items)) - 1)]
     try:
-        first = run(items[0])
+        serve()
     finally:
-        wait(others)
-    return [first, *(other.result() for other in others)]
+        # A helper that never started is waiting behind another caller's work, and is no longer needed.
+        started = [helper for helper in helpers if not helper.cancel()]
+        errors = [error for helper in started if (error := helper.exception())]
+    if errors:
+        raise errors[0]
+    return results
 
 
 def shares(count: int, at_least: int = 1) -> list[slice]:

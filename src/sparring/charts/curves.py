@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sparring.charts.figures import INK, Figure, Numbers, Trace, band, colour, curve, figure
-from sparring.training.run import Line
+from sparring.training.run import MetricsLine
 
 RATINGS = "ratings.json"
 DASHES = ("solid", "dot", "dash")
@@ -133,7 +133,7 @@ CHARTS = {
 }
 
 
-def run_charts(runs: Mapping[str, Sequence[Line]]) -> dict[str, Figure]:
+def run_charts(runs: Mapping[str, Sequence[MetricsLine]]) -> dict[str, Figure]:
     """Plotly figures by chart id, for the metrics of one run or several. A chart with no data is left out."""
     steps = {name: column(lines, "steps") for name, lines in runs.items()}
     figures = {}
@@ -146,7 +146,9 @@ def run_charts(runs: Mapping[str, Sequence[Line]]) -> dict[str, Figure]:
     return figures
 
 
-def band_chart(key: str, groups: Mapping[str, Sequence[Sequence[Line]]], against: str = "games") -> Figure:
+def band_chart(
+    key: str, groups: Mapping[str, Sequence[Sequence[MetricsLine]]], against: str = "games"
+) -> Figure:
     """One metric. For each group of runs, their mean, in a band from the lowest to the highest."""
     chart, traces = next(chart for chart in CHARTS.values() if key in chart.series), []
     for index, (name, runs) in enumerate(groups.items()):
@@ -180,7 +182,7 @@ def ratings_chart(folders: Mapping[str, Path]) -> Figure | None:
     return figure("Rating over training", about, traces, "steps", "Elo") if traces else None
 
 
-def column(lines: Sequence[Line], key: str) -> Numbers:
+def column(lines: Sequence[MetricsLine], key: str) -> Numbers:
     """One metric for each line; NaN where it is missing or no number."""
     return _numbers([line.get(key) for line in lines])
 
@@ -198,7 +200,9 @@ def _points(x: Numbers, y: Numbers, chart: Chart) -> tuple[Numbers, Numbers]:
     return x, y
 
 
-def _over_steps(chart: Chart, runs: Mapping[str, Sequence[Line]], steps: dict[str, Numbers]) -> list[Trace]:
+def _over_steps(
+    chart: Chart, runs: Mapping[str, Sequence[MetricsLine]], steps: dict[str, Numbers]
+) -> list[Trace]:
     """One run's series differ in colour. With several, the colour is the run's and the dash the series'."""
     traces, dashes = [], {}
     for run, (name, lines) in enumerate(runs.items()):
@@ -218,7 +222,7 @@ def _over_steps(chart: Chart, runs: Mapping[str, Sequence[Line]], steps: dict[st
     return traces
 
 
-def _by_move(runs: Mapping[str, Sequence[Line]]) -> list[Trace]:
+def _by_move(runs: Mapping[str, Sequence[MetricsLine]]) -> list[Trace]:
     """The latest profile of each run, and for a run alone its first too."""
     traces = []
     for run, (name, lines) in enumerate(runs.items()):

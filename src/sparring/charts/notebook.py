@@ -8,7 +8,7 @@ from sparring.charts.boards import board_svg
 from sparring.charts.curves import run_charts
 from sparring.rules.position import RESULTS, Position
 from sparring.training.diagnoses import Diagnosis, diagnose
-from sparring.training.run import Line, Run
+from sparring.training.run import MetricsLine, Run
 
 if TYPE_CHECKING:
     from sparring.training.loop import Status
@@ -66,7 +66,7 @@ def _findings(diagnoses: Iterable[Diagnosis]) -> list[str]:
     return [f"{found.finding} {found.advice}" for found in diagnoses]
 
 
-def _summary(title: str, latest: Line, remarks: list[str]) -> str:
+def _summary(title: str, latest: MetricsLine, remarks: list[str]) -> str:
     figures = [
         form.format(latest[key]) for key, form in FIGURES.items() if type(latest.get(key)) in (int, float)
     ]
@@ -74,7 +74,7 @@ def _summary(title: str, latest: Line, remarks: list[str]) -> str:
     return f"<p><b>{escape(title)}</b><br>{' · '.join(figures) or 'No metrics yet.'}</p>{paragraphs}"
 
 
-def _charts(name: str, lines: list[Line]) -> str:
+def _charts(name: str, lines: list[MetricsLine]) -> str:
     """Plotly's script comes with the first chart, so they draw offline and with no notebook extension."""
     from plotly.io import to_html
 

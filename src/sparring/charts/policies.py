@@ -7,10 +7,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from sparring.agents.file import load_agent
 from sparring.charts.boards import board_svg
-from sparring.charts.telling import Telling
+from sparring.charts.key_positions import KeyPosition
 from sparring.judge.opinions import Thought, thoughts
-from sparring.nets.agent_file import load_agent
 from sparring.players.agent import AgentPlayer
 
 
@@ -25,24 +25,24 @@ class Board:
 
 @dataclass(frozen=True)
 class Scene:
-    telling: Telling
+    key: KeyPosition
     boards: dict[str, Board]
 
 
-def scenes(agents: Mapping[str, Path], tellings: list[Telling]) -> list[Scene]:
+def scenes(agents: Mapping[str, Path], keys: list[KeyPosition]) -> list[Scene]:
     """Each agent file's policy at each position."""
-    positions = [telling.position for telling in tellings]
+    positions = [key.position for key in keys]
     opinions = {
         name: thoughts(AgentPlayer(load_agent(path, positions[0].game), name), positions)
         for name, path in agents.items()
     }
     return [
-        Scene(telling, {name: _board(telling, each[index]) for name, each in opinions.items()})
-        for index, telling in enumerate(tellings)
+        Scene(key, {name: _board(key, each[index]) for name, each in opinions.items()})
+        for index, key in enumerate(keys)
     ]
 
 
-def _board(telling: Telling, thought: Thought) -> Board:
+def _board(key: KeyPosition, thought: Thought) -> Board:
     chances = thought.probabilities
-    svg = Markup(board_svg(telling.position, chances))
-    return Board(svg, thought.entropy or 0.0, log(len(chances)), sum(chances[move] for move in telling.right))
+    svg = Markup(board_svg(key.position, chances))
+    return Board(svg, thought.entropy or 0.0, log(len(chances)), sum(chances[move] for move in key.right))

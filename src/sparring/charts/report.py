@@ -13,16 +13,16 @@ from pydantic import ValidationError
 
 from sparring.charts.curves import column, ratings_chart, run_charts
 from sparring.charts.figures import colour
+from sparring.charts.key_positions import KeyPosition, key_positions
 from sparring.charts.page import REPORT, check_replaceable, compared, write_page
 from sparring.charts.policies import Scene, scenes
-from sparring.charts.telling import Telling, telling_positions
 from sparring.errors import UserError
 from sparring.games import GameLike, named_game
 from sparring.games import game as find_game
 from sparring.rules.contract import Game
 from sparring.training.config import method_settings
 from sparring.training.diagnoses import Diagnosis, diagnose
-from sparring.training.run import AGENT, Line, Run, open_run
+from sparring.training.run import AGENT, MetricsLine, Run, open_run
 
 PathName = str | PathLike[str]
 MOST_RUNS = 50
@@ -69,12 +69,12 @@ def report(
         raise UserError(f"--game is {own.name}, but none of these runs plays it.")
 
     @cache
-    def tellings(name: str) -> list[Telling]:
-        return telling_positions(own if own and own.name == name else _known_game(name))
+    def positions_of(name: str) -> list[KeyPosition]:
+        return key_positions(own if own and own.name == name else _known_game(name))
 
     metrics = {name: run.metrics() for name, run in runs.items()}
     accounts = [
-        _account(name, colour(index), run, configs[name], metrics[name], tellings)
+        _account(name, colour(index), run, configs[name], metrics[name], positions_of)
         for index, (name, run) in enumerate(runs.items())
     ]
     ratings = ratings_chart({name: run.folder for name, run in runs.items()})
@@ -107,8 +107,8 @@ def _account(
     ink: str,
     run: Run,
     config: dict[str, Any],
-    lines: list[Line],
-    tellings: Callable[[str], list[Telling]],
+    lines: list[MetricsLine],
+    positions_of: Callable[[str], list[KeyPosition]],
 ) -> Account:
     headlines = {}
     for key, (label, form) in HEADLINES.items():
@@ -118,7 +118,7 @@ def _account(
     notes = _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])
     early = {f"At {steps:,} steps": path for steps, path in list(run.snapshots().items())[:-1][:1]}
     try:
-        boards = scenes(early | {"Latest": run.folder / AGENT}, tellings(str(config.get("game"))))
+        boards = scenes(early | {"Latest": run.folder / AGENT}, positions_of(str(config.get("game"))))
     except UserError as error:
         boards, notes = [], [*notes, f"No boards are drawn. {error}"]
     return Account(name, ink, config, headlines, diagnose(config, lines), notes, boards)

@@ -11,8 +11,8 @@ def check(game: str, *, json: JsonFlag = False) -> int:
     game
         A game's name, or its Python file.
     """
+    from sparring.checker.check import describe
     from sparring.judge.check import check as run_check
-    from sparring.rules.check import describe
 
     report = run_check(game)
     if json:

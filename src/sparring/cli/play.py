@@ -13,7 +13,7 @@ from sparring.cli.output import GameOption, console
 from sparring.errors import UserError
 
 if TYPE_CHECKING:
-    from sparring.judge.sitting import Sitting
+    from sparring.judge.human_game import HumanGame
 
 HELP = "Type a move, or: moves, hint, analyse, undo, save FILE, help, quit."
 
@@ -30,50 +30,48 @@ def play(
     save: Annotated[Path | None, Parameter(help="A new file for the game, as PDN, however it ends.")] = None,
 ) -> None:
     """Play against any player in the terminal."""
+    from sparring.judge.human_game import HumanGame
     from sparring.judge.requests import check_seed, fresh_path, watched
-    from sparring.judge.sitting import Sitting
     from sparring.records.games import write_games
 
     check_seed(seed or 0)
     path, out = fresh_path(save) if save else None, console()
     opponent = watched(player, game, None)
-    sitting = Sitting(opponent, side, opponent.game.position(position), seed, sample)
-    out.print(
-        f"You are {opponent.game.sides[sitting.side]} ({PIECES[sitting.side]}), against {opponent.name}."
-    )
+    human = HumanGame(opponent, side, opponent.game.position(position), seed, sample)
+    out.print(f"You are {opponent.game.sides[human.side]} ({PIECES[human.side]}), against {opponent.name}.")
     out.print(HELP)
     try:
-        while _round(sitting):
+        while _round(human):
             pass
     except EOFError:
         out.print()
     finally:
         if path:
-            write_games(path, [sitting.record()])
+            write_games(path, [human.record()])
             out.print(f"The game is in {path}.")
-        elif sitting.position.text and not sitting.position.result:
-            out.print(f'To go on later, add: --position "{sitting.position.text}"')
+        elif human.position.text and not human.position.result:
+            out.print(f'To go on later, add: --position "{human.position.text}"')
 
 
-def _round(sitting: "Sitting") -> bool:
-    """The player's moves, the board, then commands until the position changes. False ends the sitting."""
+def _round(human: "HumanGame") -> bool:
+    """The player's moves, the board, then commands until the position changes. False ends the game."""
     out = console()
-    while not sitting.position.result and sitting.position.mover != sitting.side:
-        out.print(f"{sitting.player.name} plays {_thinking(sitting, sitting.reply)}.")
-    position = sitting.position
+    while not human.position.result and human.position.mover != human.side:
+        out.print(f"{human.player.name} plays {_thinking(human, human.reply)}.")
+    position = human.position
     out.print()
     out.print(board_text(position.game.draw(position.state)), end="\n\n")
     if position.result:
-        won = position.result == ("first", "second")[sitting.side]
+        won = position.result == ("first", "second")[human.side]
         ending = (
-            "A draw." if position.result == "draw" else "You win." if won else f"{sitting.player.name} wins."
+            "A draw." if position.result == "draw" else "You win." if won else f"{human.player.name} wins."
         )
         out.print(f"{ending} You can still undo, save FILE or quit.", style="bold")
     elif len(forced := position.legal_moves()) == 1:
         out.print(f"Your only move is {forced[0]}: press Enter to play it.")
-    while sitting.position is position:
+    while human.position is position:
         try:
-            if not _obey(sitting, input("> ").strip()):
+            if not _obey(human, input("> ").strip()):
                 return False
         except UserError as error:
             out.print(str(error))
@@ -84,48 +82,48 @@ def _round(sitting: "Sitting") -> bool:
     return True
 
 
-def _obey(sitting: "Sitting", line: str) -> bool:
+def _obey(human: "HumanGame", line: str) -> bool:
     from sparring.judge.analyse import analyse_position
     from sparring.judge.requests import fresh_path
     from sparring.records.games import write_games
 
-    out, position = console(), sitting.position
+    out, position = console(), human.position
     word, _, rest = line.partition(" ")
     legal = position.legal_moves()
     match "move" if line in legal else word.lower():
         case "quit" | "q" | "exit" | "resign":
             return False
         case "" if len(legal) == 1:
-            sitting.play(legal[0])
+            human.play(legal[0])
         case "" | "help" | "?":
             out.print(HELP)
         case "undo" | "u":
-            sitting.undo()
+            human.undo()
         case "save":
             if not rest.strip():
                 raise UserError("Name the file, as in: save game.pdn")
-            write_games(fresh_path(rest.strip()), [sitting.record()])
+            write_games(fresh_path(rest.strip()), [human.record()])
             out.print(f"The game is in {rest.strip()}.")
         case _ if position.result:
             out.print("The game is over.")
         case "moves" | "m":
             out.print(f"Legal moves: {', '.join(legal)}")
         case "hint" | "h":
-            out.print(f"Hint: {_thinking(sitting, sitting.hint)}")
+            out.print(f"Hint: {_thinking(human, human.hint)}")
         case "analyse" | "analyze":
             with progress_bar() as progress:
-                analysis = analyse_position(sitting.player, position, progress=progress)
+                analysis = analyse_position(human.player, position, progress=progress)
             print_analysis(analysis)
         case _:
-            sitting.play(line)
+            human.play(line)
     return True
 
 
-def _thinking(sitting: "Sitting", think: Callable[[], str]) -> str:
+def _thinking(human: "HumanGame", think: Callable[[], str]) -> str:
     """`think`, with a bar for the one player that can take minutes."""
     from sparring.players.perfect import Perfect
 
-    if not isinstance(sitting.player, Perfect):
+    if not isinstance(human.player, Perfect):
         return think()
-    with progress_bar() as sitting.player.progress:
+    with progress_bar() as human.player.progress:
         return think()

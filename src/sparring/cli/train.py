@@ -123,7 +123,7 @@ def _others(setting: dict[str, str]) -> dict[str, Any]:
 
 def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
     from sparring.cli.dashboard import Dashboard, closing_words
-    from sparring.training.team import Team
+    from sparring.ranks import Ranks
 
     dashboard = Dashboard(console(stderr=json))
     flag = f" --game {shlex.quote(game)}" if game and game.lower().endswith(".py") else ""
@@ -137,7 +137,7 @@ def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
                 f"Stopped. Go on from the last save with: sparring resume {folder}{flag}"
             )
         return 130
-    if not Team().leads:
+    if not Ranks().leads:
         return 0
     if json:
         print_json(status)

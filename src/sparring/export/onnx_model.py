@@ -13,8 +13,8 @@ from importlib.util import find_spec
 import torch
 from torch import Tensor, nn
 
+from sparring.agents.agent import Agent
 from sparring.errors import UserError
-from sparring.nets.agent import Agent
 from sparring.nets.networks import PatternNet
 from sparring.players.agent import AgentPlayer
 from sparring.rules.batch import starts, view

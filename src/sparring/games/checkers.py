@@ -7,6 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from sparring.arrays import Cells, Mask, State
+from sparring.compiled.bits import count_bits, lowest_bit
+from sparring.compiled.jit import inlined, kernel
 from sparring.errors import UserError
 from sparring.games.checkers_board import (
     BEYOND,
@@ -28,9 +30,7 @@ from sparring.games.checkers_board import (
     any_way,
     bit_of,
     cell_of,
-    count_bits,
     jumps,
-    lowest_bit,
     steps,
     turned,
     write_cells,
@@ -49,7 +49,6 @@ from sparring.games.checkers_pieces import piece_view
 from sparring.rules.batch import view
 from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
-from sparring.rules.jit import inlined, kernel
 from sparring.rules.layout import Grid, Layout, Patterns, lines_on, shapes_on
 from sparring.rules.picture import Gesture, Picture, Square
 

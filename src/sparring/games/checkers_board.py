@@ -17,15 +17,11 @@ turned round after each turn, so the rules are written for one side only. Cell i
 i + 1, and action 4i + d takes the piece there one hop in direction d.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from sparring.arrays import Cells, State
-from sparring.rules.jit import inlined
+from sparring.compiled.bits import count_bits, lowest_bit, reverse_bits
+from sparring.compiled.jit import inlined
 
 MINE, THEIRS, KINGS, JUMPER, SIDE, CLOCK = range(6)
 STATE_SIZE = 6
@@ -53,29 +49,10 @@ BEYOND[NEIGHBOURS < 0] = -1
 _BIT_TO_BYTE = np.array([sum((byte >> bit & 1) << 8 * bit for bit in range(8)) for byte in range(256)])
 
 
-def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
-    """An LLVM operation on one integer, for compiled code."""
-
-    def typed(_context: Any, bits: Any) -> Any:
-        return types.int64(types.int64), lambda _, builder, __, values: emit(builder, values[0])
-
-    compiled: Callable[[int], int] = intrinsic(typed)
-    return compiled
-
-
-count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
-_reverse_bits = _instruction(lambda builder, bits: builder.bitreverse(bits))
-
-
 @inlined
 def turned(pieces: int) -> int:
     """The same pieces, seen from the other side."""
-    return _reverse_bits(pieces << 29)
-
-
-@inlined
-def lowest_bit(pieces: int) -> int:
-    return count_bits(~pieces & (pieces - 1))
+    return reverse_bits(pieces << 29)
 
 
 @inlined

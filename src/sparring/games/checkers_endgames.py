@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Ints, State, States
+from sparring.compiled.bits import count_bits, lowest_bit
+from sparring.compiled.jit import inlined, kernel
 from sparring.games.checkers_board import (
     CLOCK,
     KINGS,
@@ -19,11 +21,8 @@ from sparring.games.checkers_board import (
     THEIRS,
     bit_of,
     cell_of,
-    count_bits,
-    lowest_bit,
 )
 from sparring.rules.endgames import Endgames
-from sparring.rules.jit import inlined, kernel
 
 PIECES = 4
 CHOOSE = np.array([[comb(cell, count) for cell in range(32)] for count in range(PIECES + 1)])

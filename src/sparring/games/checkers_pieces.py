@@ -7,6 +7,8 @@ two steps away in each direction. That is geometry only: the network still has t
 import numpy as np
 
 from sparring.arrays import Cells, Ints, States
+from sparring.compiled.bits import lowest_bit
+from sparring.compiled.jit import kernel
 from sparring.games.checkers_board import (
     BEYOND,
     CELL_KINDS,
@@ -16,11 +18,9 @@ from sparring.games.checkers_board import (
     MY_KING,
     NEIGHBOURS,
     cell_of,
-    lowest_bit,
     write_cells,
 )
 from sparring.rules.contract import PieceView
-from sparring.rules.jit import kernel
 from sparring.rules.layout import Layout
 
 SQUARE, KIND, JUMPING, AROUND = range(4)  # A piece's cells. All are 0 for an absent piece.

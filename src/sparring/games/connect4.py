@@ -23,10 +23,11 @@ from math import prod
 import numpy as np
 
 from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.compiled.bits import count_bits
+from sparring.compiled.jit import inlined, kernel
 from sparring.errors import UserError
 from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
-from sparring.rules.jit import inlined, kernel
 from sparring.rules.layout import Layout, Patterns, Symmetry, blocks_on, lines_on
 from sparring.rules.picture import Gesture, Picture, Square
 
@@ -63,15 +64,6 @@ def _landing_bits(state: State) -> int:
 
 
 @inlined
-def _bit_count(bits: int) -> int:
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
-
-
-@inlined
 def _prospects(stones: int, room: int, height: int) -> int:
     """Over the lines of four that lie within `room`: 1 for each stone, and 4 more for three stones."""
     total = 0
@@ -79,8 +71,8 @@ def _prospects(stones: int, room: int, height: int) -> int:
         lines = room & room >> stride & room >> 2 * stride & room >> 3 * stride
         a, b, c, d = stones, stones >> stride, stones >> 2 * stride, stones >> 3 * stride
         for part in (a, b, c, d):
-            total += _bit_count(lines & part)
-        total += 4 * _bit_count(lines & (a & b & (c | d) | c & d & (a | b)))
+            total += count_bits(lines & part)
+        total += 4 * count_bits(lines & (a & b & (c | d) | c & d & (a | b)))
     return total
 
 

@@ -19,9 +19,10 @@ from typing import ClassVar
 import numpy as np
 
 from sparring.arrays import Cells, Mask, State
+from sparring.compiled.bits import count_bits
+from sparring.compiled.jit import inlined, kernel
 from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
-from sparring.rules.jit import inlined, kernel
 from sparring.rules.layout import Layout, Patterns, Symmetry, square_symmetries
 from sparring.rules.picture import Picture, Square
 from sparring.rules.position import Position
@@ -37,15 +38,6 @@ NAMES = (*(column + row for row in "12345678" for column in COLUMNS), "pass")
 
 INNER_COLUMNS = Bits(0x7E7E7E7E7E7E7E7E)
 CORNERS = Bits(0x8100000000000081)
-
-
-@inlined
-def _count(bits: Bits) -> int:
-    count = 0
-    while bits:  # The compiler turns this loop into one instruction.
-        bits &= bits - Bits(1)
-        count += 1
-    return count
 
 
 @inlined
@@ -108,7 +100,7 @@ class Othello(Game):
     def outcome(state: State) -> int:
         if state[OPTIONS] | state[OPTIONS + 1]:
             return ONGOING
-        lead = _count(Bits(state[0])) - _count(Bits(state[1]))
+        lead = count_bits(Bits(state[0])) - count_bits(Bits(state[1]))
         return DRAW if lead == 0 else 0 if lead > 0 else 1
 
     @staticmethod
@@ -141,11 +133,11 @@ class Othello(Game):
         mine, theirs = state[side], state[1 - side]
         for square in range(64):
             cells[square] = (mine >> square & 1) | (theirs >> square & 1) << 1
-        cells[EMPTIES] = _count(Bits(~(mine | theirs)))
-        cells[MY_DISCS] = _count(Bits(mine))
-        cells[THEIR_DISCS] = _count(Bits(theirs))
-        cells[MY_OPTIONS] = min(_count(Bits(state[OPTIONS + side])), MOST_OPTIONS_SHOWN)
-        cells[THEIR_OPTIONS] = min(_count(Bits(state[OPTIONS + 1 - side])), MOST_OPTIONS_SHOWN)
+        cells[EMPTIES] = count_bits(Bits(~(mine | theirs)))
+        cells[MY_DISCS] = count_bits(Bits(mine))
+        cells[THEIR_DISCS] = count_bits(Bits(theirs))
+        cells[MY_OPTIONS] = min(count_bits(Bits(state[OPTIONS + side])), MOST_OPTIONS_SHOWN)
+        cells[THEIR_OPTIONS] = min(count_bits(Bits(state[OPTIONS + 1 - side])), MOST_OPTIONS_SHOWN)
 
     @staticmethod
     @kernel
@@ -154,7 +146,7 @@ class Othello(Game):
         lead = 0
         for side, sign in ((state[MOVER], 1), (1 - state[MOVER], -1)):
             discs, options = Bits(state[side]), Bits(state[OPTIONS + side])
-            lead += sign * (100 * _count(discs & CORNERS) + 10 * _count(options) + _count(discs))
+            lead += sign * (100 * count_bits(discs & CORNERS) + 10 * count_bits(options) + count_bits(discs))
         return float(lead)
 
     def patterns(self) -> Patterns:

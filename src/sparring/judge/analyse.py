@@ -15,8 +15,8 @@ from sparring.players import PlayerLike, is_built_in
 from sparring.players.base import Player
 from sparring.records.games import read_games, write_games
 from sparring.rules.position import Position
-from sparring.search.exact import Effort
-from sparring.search.tasks import Progress
+from sparring.search.exact.sources import Effort
+from sparring.tasks import Progress
 
 CHEAP = Effort(nodes=100_000, distances=True)
 

@@ -13,7 +13,7 @@ from sparring.rules.batch import starts, status
 from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 
 LONGEST_GAME = 5000  # In turns. A game that reaches it is stopped, and counts as a draw.
 

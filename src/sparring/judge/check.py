@@ -1,8 +1,8 @@
 """Checking a game by its name or file."""
 
+from sparring.checker.check import CheckReport, check_game
 from sparring.games import GameLike
 from sparring.games import game as find_game
-from sparring.rules.check import CheckReport, check_game
 
 
 def check(game: GameLike) -> CheckReport:

@@ -19,11 +19,11 @@ from sparring.records.positions import UNKNOWN, Values, read_positions
 from sparring.rules.batch import status, view
 from sparring.rules.contract import Game
 from sparring.rules.position import Position, stack
-from sparring.search.endgame import endgame_positions
-from sparring.search.exact import Effort, successor_scores
-from sparring.search.graph import graph_scores, reachable
-from sparring.search.successors import Successors, after_actions
-from sparring.search.tasks import Progress
+from sparring.rules.successors import Successors, after_actions
+from sparring.search.exact.endgame_tables import endgame_positions
+from sparring.search.exact.sources import Effort, successor_scores
+from sparring.search.exact.whole_game import graph_scores, reachable
+from sparring.tasks import Progress
 
 TINY = 200_000  # A game with no more states than this is graded on all of them.
 ENDGAME_POSITIONS = 5000

@@ -20,9 +20,9 @@ from sparring.players.base import Player
 from sparring.players.turns import take_turns
 from sparring.records.positions import UNKNOWN
 from sparring.rules.batch import status
-from sparring.search.exact import Effort, Unsolved, exact_scores
+from sparring.search.exact.sources import Effort, Unsolved, exact_scores
 from sparring.search.scores import backed_up
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 
 SECONDS = 30.0
 POSITIONS_A_BATCH = 1000

@@ -13,8 +13,8 @@ from sparring.players.turns import take_turns
 from sparring.rules.batch import starts, status
 from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
-from sparring.search.proof import new_table
-from sparring.search.solver import Solution
+from sparring.search.exact.null_window import new_table
+from sparring.search.exact.solver import Solution
 
 LONGEST = 500
 LONGEST_BY_DEFAULT = 6

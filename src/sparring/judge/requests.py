@@ -11,7 +11,7 @@ from sparring.players import PlayerLike, player
 from sparring.players.base import Player
 from sparring.players.perfect import Perfect
 from sparring.rules.contract import Game
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 
 
 def watched(spec: PlayerLike, game: GameLike | None, progress: Progress | None) -> Player:

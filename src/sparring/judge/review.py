@@ -11,8 +11,8 @@ from sparring.judge.solve import move_scores, position_in, position_scores, scor
 from sparring.players.base import Player
 from sparring.records.record import GameRecord, played_on
 from sparring.rules.position import Position
-from sparring.search.exact import Effort
-from sparring.search.tasks import Progress
+from sparring.search.exact.sources import Effort
+from sparring.tasks import Progress
 
 BLUNDER = 0.5
 GAMES_A_BATCH = 16

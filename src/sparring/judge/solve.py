@@ -11,9 +11,9 @@ from sparring.games import game as find_game
 from sparring.rules.batch import status
 from sparring.rules.contract import Game
 from sparring.rules.position import Position, stack
-from sparring.search.exact import Effort, exact_scores
+from sparring.search.exact.sources import Effort, exact_scores
 from sparring.search.scores import VERDICTS, backed_up, turns_left
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 
 SECONDS = 60.0
 

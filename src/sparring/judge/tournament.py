@@ -17,7 +17,7 @@ from sparring.judge.match import Match, match
 from sparring.judge.ratings import ratings
 from sparring.judge.requests import watched
 from sparring.players import PlayerLike, agent_path, is_built_in
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 
 MOST_PLAYERS = 100
 

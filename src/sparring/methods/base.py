@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from sparring.agents.agent import Agent, Reading
 from sparring.arrays import Floats, Ints, States
 from sparring.methods.returns import final_values, link_steps
 from sparring.methods.settings import Settings
-from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws, draw
 from sparring.nets.networks import Dropout
-from sparring.rules.batch import View, starts, wander
+from sparring.rules.batch import View, random_walk, starts
 from sparring.rules.contract import Game
 
 Columns = dict[str, NDArray[Any]]
@@ -69,7 +69,7 @@ class Method(ABC, Generic[OwnSettings]):
         """The states that games start from, and the actions that led to each."""
         lengths = rng.integers(1, self.settings.random_start_actions + 1, count)
         lengths *= rng.random(count) < self.settings.random_starts
-        return wander(self.game, starts(self.game, count), lengths, rng), lengths
+        return random_walk(self.game, starts(self.game, count), lengths, rng), lengths
 
     def decide(
         self, agent: Agent, states: States, seen: View, rng: np.random.Generator

@@ -6,15 +6,15 @@ import numpy as np
 from pydantic import Field
 from torch import Tensor
 
+from sparring.agents.agent import Agent, Reading
 from sparring.arrays import States
 from sparring.methods.base import Columns, Episodes, Method, take
 from sparring.methods.returns import lambda_returns
 from sparring.methods.settings import Count, Positive, Settings, Share
-from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws, masked_log_softmax, softmax
 from sparring.rules.batch import View, random_actions
-from sparring.search.gumbel import gumbel_search
-from sparring.search.tree import Evaluation
+from sparring.search.guided.forest import Evaluation
+from sparring.search.guided.gumbel import gumbel_search
 
 
 class GumbelSettings(Settings):

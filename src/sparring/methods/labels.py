@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sparring.agents.agent import Agent, Reading
 from sparring.arrays import States
 from sparring.methods.base import Columns, Episodes, Method, take
 from sparring.methods.returns import lambda_returns
 from sparring.methods.settings import Count, Discount, NotNegative, Settings
-from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws, masked, masked_log_softmax, softmax
 from sparring.rules.batch import View
 

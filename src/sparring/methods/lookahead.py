@@ -6,11 +6,11 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from sparring.agents.agent import Agent, Reading
 from sparring.arrays import States
 from sparring.methods.base import Columns, Episodes, Method
 from sparring.methods.returns import final_values, lambda_returns
 from sparring.methods.settings import Count, Discount, NotNegative, Positive, Settings, Share
-from sparring.nets.agent import Agent, Reading
 from sparring.nets.distributions import Draws
 from sparring.rules.batch import View
 

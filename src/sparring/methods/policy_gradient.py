@@ -5,12 +5,12 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor
 
+from sparring.agents.agent import Reading
 from sparring.arrays import Floats
 from sparring.methods.base import Columns, Episodes, Method, take
 from sparring.methods.entropy import EntropySettings, next_bonus
 from sparring.methods.returns import lambda_returns
 from sparring.methods.settings import Count, NotNegative, Share
-from sparring.nets.agent import Reading
 from sparring.nets.distributions import entropy, masked_log_softmax
 from sparring.rules.contract import Game
 from sparring.threads import core_count

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sparring.arrays import Floats, Ints
+from sparring.compiled.jit import kernel
 from sparring.rules.calls import ONGOING, final_value, seen_by
-from sparring.rules.jit import kernel
 
 
 def link_steps(chains: Ints, chain_count: int) -> Ints:

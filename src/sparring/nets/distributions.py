@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sparring.arrays import Floats, Ints, Mask
-from sparring.rules.jit import kernel
+from sparring.compiled.jit import kernel
 
 
 class Draws(NamedTuple):

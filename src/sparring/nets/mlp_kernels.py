@@ -12,9 +12,9 @@ import numpy as np
 from numba.core.codegen import get_host_cpu_features
 
 from sparring.arrays import Cells, Floats, Ints
-from sparring.nets.lanes import WIDE, add, load, multiply, relu, store, where_positive, zeros
+from sparring.compiled.jit import inlined, kernel
+from sparring.compiled.lanes import WIDE, add, load, multiply, relu, store, where_positive, zeros
 from sparring.nets.pattern_kernels import Indices
-from sparring.rules.jit import inlined, kernel
 
 TILE = 32 if "+avx512f" in get_host_cpu_features() else 16  # Six rows of it must fit in the registers.
 BLOCK = 48  # Positions that go through the layers together.

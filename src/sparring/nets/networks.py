@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sparring.arrays import Cells, Floats, Ints
+from sparring.compiled.lanes import NARROW, WIDE
 from sparring.nets import mlp_kernels
-from sparring.nets.lanes import NARROW, WIDE
 from sparring.nets.pattern_kernels import (
     Indices,
     Weights,

@@ -4,11 +4,12 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from sparring.arrays import Cells, Floats, Ints
-from sparring.nets.lanes import (
+from sparring.compiled.bits import lowest_bit
+from sparring.compiled.jit import inlined, kernel
+from sparring.compiled.lanes import (
     NARROW,
     WIDE,
     add,
@@ -22,7 +23,6 @@ from sparring.nets.lanes import (
     unequal,
     zeros,
 )
-from sparring.rules.jit import inlined, kernel
 from sparring.rules.layout import Layout
 
 Indices = NDArray[np.uint32]  # Unsigned, so that Numba skips its check for negative indices.
@@ -188,7 +188,7 @@ def _sum_from_base(weights: Weights, cells: Cells, scratch: Scratch) -> None:
         for first in range(0, rows.shape[1], WIDE):
             differing = unequal(load(rows, 0, first, WIDE), load(rows, 1, first, WIDE))
             while differing:
-                pattern = np.uint64(first + trailing_zeros(differing))
+                pattern = np.uint64(first + lowest_bit(differing))
                 differing &= differing - 1
                 old, new = np.int64(rows[0, pattern]), np.int64(rows[1, pattern])
                 running = add(

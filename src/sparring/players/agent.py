@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
+from sparring.agents.agent import Agent
+from sparring.agents.file import load_agent
 from sparring.arrays import Ints, States
-from sparring.nets.agent import Agent
-from sparring.nets.agent_file import load_agent
 from sparring.nets.distributions import draw, softmax
 from sparring.players.agent_search import SearchPlayer
 from sparring.players.base import Opinion, Player
 from sparring.players.repeats import TimesSeen, minding_repeats
 from sparring.rules.batch import view
 from sparring.rules.contract import Game
-from sparring.search.tree import Evaluation
+from sparring.search.guided.forest import Evaluation
 from sparring.threads import in_parallel, shares
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sparring.agents.agent import Agent
 from sparring.arrays import Floats, Ints, States
-from sparring.nets.agent import Agent
 from sparring.players.base import Opinion, Player
 from sparring.players.budget import read_budget
 from sparring.players.repeats import TimesSeen, minding_repeats
 from sparring.rules.batch import View, view
-from sparring.search.tasks import run_tasks
-from sparring.search.tree import Backup, Evaluation
-from sparring.search.tree_search import Found, Style, search
+from sparring.search.guided.forest import Backup, Evaluation
+from sparring.search.guided.puct import Found, Style, search
+from sparring.tasks import run_tasks
 
 MOST_EXPANSIONS = 1_000_000
 EXPANSIONS_A_BATCH = 20_000  # Trees that are searched together stay in the processor's cache.

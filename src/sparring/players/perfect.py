@@ -8,10 +8,10 @@ from sparring.players.budget import read_budget
 from sparring.players.searching import Searcher
 from sparring.rules.batch import random_actions
 from sparring.rules.contract import Game
-from sparring.search.exact import Effort, Unsolved, exact_scores, successor_scores
+from sparring.rules.successors import after_actions
+from sparring.search.exact.sources import Effort, Unsolved, exact_scores, successor_scores
 from sparring.search.scores import OVER
-from sparring.search.successors import after_actions
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 
 SECONDS = 20.0
 

@@ -9,12 +9,12 @@ import numpy as np
 from sparring.arrays import Ints, Mask, States
 from sparring.players.base import Opinion, Player
 from sparring.players.budget import read_budget
-from sparring.rules.batch import starts, status, view, wander
+from sparring.rules.batch import random_walk, starts, status, view
 from sparring.rules.calls import seen_by
 from sparring.rules.contract import Game
-from sparring.search.alphabeta import DEEPEST, PROVEN, alphabeta, timed_alphabeta
-from sparring.search.successors import after_actions
-from sparring.search.uct import MOST_PLAYOUTS, uct
+from sparring.rules.successors import after_actions
+from sparring.search.baselines.alphabeta import DEEPEST, PROVEN, alphabeta, timed_alphabeta
+from sparring.search.baselines.uct import MOST_PLAYOUTS, uct
 
 
 class Searcher(Player):
@@ -63,7 +63,7 @@ class AlphaBeta(Searcher):
     def _scale(self) -> float:
         """The heuristic has no unit, so it is measured against its spread in the middle of random games."""
         count, rng = 256, np.random.default_rng(0)
-        states = wander(self.game, starts(self.game, count), rng.integers(0, 40, count), rng)
+        states = random_walk(self.game, starts(self.game, count), rng.integers(0, 40, count), rng)
         values = alphabeta(self.game, states, 0, np.zeros((count, self.game.actions)))[1]
         return 1.5 * float(np.where(abs(values) < PROVEN, values, 0).std()) or 1.0
 

@@ -7,7 +7,7 @@ from sparring.players.base import Player
 from sparring.players.budget import refuse_budget
 from sparring.rules.batch import random_actions, status, view
 from sparring.rules.contract import Game
-from sparring.search.successors import after_moves
+from sparring.rules.successors import after_moves
 from sparring.threads import in_parallel, shares
 
 STATES_A_BLOCK = 512  # Their replies to replies then stay in the processor's cache.

@@ -1,4 +1,4 @@
-"""Telling a game's moves from the prose around them."""
+"""KeyPosition a game's moves from the prose around them."""
 
 import re
 from dataclasses import dataclass, field

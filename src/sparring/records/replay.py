@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Ints, Mask, State
+from sparring.compiled.jit import copy_row, kernel
 from sparring.records.record import played_on
 from sparring.rules.calls import ONGOING, Rules, legal, mid_turn, outcome, play
 from sparring.rules.contract import Game
-from sparring.rules.jit import copy_row, kernel
 from sparring.rules.position import Position
 
 MOST_READINGS = 64

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Cells, Ints, Mask, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.calls import ONGOING, Rules, legal, mid_turn, mover, observe, outcome, play
-from sparring.rules.jit import copy_row, inlined, kernel
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
@@ -21,7 +21,7 @@ class View(NamedTuple):
     movers: Ints
 
 
-class Status(NamedTuple):
+class Standing(NamedTuple):
     movers: Ints
     outcomes: Ints
     mid_turn: Mask
@@ -42,9 +42,9 @@ def view(game: "Game", states: States) -> View:
     return seen
 
 
-def status(game: "Game", states: States) -> Status:
+def status(game: "Game", states: States) -> Standing:
     count = len(states)
-    found = Status(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.bool_))
+    found = Standing(np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.bool_))
     _status(game.rules, np.ascontiguousarray(states), *found)
     return found
 
@@ -63,11 +63,13 @@ def random_actions(masks: Mask, rng: np.random.Generator) -> Ints:
     return actions
 
 
-def wander(game: "Game", states: States, lengths: Ints, rng: np.random.Generator) -> States:
+def random_walk(game: "Game", states: States, lengths: Ints, rng: np.random.Generator) -> States:
     """Each unfinished state after `lengths` random actions, passing over any that would end the game."""
     walked = states.copy()
     draws = rng.random((len(states), int(lengths.max(initial=0))))
-    _wander(game.rules, walked, lengths, draws, np.empty(game.actions, np.bool_), np.empty_like(walked[0]))
+    _random_walk(
+        game.rules, walked, lengths, draws, np.empty(game.actions, np.bool_), np.empty_like(walked[0])
+    )
     return walked
 
 
@@ -116,7 +118,7 @@ def _random_actions(masks: Mask, draws: NDArray[np.float64], actions: Ints) -> N
 
 
 @kernel
-def _wander(
+def _random_walk(
     rules: Rules, states: States, lengths: Ints, draws: NDArray[np.float64], mask: Mask, after: Ints
 ) -> None:
     for row in range(len(states)):

@@ -12,11 +12,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sparring.arrays import Cells, Ints, Mask, State
-from sparring.rules.failures import emit_failure
-from sparring.rules.jit import copy_row, inlined
+from sparring.cancelling import Cancelled
+from sparring.compiled.bits import is_set
+from sparring.compiled.failures import emit_failure
+from sparring.compiled.jit import copy_row, inlined
 
 ONGOING = -1
-DRAW = 2  # An outcome is ONGOING, the winner (0 or 1), or DRAW.
+DRAW = -2  # An outcome is ONGOING, DRAW, or the number of the player who won.
 
 _STATE = types.int64[::1]
 SIGNATURES = {
@@ -32,7 +34,7 @@ SIGNATURES = {
 
 
 class Rules(NamedTuple):
-    """The address of each function in SIGNATURES."""
+    """The address of each function in SIGNATURES, and of one flag."""
 
     mover: int
     outcome: int
@@ -42,6 +44,8 @@ class Rules(NamedTuple):
     mid_turn: int
     unsettled: int
     heuristic: int
+    cancelled: int
+    """The address of the flag that stops the work in hand: see `sparring.cancelling`."""
 
 
 def _caller(name: str) -> Callable[..., Any]:
@@ -72,7 +76,7 @@ def _caller(name: str) -> Callable[..., Any]:
     return compiled
 
 
-_mover, _outcome, _legal, _play, _observe, _mid_turn, _unsettled, _heuristic = map(_caller, Rules._fields)
+_mover, _outcome, _legal, _play, _observe, _mid_turn, _unsettled, _heuristic = map(_caller, SIGNATURES)
 
 
 @inlined
@@ -112,6 +116,8 @@ def legal_actions(rules: Rules, state: State, mask: Mask, actions: Ints) -> int:
 @inlined
 def play(rules: Rules, state: State, action: int, after: State) -> None:
     """Write the next state to `after`, which must be another row than `state`."""
+    if is_set(rules.cancelled):  # Every long kernel plays moves, so this one test can stop them all.
+        raise Cancelled
     copy_row(state, after)
     _play(rules.play, (state, action, after))
 

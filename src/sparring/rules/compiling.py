@@ -11,11 +11,11 @@ from numba import types
 from numba.extending import is_jitted
 
 from sparring.arrays import State
+from sparring.compiled.failures import EXPLAINERS
+from sparring.compiled.plain import compile_plain
 from sparring.errors import UserError
 from sparring.rules.blame import at_function, explain, explain_compiling
 from sparring.rules.calls import SIGNATURES
-from sparring.rules.failures import EXPLAINERS
-from sparring.rules.plain import compile_plain
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game

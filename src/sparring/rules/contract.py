@@ -9,12 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.cancelling import current_scope
+from sparring.compiled.jit import kernel
 from sparring.rules.calls import DRAW as DRAW
 from sparring.rules.calls import ONGOING as ONGOING
-from sparring.rules.calls import Rules
+from sparring.rules.calls import SIGNATURES, Rules
 from sparring.rules.compiling import compile_rule
 from sparring.rules.endgames import Endgames
-from sparring.rules.jit import kernel
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
@@ -171,10 +172,14 @@ class Game(ABC):
             position = position.play(move)
         return position
 
-    @cached_property
+    @property
     def rules(self) -> Rules:
-        """The compiled rules, as kernels take them."""
-        return Rules(*(compile_rule(self, name) for name in Rules._fields))
+        """The compiled rules, as kernels take them. They are good only for the work in hand: keep no copy."""
+        return Rules._make((*self._addresses, current_scope().address))
+
+    @cached_property
+    def _addresses(self) -> list[int]:
+        return [compile_rule(self, name) for name in SIGNATURES]
 
     @cached_property
     def layout(self) -> Layout:
@@ -196,7 +201,7 @@ class Game(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing in another process."""
-        return {name: value for name, value in vars(self).items() if name != "rules"}
+        return {name: value for name, value in vars(self).items() if name != "_addresses"}
 
     def __repr__(self) -> str:
         return f"<game {self.name}>"

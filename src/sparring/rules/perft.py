@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sparring.arrays import Ints, Mask, State, States
+from sparring.compiled.jit import kernel
 from sparring.errors import UserError
 from sparring.rules.calls import ONGOING, Rules, legal_actions, mid_turn, outcome, play
-from sparring.rules.jit import kernel
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game

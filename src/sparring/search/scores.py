@@ -3,8 +3,8 @@
 import numpy as np
 
 from sparring.arrays import Ints, Mask
+from sparring.compiled.jit import kernel
 from sparring.rules.calls import final_value, seen_by
-from sparring.rules.jit import kernel
 
 OVER = 1000
 UNTIMED = 1

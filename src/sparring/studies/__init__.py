@@ -12,13 +12,13 @@ from filelock import FileLock, Timeout
 from sparring.charts.page import REPORT, check_replaceable
 from sparring.errors import UserError, unknown
 from sparring.files import write_atomically
-from sparring.search.tasks import Progress
 from sparring.studies.collapse import COLLAPSE
 from sparring.studies.cost import COST
 from sparring.studies.design import Arm, Design, Trial
 from sparring.studies.exploration import EXPLORATION
 from sparring.studies.results import Study, conclude
 from sparring.studies.runner import Job, run_jobs
+from sparring.tasks import Progress
 from sparring.training.run import open_run
 
 STUDIES: dict[str, Design] = {"collapse": COLLAPSE, "exploration": EXPLORATION, "cost": COST}

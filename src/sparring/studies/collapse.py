@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from sparring.charts.key_positions import key_positions
 from sparring.charts.policies import scenes
-from sparring.charts.telling import telling_positions
 from sparring.games import named_game
 from sparring.studies.design import (
     PLAIN,
@@ -103,7 +103,7 @@ def _sections(trials: Trials) -> list[Section]:
         Section(
             "The two policies",
             "The first seed's final agents, at positions from random games.",
-            scenes=scenes(agents, telling_positions(named_game(GAME))),
+            scenes=scenes(agents, key_positions(named_game(GAME))),
         ),
     ]
 

@@ -14,11 +14,11 @@ from sparring.studies.design import (
     PLAIN,
     Arm,
     Design,
+    Finding,
     Measure,
     Section,
     Trial,
     Trials,
-    Verdict,
     at_the_end,
     bands,
     judged,
@@ -111,7 +111,7 @@ def _learning(trials: Trials) -> Section:
     return Section("Rules, strength and gradients", about, verdicts, charts)
 
 
-def _arithmetic() -> list[Verdict]:
+def _arithmetic() -> list[Finding]:
     """The method's own functions, differentiated on one position: played and won, unplayed twice, illegal."""
     logits = torch.tensor([[0.3, 0.2, 0.4, 0.1]], dtype=torch.float64).log().requires_grad_()
     outputs, legal = logits.softmax(dim=1), torch.tensor([[True, True, True, False]])

@@ -108,20 +108,20 @@ def listed(values: Iterable[float], form: str) -> str:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     claim: str
     outcome: Literal["holds", "mixed", "does not hold", "untested"]
     evidence: str
 
 
-def judged(claim: str, test: str, passed: Iterable[Any], figures: str) -> Verdict:
+def judged(claim: str, test: str, passed: Iterable[Any], figures: str) -> Finding:
     """`passed` has the result of `test` for each seed to which it applies."""
     results = [bool(each) for each in passed]
     tally = f" Passed on {sum(results)} of {len(results)} seeds." if len(results) > 1 else ""
     evidence = f"Test: {test}.{tally} {figures}"
     if not results:
-        return Verdict(claim, "untested", evidence)
-    return Verdict(claim, "holds" if all(results) else "mixed" if any(results) else "does not hold", evidence)
+        return Finding(claim, "untested", evidence)
+    return Finding(claim, "holds" if all(results) else "mixed" if any(results) else "does not hold", evidence)
 
 
 def diagnosed(name: str, trials: Sequence[Trial]) -> Mask:
@@ -132,7 +132,7 @@ def diagnosed(name: str, trials: Sequence[Trial]) -> Mask:
 class Section:
     title: str
     about: str
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[Finding] = field(default_factory=list)
     charts: dict[str, Figure] = field(default_factory=dict)
     scenes: list[Scene] = field(default_factory=list)
 

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparring.agents.file import load_agent
 from sparring.arrays import Mask
 from sparring.methods import METHODS
-from sparring.nets.agent_file import load_agent
 from sparring.studies.collapse import DISTINCT, ENTROPY, EXPERIMENT, GAME, MISTAKES, PUNISHER, SETUP
 from sparring.studies.design import (
     LARGEST_GRADIENT,
     Arm,
     Design,
+    Finding,
     Measure,
     Section,
     Trial,
     Trials,
-    Verdict,
     bands,
     diagnosed,
     judged,
@@ -56,7 +56,7 @@ SMALLEST = Measure("smallest probability", ".0e", lambda trial: trial.values("mi
 LARGEST_KL = Measure("largest KL", ".2g", lambda trial: trial.values("kl").max())
 
 
-def _off_policy(claim: str, trials: Sequence[Trial]) -> Verdict:
+def _off_policy(claim: str, trials: Sequence[Trial]) -> Finding:
     distances = np.array([distance_from_policy(trial) for trial in trials])
     test = (
         "in fresh games of its snapshots, the sampled policy is over 0.005 nats a move from the trained one"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.charts.page import REPORT, compared, write_page
-from sparring.studies.design import Design, Measure, Trial, Trials, Verdict
+from sparring.studies.design import Design, Finding, Measure, Trial, Trials
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Study:
     seeds: int
     scale: float
     table: list[Row]
-    verdicts: list[Verdict]
+    verdicts: list[Finding]
 
 
 def conclude(name: str, design: Design, trials: Trials, folder: Path, scale: float) -> Study:

@@ -16,7 +16,7 @@ from threading import Thread
 from typing import Any
 
 from sparring.errors import UserError
-from sparring.search.tasks import Progress
+from sparring.tasks import Progress
 from sparring.threads import core_count
 
 FINISHED = ".finished"

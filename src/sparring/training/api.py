@@ -9,18 +9,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from sparring.agents.file import Description
+from sparring.checker.check import quick_check
 from sparring.display import notebook_progress
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.methods.settings import Settings
-from sparring.nets.agent_file import Description
 from sparring.nets.storage import unpack
-from sparring.rules.check import quick_check
+from sparring.ranks import Ranks
 from sparring.training.config import overlaid, settings_for
 from sparring.training.loop import Loop, OnProgress, Status
 from sparring.training.run import CHECKPOINT, open_run, read_config
-from sparring.training.team import Team
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
@@ -40,7 +40,7 @@ def train(
     `settings` are those of `sparring settings METHOD`, such as method, net, minutes, steps and seed. They
     override the TOML file `config`. `progress` is called with each new line of metrics.
     """
-    rules, team = find_game(game), Team()
+    rules, team = find_game(game), Ranks()
     from_file = overlaid({}, read_config(Path(config)) if config else {})
     chosen = settings_for(rules, overlaid(from_file, settings))
     quick_check(rules)
@@ -66,7 +66,7 @@ def resume(
 
     A game of the user's own must be given again as `game`. `settings` change the run's from here on.
     """
-    folder, team = Path(folder).expanduser(), Team()
+    folder, team = Path(folder).expanduser(), Ranks()
     if team.leads:
         open_run(folder)
     with _writing(folder, team, new=False) as writer:
@@ -100,7 +100,7 @@ def _unused_folder(settings: Settings) -> Path:
 
 
 @contextmanager
-def _writing(folder: Path, team: Team, *, new: bool) -> Iterator[RunWriter | None]:
+def _writing(folder: Path, team: Ranks, *, new: bool) -> Iterator[RunWriter | None]:
     try:
         if not team.leads:
             yield None

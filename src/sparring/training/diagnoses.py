@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from sparring.training.run import Line
+from sparring.training.run import MetricsLine
 
 WINDOW_GAMES = 10_000  # Entropy dips far lower over fewer games, even in a healthy run.
 PATIENCE_GAMES = 30_000
@@ -25,7 +25,7 @@ class Diagnosis:
 
 
 class _Evidence:
-    def __init__(self, config: Mapping[str, Any], lines: Sequence[Line]) -> None:
+    def __init__(self, config: Mapping[str, Any], lines: Sequence[MetricsLine]) -> None:
         self.config, self.lines = config, lines
         self.games: float = lines[-1]["games"]
         self.entropy, self.most = self.recent_mean("entropy"), self.recent_mean("max_entropy")
@@ -133,7 +133,7 @@ _CHECKS: tuple[Callable[[_Evidence], Diagnosis | None], ...] = (
 )
 
 
-def diagnose(config: Mapping[str, Any], lines: Sequence[Line]) -> list[Diagnosis]:
+def diagnose(config: Mapping[str, Any], lines: Sequence[MetricsLine]) -> list[Diagnosis]:
     """What is wrong with the run as it stands, causes before their symptoms. Empty for a healthy run."""
     if not lines:
         return []

@@ -14,7 +14,7 @@ from sparring.display import ShownInNotebooks
 from sparring.threads import in_parallel, shares
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.metrics import Window, divergence, policy_on
-from sparring.training.run import Line
+from sparring.training.run import MetricsLine
 from sparring.training.strength import Strength
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
@@ -36,7 +36,7 @@ class Status(ShownInNotebooks):
     done: float
     """The share of the run's budget."""
     seconds_left: float
-    latest: Line
+    latest: MetricsLine
     """The latest value of each metric."""
     diagnoses: list[Diagnosis]
     notes: list[str]
@@ -121,7 +121,7 @@ class Loop:
         grown = self.counts.steps >= 1.25 * self.latest.get("steps", 0)
         return bool(grown or self.counts.seconds >= self.latest["seconds"] + gap)
 
-    def _write_line(self, writer: RunWriter, extra: Line, *, final: bool, hurry: bool) -> None:
+    def _write_line(self, writer: RunWriter, extra: MetricsLine, *, final: bool, hurry: bool) -> None:
         assert self.strength
         counts, started = self.counts, perf_counter()
         line = self.window.close(self.trainer) | extra

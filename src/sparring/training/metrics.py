@@ -4,14 +4,14 @@ from collections import defaultdict
 
 import numpy as np
 
+from sparring.agents.agent import Agent
 from sparring.arrays import Floats, Mask, States
 from sparring.methods.base import Episodes
-from sparring.nets.agent import Agent
 from sparring.nets.distributions import softmax
 from sparring.rules.batch import step, view
 from sparring.rules.calls import DRAW
 from sparring.rules.contract import Game
-from sparring.training.run import Line
+from sparring.training.run import MetricsLine
 from sparring.training.trainer import Round, Trainer
 
 PROBE_SIZE = 512
@@ -43,11 +43,11 @@ class Window:
             )
             self.signatures = np.concatenate([self.signatures, episodes.signatures])[-RECENT_GAMES:]
 
-    def close(self, trainer: Trainer) -> Line:
+    def close(self, trainer: Trainer) -> MetricsLine:
         """The line for these rounds. The costlier figures come from the last round alone."""
         assert self.last
         sums, counts, episodes = self.sums, trainer.counts, self.last.episodes[0]
-        line: Line = {
+        line: MetricsLine = {
             "steps": counts.steps,
             "games": counts.games,
             "seconds": counts.seconds,
@@ -95,7 +95,7 @@ def has_win_in_one(game: Game, states: States) -> Mask:
     return np.bincount(winning, minlength=len(states)) > 0
 
 
-def _entropy_details(game: Game, episodes: Episodes) -> Line:
+def _entropy_details(game: Game, episodes: Episodes) -> MetricsLine:
     entropies, numbers = episodes.draws.entropies, episodes.move_numbers
     sums, counts = np.bincount(numbers, entropies)[:MOVE_NUMBERS], np.bincount(numbers)[:MOVE_NUMBERS]
     by_move = [

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sparring.agents.agent import Agent
+from sparring.agents.file import set_weights, weights_of
 from sparring.methods.settings import Settings
-from sparring.nets.agent import Agent
-from sparring.nets.agent_file import set_weights, weights_of
 from sparring.nets.storage import Arrays, under, within
 from sparring.players import player
 from sparring.players.agent import AgentPlayer

@@ -13,8 +13,8 @@ from sparring.methods.base import Columns, Method, take
 from sparring.nets.networks import Dropout, Network, PatternNet
 from sparring.nets.pattern_kernels import Indices, descend
 from sparring.nets.storage import Arrays
+from sparring.ranks import Ranks
 from sparring.threads import even_slices, in_parallel, shares
-from sparring.training.team import Team
 
 ROW_MOMENT_DECAY = 0.99
 # The most samples in one pass, so that activations stay in the cache. The MLP's kernels go block by block.
@@ -43,7 +43,7 @@ class Gradient(NamedTuple):
 class Optimiser:
     """AdamW, but for a pattern table on the CPU, where only the rows that were used take a step."""
 
-    def __init__(self, network: Network, method: Method[Any], team: Team) -> None:
+    def __init__(self, network: Network, method: Method[Any], team: Ranks) -> None:
         self.network, self.method, self.team, self.settings = network, method, team, method.settings
         self.sparse = network if isinstance(network, PatternNet) and network.is_compiled else None
         self.dense: list[Tensor] = [

@@ -18,7 +18,7 @@ CONFIG, METRICS = "config.toml", "metrics.jsonl"
 AGENT, CHECKPOINT, SNAPSHOTS = "agent.safetensors", "resume.safetensors", "snapshots"
 LARGEST_CONFIG = 2**20
 
-Line = dict[str, Any]
+MetricsLine = dict[str, Any]
 """One line of metrics. docs/training.md lists the keys."""
 
 
@@ -29,13 +29,13 @@ def read_config(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}.") from error
 
 
-def format_line(line: Line) -> bytes:
+def format_line(line: MetricsLine) -> bytes:
     """Strict JSON: a figure that is not finite is left out."""
     kept = {key: value for key, value in line.items() if not isinstance(value, float) or math.isfinite(value)}
     return json.dumps(kept, allow_nan=False).encode() + b"\n"
 
 
-def parse_lines(content: bytes) -> list[Line]:
+def parse_lines(content: bytes) -> list[MetricsLine]:
     """Damaged lines, such as the last after a crash, are passed over."""
     lines = []
     for text in content.splitlines():
@@ -61,7 +61,7 @@ class Run(ShownInNotebooks):
     def config(self) -> dict[str, Any]:
         return read_config(self.folder / CONFIG)
 
-    def metrics(self) -> list[Line]:
+    def metrics(self) -> list[MetricsLine]:
         path = self.folder / METRICS
         return parse_lines(path.read_bytes()) if path.exists() else []
 

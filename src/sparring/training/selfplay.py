@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparring.agents.agent import Agent
 from sparring.arrays import Ints
 from sparring.methods.base import Episodes, Method
-from sparring.nets.agent import Agent
 from sparring.nets.distributions import Draws
 from sparring.players.base import Player
 from sparring.rules.batch import View, step, view

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from sparring.agents.agent import Agent
+from sparring.agents.file import load_agent
 from sparring.errors import UserError
 from sparring.judge.exams import packaged_exam
 from sparring.judge.grade import mistake_rate
 from sparring.judge.match import match
-from sparring.nets.agent import Agent
-from sparring.nets.agent_file import load_agent
 from sparring.players.agent import AgentPlayer
-from sparring.training.run import Line, Run
+from sparring.training.run import MetricsLine, Run
 
 GAMES, GAMES_FOR_A_RESNET = 200, 50
 
@@ -21,7 +21,7 @@ class Strength:
         self.games = GAMES_FOR_A_RESNET if agent.network.shape.net == "resnet" else GAMES
         self._past: dict[Path, AgentPlayer] = {}
 
-    def measure(self, steps: int) -> Line:
+    def measure(self, steps: int) -> MetricsLine:
         opponents: dict[str, str | AgentPlayer] = {"random": "random", "punisher": "punisher"}
         if past := self._past_self(steps):
             opponents["past"] = past

@@ -9,22 +9,22 @@ import numpy as np
 import torch
 from pydantic import ValidationError
 
+from sparring.agents.agent import Agent
+from sparring.agents.file import Description, set_weights, weights_of
 from sparring.errors import UserError, in_plain_words
 from sparring.methods import METHODS
 from sparring.methods.base import Columns, Episodes, take
 from sparring.methods.returns import final_values
 from sparring.methods.settings import Settings
-from sparring.nets.agent import Agent
-from sparring.nets.agent_file import Description, set_weights, weights_of
 from sparring.nets.networks import Shape, build_network
 from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
+from sparring.ranks import Ranks
 from sparring.rules.contract import Game
 from sparring.threads import even_slices, in_parallel, shares
 from sparring.training.opponents import Opponents
 from sparring.training.optimiser import Optimiser
 from sparring.training.selfplay import Rival, play_games
-from sparring.training.team import Team
 
 FIRST_GAMES = 64
 GAMES_A_THREAD = 64  # With fewer, threads spend their time waiting for the GIL.
@@ -54,7 +54,7 @@ class Round:
 
 
 class Trainer:
-    def __init__(self, game: Game, settings: Settings, team: Team, shape: Shape | None = None) -> None:
+    def __init__(self, game: Game, settings: Settings, team: Ranks, shape: Shape | None = None) -> None:
         self.game, self.settings, self.team = game, settings, team
         self.method = METHODS[settings.method](game, settings)
         reading = self.method.reading

@@ -8,13 +8,13 @@ import numpy as np
 import tomli_w
 from filelock import FileLock, Timeout
 
+from sparring.agents.agent import Agent
+from sparring.agents.file import all_finite, save_agent
 from sparring.errors import UserError
 from sparring.files import write_atomically
 from sparring.methods.settings import Settings
-from sparring.nets.agent import Agent
-from sparring.nets.agent_file import all_finite, save_agent
 from sparring.nets.storage import Arrays, pack
-from sparring.training.run import AGENT, CHECKPOINT, CONFIG, METRICS, SNAPSHOTS, Line, Run, format_line
+from sparring.training.run import AGENT, CHECKPOINT, CONFIG, METRICS, SNAPSHOTS, MetricsLine, Run, format_line
 
 LOCK = ".lock"
 MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES = 16, 256 * 2**20
@@ -57,7 +57,7 @@ class RunWriter:
 
             self._board = SummaryWriter(self.folder / "tensorboard", purge_step=steps + 1)
 
-    def log(self, line: Line) -> None:
+    def log(self, line: MetricsLine) -> None:
         with (self.folder / METRICS).open("ab") as file:
             file.write(format_line(line))
         if self._board:

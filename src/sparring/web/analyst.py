@@ -14,7 +14,7 @@ from sparring.records.record import GameRecord
 from sparring.rules.batch import status
 from sparring.rules.calls import ONGOING, final_value, seen_by
 from sparring.rules.position import Position
-from sparring.search.successors import after_actions
+from sparring.rules.successors import after_actions
 
 
 class Analyst(Player):

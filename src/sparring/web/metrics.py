@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.training.run import Line, parse_lines
+from sparring.training.run import MetricsLine, parse_lines
 
 BLOCK_BYTES = 2**20
 THINNED_ABOVE, WHOLE_TAIL = 16 * BLOCK_BYTES, 2 * BLOCK_BYTES
@@ -19,7 +19,7 @@ _PROFILE = re.compile(rb', ?"entropy_by_move": ?\[[^\]\n]*\]')
 
 
 class Metrics(NamedTuple):
-    lines: list[Line]
+    lines: list[MetricsLine]
     offset: int
     ending: bytes
     """What came just before `offset`. Resuming cuts the file back, and then this no longer does."""
@@ -46,7 +46,7 @@ def read_on(path: Path, earlier: Metrics | None = None) -> Metrics:
     return Metrics(lines, offset, ending)
 
 
-def sampled(path: Path) -> list[Line]:
+def sampled(path: Path) -> list[MetricsLine]:
     """The first line, and others from evenly spaced places: a rough picture, whatever the file's size."""
     size = path.stat().st_size
     with path.open("rb") as file:
@@ -59,7 +59,7 @@ def sampled(path: Path) -> list[Line]:
     return parse_lines(b"\n".join(texts.values()))
 
 
-def _thinned(lines: list[Line]) -> list[Line]:
+def _thinned(lines: list[MetricsLine]) -> list[MetricsLine]:
     """An even sample, and each metric's first, lowest, two highest and last two: all that diagnoses read."""
     alike = defaultdict(list)
     for index, line in enumerate(lines):

@@ -16,7 +16,7 @@ from sparring.web.cache import FileCache
 from sparring.web.folder import Folder
 
 if TYPE_CHECKING:
-    from sparring.nets.agent import Agent
+    from sparring.agents.agent import Agent
 
 MOST_AGENTS, MOST_AGENT_BYTES = 32, 512 * 2**20
 
@@ -79,7 +79,7 @@ class Roster:
         return players.BUILT_IN[kind](game, title, budget)
 
     def _agent_player(self, path: Path, game: Game, budget: str | None, name: str) -> Player:
-        from sparring.nets.agent_file import load_agent  # PyTorch loads with the first agent.
+        from sparring.agents.file import load_agent  # PyTorch loads with the first agent.
         from sparring.players.agent import AgentPlayer
         from sparring.players.agent_search import SearchPlayer
 

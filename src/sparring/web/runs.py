@@ -9,7 +9,7 @@ from typing import Any
 from sparring.charts.curves import RATINGS, ratings_chart, run_charts
 from sparring.errors import UserError
 from sparring.training.diagnoses import diagnose
-from sparring.training.run import AGENT, CONFIG, METRICS, Line, Run, parse_lines
+from sparring.training.run import AGENT, CONFIG, METRICS, MetricsLine, Run, parse_lines
 from sparring.web.cache import FileCache, stamp_of
 from sparring.web.folder import Folder, game_of_agent
 from sparring.web.metrics import THINNED_ABOVE, Metrics, read_on, sampled
@@ -52,7 +52,7 @@ class Runs:
         ]
         return {"runs": about, "charts": charts}
 
-    def _lines(self, run: Run, rough: bool) -> list[Line]:
+    def _lines(self, run: Run, rough: bool) -> list[MetricsLine]:
         if not self._folder.holds(path := run.folder / METRICS):
             return []
         if path.stat().st_size > MOST_METRICS_BYTES:

@@ -6,11 +6,11 @@ from itertools import cycle, islice
 import numpy as np
 
 from sparring.arrays import Ints
+from sparring.checker.sample import LONGEST_GAME, Fault, Sample, row_keys
 from sparring.errors import UserError
 from sparring.rules.batch import step, view
 from sparring.rules.blame import explain
 from sparring.rules.calls import DRAW, ONGOING
-from sparring.rules.check_sample import LONGEST_GAME, Fault, Sample, row_keys
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
 
@@ -23,11 +23,11 @@ def out_of_range(sample: Sample) -> Iterator[Fault]:
         yield Fault(
             "mover-range", f"mover gives {nodes.movers[node]}. It must be 0 or 1.", sample.moves(node)
         )
-    outcomes = "ONGOING (-1), the winner (0 or 1), or DRAW (2)"
-    for node in sample.shallowest((nodes.outcomes < ONGOING) | (nodes.outcomes > DRAW)):
+    outcomes = "ONGOING (-1), the winner (0 or 1), or DRAW (-2)"
+    for node in sample.shallowest(~np.isin(nodes.outcomes, (ONGOING, DRAW, 0, 1))):
         message = f"outcome gives {nodes.outcomes[node]}. It must be {outcomes}."
         yield Fault("outcome-range", message, sample.moves(node))
-    if ONGOING < nodes.outcomes[0] <= DRAW:
+    if nodes.outcomes[0] in (DRAW, 0, 1):
         message = f"The game is over at the start, where outcome gives {nodes.outcomes[0]}. It is {outcomes}."
         yield Fault("over-at-start", message, [])
     too_large = nodes.cells >= kinds

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Ints, Mask, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.calls import (
     ONGOING,
     Rules,
@@ -22,8 +23,7 @@ from sparring.rules.calls import (
     unsettled,
 )
 from sparring.rules.contract import Game
-from sparring.rules.jit import copy_row, inlined, kernel
-from sparring.search.tasks import Task, run_tasks
+from sparring.tasks import Task, run_tasks
 
 Doubles = NDArray[np.float64]
 

@@ -11,7 +11,7 @@ from sparring.records.record import GameRecord
 from sparring.rules.position import Position
 
 
-class Sitting:
+class HumanGame:
     def __init__(
         self, player: Player, side: str, start: Position, seed: int | None = None, sample: bool = False
     ) -> None:

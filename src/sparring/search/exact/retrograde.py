@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Ints, States
+from sparring.compiled.jit import inlined, kernel
 from sparring.rules.batch import status, step, view
 from sparring.rules.calls import ONGOING, final_value, seen_by
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
-from sparring.rules.jit import inlined, kernel
 from sparring.threads import in_parallel
 
 WIN = 1000

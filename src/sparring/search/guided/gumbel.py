@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Floats, Ints, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import view
 from sparring.rules.calls import Rules, play
 from sparring.rules.contract import Game
-from sparring.rules.jit import copy_row, inlined, kernel
-from sparring.search.tree import Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
+from sparring.search.guided.forest import Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
 
 VISIT_OFFSET = 50  # The paper's c_visit.
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Floats, Ints, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import view
 from sparring.rules.calls import Rules, play, seen_by
 from sparring.rules.contract import Game
-from sparring.rules.jit import copy_row, inlined, kernel
-from sparring.search.lookahead import LONGEST_FORCED_RUN
-from sparring.search.tree import WIN, Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
+from sparring.search.guided.forest import WIN, Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
 
 MOST_NODES = 8_000_000  # 320 MB. A search stops there, whatever its budget.
+LONGEST_FORCED_RUN = 64  # One walk adds no more; the next goes on from there.
 UNTRIED_PENALTY = 0.1
 VISIT_BONUS = 0.03  # In the final choice, for each unit of log(visits): a value is surer with more visits.
 

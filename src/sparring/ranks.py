@@ -12,7 +12,7 @@ from torch import distributed
 from sparring.errors import UserError
 
 
-class Team:
+class Ranks:
     def __init__(self) -> None:
         # Only a rendezvous address tells a launcher's RANK and WORLD_SIZE from stray ones.
         if (

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Ints, Mask, State, States
+from sparring.compiled.jit import inlined, kernel
 from sparring.rules.calls import (
     ONGOING,
     Rules,
@@ -22,8 +23,7 @@ from sparring.rules.calls import (
     seen_by,
 )
 from sparring.rules.contract import Game
-from sparring.rules.jit import inlined, kernel
-from sparring.search.alphabeta import Doubles, insert_by_key
+from sparring.search.baselines.alphabeta import Doubles, insert_by_key
 
 HORIZON = 500
 LEVELS = 8 * HORIZON  # A turn may take several actions.

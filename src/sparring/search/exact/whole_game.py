@@ -11,8 +11,8 @@ from sparring.arrays import Ints, State, States
 from sparring.rules.batch import status
 from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
+from sparring.rules.successors import after_actions
 from sparring.search.scores import backed_up, final_scores
-from sparring.search.successors import after_actions
 
 STATES_A_BATCH = 4096
 

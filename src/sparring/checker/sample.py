@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Cells, Ints, Mask, States
+from sparring.compiled.failures import RuleError
 from sparring.rules.batch import random_actions, starts, status, step, view
 from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
-from sparring.rules.failures import RuleError
 
 LONGEST_GAME = 10_000  # actions
 MOST_BYTES = 30_000_000  # of the tree; the random games may take twice as much
@@ -29,7 +29,7 @@ class Fault:
     """Where the fault lies between two positions, the moves to the second."""
 
 
-class Nodes(NamedTuple):
+class Visited(NamedTuple):
     """One row a position. Row 0 is the start, and a parent comes before its children."""
 
     states: States
@@ -47,7 +47,7 @@ class Nodes(NamedTuple):
 @dataclass
 class Sample:
     game: Game
-    nodes: Nodes
+    nodes: Visited
     every_line_to: int | None
     """Every position within this many actions is here. None if every position of the game is."""
 
@@ -111,7 +111,7 @@ class _Broken(Exception):
 
 
 def _examine(game: Game, states: States, actions: Ints | None) -> tuple[NDArray[Any], ...]:
-    """The first six columns of Nodes, after `actions` if there are any."""
+    """The first six columns of Visited, after `actions` if there are any."""
     try:
         if actions is not None:
             lent = states.copy()
@@ -133,12 +133,12 @@ def _examine(game: Game, states: States, actions: Ints | None) -> tuple[NDArray[
 class _Explorer:
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.levels: list[Nodes] = []
+        self.levels: list[Visited] = []
         self.count = 0
         self.every_line_to: int | None = 0
         self.culprit: tuple[int, ...] = (0,)  # A node, then any action from it.
 
-    def grow(self, states: States, parents: Ints, actions: Ints | None, depth: int) -> tuple[Nodes, Ints]:
+    def grow(self, states: States, parents: Ints, actions: Ints | None, depth: int) -> tuple[Visited, Ints]:
         """Add the nodes that `actions` lead to; gives them and their numbers."""
 
         def fails(row: int) -> bool:
@@ -157,7 +157,7 @@ class _Explorer:
                 _examine(self.game, states[row : row + 1], actions[row : row + 1])  # Its own message.
             raise
         depths = np.full(len(states), depth)
-        self.levels.append(Nodes._make((*found, parents, parents if actions is None else actions, depths)))
+        self.levels.append(Visited._make((*found, parents, parents if actions is None else actions, depths)))
         self.count += len(states)
         return self.levels[-1], np.arange(self.count - len(states), self.count)
 
@@ -200,6 +200,6 @@ def explore(game: Game, tree_size: int, games: int) -> Sample | Fault:
         broken = error.args
     if broken and not explorer.levels:
         return Fault(broken[0], broken[1], [])
-    nodes = Nodes._make(map(np.concatenate, zip(*explorer.levels, strict=True)))
+    nodes = Visited._make(map(np.concatenate, zip(*explorer.levels, strict=True)))
     sample = Sample(game, nodes, explorer.every_line_to)
     return Fault(broken[0], broken[1], sample.moves(*explorer.culprit)) if broken else sample

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Cells, Floats, Ints, Mask, State, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import nth_true
 from sparring.rules.calls import ONGOING, Rules, final_value, legal, mover, observe, outcome, play, seen_by
 from sparring.rules.contract import Game
-from sparring.rules.jit import copy_row, inlined, kernel
 
 LONGEST_FORCED_RUN = 64  # Forced moves could go round for ever.
 

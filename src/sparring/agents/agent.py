@@ -5,14 +5,14 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
+from sparring.agents.afterstates import expand, fill_in, room_for_children
 from sparring.arrays import Cells, Ints, States
 from sparring.nets.distributions import masked
 from sparring.nets.networks import NO_DROPOUT, Dropout, Network
 from sparring.rules.batch import View
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
-from sparring.search.lookahead import expand, fill_in, room_for_children
-from sparring.search.tree import Evaluation
+from sparring.search.guided.forest import Evaluation
 
 
 class Reading(BaseModel, frozen=True):

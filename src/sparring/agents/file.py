@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from pydantic import BaseModel, ValidationError
 
+from sparring.agents.agent import Agent, Reading
 from sparring.errors import UserError, in_plain_words
 from sparring.files import write_atomically
 from sparring.games import named_game
-from sparring.nets.agent import Agent, Reading
 from sparring.nets.networks import Network, Shape, build_network
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game

@@ -11,29 +11,29 @@ MOST_GAMES, MOST_MOVES = 60, 400
 LAST_MOVES = 4  # Wins and threats are looked for this near the end of a game.
 
 
-class Telling(NamedTuple):
+class KeyPosition(NamedTuple):
     title: str
     position: Position
     right: tuple[str, ...] = ()
     """The moves that the rules show to be right, where they show any."""
 
 
-def telling_positions(game: Game) -> list[Telling]:
+def key_positions(game: Game) -> list[KeyPosition]:
     """The start, a middle game, a win in one and a forced block: those that random games turn up."""
     middle = win = block = None
     for history in _random_games(game):
         later = history[len(history) * 2 // 5 or 1 : len(history) * 2 // 3 + 1]
-        middle = middle or next((Telling("A middle game", p) for p in later if _is_open(p)), None)
+        middle = middle or next((KeyPosition("A middle game", p) for p in later if _is_open(p)), None)
         for position in history[-LAST_MOVES - 1 :]:
             options = position.legal_moves()
             if 0 < len(wins := _wins(position)) < len(options):
                 if not win or len(wins) < len(win.right):
-                    win = Telling("A win in one", position, wins)
+                    win = KeyPosition("A win in one", position, wins)
             elif not block and not wins and 0 < len(safe := _safe(position)) <= len(options) / 2:
-                block = Telling("A forced block", position, safe)
+                block = KeyPosition("A forced block", position, safe)
         if middle and block and win and len(win.right) == 1:
             break
-    return [found for found in (Telling("The start", game.position()), middle, win, block) if found]
+    return [found for found in (KeyPosition("The start", game.position()), middle, win, block) if found]
 
 
 def _random_games(game: Game) -> Iterator[list[Position]]:

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Floats, Ints, Mask, State, States
+from sparring.compiled.jit import inlined, kernel
 from sparring.rules.batch import View, status
 from sparring.rules.calls import ONGOING, Rules, final_value, legal, mover, outcome, play, seen_by
 from sparring.rules.contract import Game
-from sparring.rules.jit import inlined, kernel
 
 WIN = 100_000
 NODE = np.dtype(

@@ -20,7 +20,7 @@ from sparring.rules.batch import status
 from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
-from sparring.search.endgame_build import Scores, Table, build_table, scores_of
+from sparring.search.exact.retrograde import Scores, Table, build_table, scores_of
 
 Progress = Callable[[str, float], None]
 

@@ -8,8 +8,7 @@ from sparring.arrays import Ints, State
 from sparring.rules.batch import status
 from sparring.rules.calls import seen_by
 from sparring.rules.contract import Game
-from sparring.search.graph import graph_scores, reachable
-from sparring.search.proof import (
+from sparring.search.exact.null_window import (
     DEEPEST,
     HORIZON,
     NEVER,
@@ -21,8 +20,9 @@ from sparring.search.proof import (
     prove,
     remember_distances,
 )
+from sparring.search.exact.whole_game import graph_scores, reachable
 from sparring.search.scores import OVER, UNTIMED
-from sparring.search.tasks import Task
+from sparring.tasks import Task
 
 SHARED_BUCKETS = 1 << 22  # 128 MB once full.
 FIRST_SLICE, LONGEST_SLICE = 250, 10_000

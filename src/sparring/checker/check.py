@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from sparring.checker.play import dead_ends, endless, notation_and_pictures, out_of_range
+from sparring.checker.sample import Fault as Fault
+from sparring.checker.sample import explore
+from sparring.checker.views import false_symmetries, hidden_state, wrong_side
 from sparring.errors import UserError
-from sparring.rules.check_play import dead_ends, endless, notation_and_pictures, out_of_range
-from sparring.rules.check_sample import Fault as Fault
-from sparring.rules.check_sample import explore
-from sparring.rules.check_views import false_symmetries, hidden_state, wrong_side
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
 

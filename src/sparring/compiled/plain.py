@@ -20,7 +20,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from sparring.rules.jit import compile_lazily
+from sparring.compiled.jit import compile_lazily
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}
 

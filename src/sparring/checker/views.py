@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 
 from sparring.arrays import Ints, States
+from sparring.checker.sample import Fault, Sample, named_moves, row_keys
+from sparring.compiled.failures import RuleError
 from sparring.rules.batch import status, step, view
 from sparring.rules.calls import DRAW, ONGOING
-from sparring.rules.check_sample import Fault, Sample, named_moves, row_keys
-from sparring.rules.failures import RuleError
 
 MOST_HANDOVERS = 2000
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from threading import Event
 
+from sparring.cancelling import current_scope
 from sparring.threads import in_parallel, shares
 
 Task = Iterator[None]
@@ -19,6 +20,7 @@ def run_tasks(tasks: Sequence[Task]) -> None:
         try:
             for task in waiting:
                 for _ in task:
+                    current_scope().check()
                     if stop.is_set():
                         return
                 if stop.is_set():

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Ints, Mask, State, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import nth_true
 from sparring.rules.calls import DRAW, ONGOING, Rules, final_value, legal, mover, outcome, play
 from sparring.rules.contract import Game
-from sparring.rules.jit import copy_row, inlined, kernel
-from sparring.search.tasks import Task, run_tasks
+from sparring.tasks import Task, run_tasks
 
 EXPLORATION = 2.0  # For results from -1 to 1.
 MOST_PLAYOUTS = 2_000_000

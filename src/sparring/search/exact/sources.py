@@ -13,12 +13,12 @@ from sparring.errors import UserError
 from sparring.rules.batch import status
 from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
-from sparring.search.endgame import endgame_scores
-from sparring.search.proof import new_table
+from sparring.rules.successors import Successors
+from sparring.search.exact.endgame_tables import endgame_scores
+from sparring.search.exact.null_window import new_table
+from sparring.search.exact.solver import Solution, shared_table
 from sparring.search.scores import backed_up, final_scores
-from sparring.search.solver import Solution, shared_table
-from sparring.search.successors import Successors
-from sparring.search.tasks import Progress, Task, run_tasks
+from sparring.tasks import Progress, Task, run_tasks
 
 MOST_LISTED = 500_000
 LISTED_A_SECOND = 50_000

@@ -1,0 +1,1 @@
+"""Agents: a network, a head that says what its outputs mean, and the file that holds both."""

@@ -1,0 +1,1 @@
+"""Classic searches that need no network: the yardsticks."""
