@@ -97,7 +97,7 @@ def test_random_games_agree_with_openspiel_move_by_move(name, theirs, games):
             )
             endings.add(outcome)
         states, others = states[outcomes == -1], [other for other in others if not other.is_terminal()]
-    assert endings == {-1, 0, 1, 2}
+    assert endings == {sparring.ONGOING, 0, 1, sparring.DRAW}
 
 
 def test_othello_perft():

@@ -13,8 +13,6 @@ from .players import player as player
 from .players.base import Player as Player
 from .records.games import read_games as read_games
 from .records.games import write_games as write_games
-from .rules.contract import DRAW as DRAW
-from .rules.contract import ONGOING as ONGOING
 from .rules.contract import Game as Game
 from .rules.layout import Symmetry as Symmetry
 from .rules.layout import square_symmetries as square_symmetries
@@ -22,6 +20,8 @@ from .rules.picture import Gesture as Gesture
 from .rules.picture import Picture as Picture
 from .rules.picture import Square as Square
 from .rules.position import Position as Position
+from .rules.results import DRAW as DRAW
+from .rules.results import ONGOING as ONGOING
 from .studies import study as study
 from .training.api import resume as resume
 from .training.api import train as train

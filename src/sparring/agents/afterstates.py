@@ -11,8 +11,9 @@ import numpy as np
 from sparring.arrays import Cells, Floats, Ints, Mask, State, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import nth_true
-from sparring.rules.calls import ONGOING, Rules, final_value, legal, mover, observe, outcome, play, seen_by
+from sparring.rules.calls import Rules, legal, mover, observe, outcome, play
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING, score_of, seen_by
 
 LONGEST_FORCED_RUN = 64  # Forced moves could go round for ever.
 
@@ -86,7 +87,7 @@ def expand(
                 children.factors[count] = seen_by(me, mover(rules, child), shrink * discount)
                 count += 1
             else:
-                values[row, action] = shrink * final_value(me, ending)
+                values[row, action] = shrink * score_of(me, ending)
                 won |= ending == me
         if hasty and won:
             count = children.families[row]

@@ -10,9 +10,9 @@ from sparring.checker.sample import LONGEST_GAME, Fault, Sample, row_keys
 from sparring.errors import UserError
 from sparring.rules.batch import step, view
 from sparring.rules.blame import explain
-from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
+from sparring.rules.results import DRAW, ONGOING
 
 LONGEST_LOOP = 24
 

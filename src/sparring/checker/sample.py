@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sparring.arrays import Cells, Ints, Mask, States
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import random_actions, starts, status, step, view
-from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING
 
 LONGEST_GAME = 10_000  # actions
 MOST_BYTES = 30_000_000  # of the tree; the random games may take twice as much

@@ -9,7 +9,7 @@ from sparring.arrays import Ints, States
 from sparring.checker.sample import Fault, Sample, named_moves, row_keys
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import status, step, view
-from sparring.rules.calls import DRAW, ONGOING
+from sparring.rules.results import DRAW, ONGOING
 
 MOST_HANDOVERS = 2000
 

@@ -10,9 +10,9 @@ from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.rules.batch import starts, status, step, view
-from sparring.rules.calls import DRAW, ONGOING, final_value
 from sparring.rules.contract import Game
 from sparring.rules.picture import Square
+from sparring.rules.results import DRAW, ONGOING, score_of
 
 try:
     from gymnasium import spaces
@@ -105,7 +105,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             ending = DRAW if self._occurrences[key] >= self.game.repetitions_to_draw else ONGOING
         if ending != ONGOING:
             self._seen.masks[:] = False
-            self.rewards = {agent: final_value(player, ending) for player, agent in enumerate(AGENTS)}
+            self.rewards = {agent: score_of(player, ending) for player, agent in enumerate(AGENTS)}
             self.terminations = dict.fromkeys(AGENTS, True)
 
 

@@ -47,10 +47,10 @@ from sparring.games.checkers_notation import (
 )
 from sparring.games.checkers_pieces import piece_view
 from sparring.rules.batch import view
-from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.layout import Grid, Layout, Patterns, lines_on, shapes_on
 from sparring.rules.picture import Gesture, Picture, Square
+from sparring.rules.results import DRAW, ONGOING
 
 MAN_VALUE, KING_VALUE, ROW_VALUE = 100, 150, 2
 # The squares whose row number, counted from the mover's side, has the bit 1, 2 or 4.

@@ -26,10 +26,10 @@ from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.compiled.bits import count_bits
 from sparring.compiled.jit import inlined, kernel
 from sparring.errors import UserError
-from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout, Patterns, Symmetry, blocks_on, lines_on
 from sparring.rules.picture import Gesture, Picture, Square
+from sparring.rules.results import DRAW, ONGOING
 
 PLAYED, HEIGHT, WIDTH, BOTTOM = 2, 3, 4, 5
 EMPTY, MINE, THEIRS, PLAYABLE = range(4)

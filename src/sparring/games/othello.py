@@ -21,11 +21,11 @@ import numpy as np
 from sparring.arrays import Cells, Mask, State
 from sparring.compiled.bits import count_bits
 from sparring.compiled.jit import inlined, kernel
-from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout, Patterns, Symmetry, square_symmetries
 from sparring.rules.picture import Picture, Square
 from sparring.rules.position import Position
+from sparring.rules.results import DRAW, ONGOING
 
 Bits = np.uint64  # Unsigned, so that a shift to the right brings in zeros.
 

@@ -10,9 +10,9 @@ from sparring.judge.openings import Openings
 from sparring.players.base import Player
 from sparring.players.turns import play_turns, replayed, take_turns
 from sparring.rules.batch import starts, status
-from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
+from sparring.rules.results import DRAW, ONGOING
 from sparring.tasks import Progress
 
 LONGEST_GAME = 5000  # In turns. A game that reaches it is stopped, and counts as a draw.

@@ -16,7 +16,7 @@ from sparring.judge.openings import openings
 from sparring.judge.requests import check_seed, fresh_path, seat_tags, watched
 from sparring.players import PlayerLike
 from sparring.records.games import GameRecord, write_games
-from sparring.rules.calls import DRAW
+from sparring.rules.results import DRAW
 from sparring.tasks import Progress
 
 MOST_GAMES = 100_000

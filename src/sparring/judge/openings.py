@@ -11,8 +11,8 @@ from sparring.errors import UserError
 from sparring.players.simple import Uniform
 from sparring.players.turns import take_turns
 from sparring.rules.batch import starts, status
-from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING
 from sparring.search.exact.null_window import new_table
 from sparring.search.exact.solver import Solution
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints
 from sparring.compiled.jit import kernel
-from sparring.rules.calls import ONGOING, final_value, seen_by
+from sparring.rules.results import ONGOING, score_of, seen_by
 
 
 def link_steps(chains: Ints, chain_count: int) -> Ints:
@@ -57,7 +57,7 @@ def _link(chains: Ints, next_in_chain: Ints, following: Ints) -> None:
 def _final_values(movers: Ints, outcomes: Ints, finals: Floats) -> None:
     for step in range(len(movers)):
         if outcomes[step] != ONGOING:
-            finals[step] = final_value(movers[step], outcomes[step])
+            finals[step] = score_of(movers[step], outcomes[step])
 
 
 @kernel

@@ -10,8 +10,8 @@ from sparring.arrays import Ints, Mask, States
 from sparring.players.base import Opinion, Player
 from sparring.players.budget import read_budget
 from sparring.rules.batch import random_walk, starts, status, view
-from sparring.rules.calls import seen_by
 from sparring.rules.contract import Game
+from sparring.rules.results import seen_by
 from sparring.rules.successors import after_actions
 from sparring.search.baselines.alphabeta import DEEPEST, PROVEN, alphabeta, timed_alphabeta
 from sparring.search.baselines.uct import MOST_PLAYOUTS, uct

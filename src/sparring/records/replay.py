@@ -7,9 +7,10 @@ import numpy as np
 from sparring.arrays import Ints, Mask, State
 from sparring.compiled.jit import copy_row, kernel
 from sparring.records.record import played_on
-from sparring.rules.calls import ONGOING, Rules, legal, mid_turn, outcome, play
+from sparring.rules.calls import Rules, legal, mid_turn, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
+from sparring.rules.results import ONGOING
 
 MOST_READINGS = 64
 

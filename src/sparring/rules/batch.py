@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from sparring.arrays import Cells, Ints, Mask, States
 from sparring.compiled.jit import copy_row, inlined, kernel
-from sparring.rules.calls import ONGOING, Rules, legal, mid_turn, mover, observe, outcome, play
+from sparring.rules.calls import Rules, legal, mid_turn, mover, observe, outcome, play
+from sparring.rules.results import ONGOING
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game

@@ -17,9 +17,6 @@ from sparring.compiled.bits import is_set
 from sparring.compiled.failures import emit_failure
 from sparring.compiled.jit import copy_row, inlined
 
-ONGOING = -1
-DRAW = -2  # An outcome is ONGOING, DRAW, or the number of the player who won.
-
 _STATE = types.int64[::1]
 SIGNATURES = {
     "mover": types.int64(_STATE),
@@ -142,15 +139,3 @@ def unsettled(rules: Rules, state: State) -> bool:
 @inlined
 def heuristic(rules: Rules, state: State) -> float:
     return float(_heuristic(rules.heuristic, (state,)))
-
-
-@inlined
-def seen_by(viewer: int, owner: int, value: float) -> float:
-    """`owner`'s value as `viewer` sees it. The sign follows who moves, never the number of steps."""
-    return value if viewer == owner else -value
-
-
-@inlined
-def final_value(viewer: int, ending: int) -> float:
-    """1, 0 or -1: what a finished game is worth to `viewer`."""
-    return 0.0 if ending == DRAW else seen_by(viewer, ending, 1.0)

@@ -11,8 +11,6 @@ import numpy as np
 from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.cancelling import current_scope
 from sparring.compiled.jit import kernel
-from sparring.rules.calls import DRAW as DRAW
-from sparring.rules.calls import ONGOING as ONGOING
 from sparring.rules.calls import SIGNATURES, Rules
 from sparring.rules.compiling import compile_rule
 from sparring.rules.endgames import Endgames
@@ -39,6 +37,7 @@ class Game(ABC):
     """
 
     name: str
+    players: ClassVar[int] = 2
     board: tuple[int, int]
     """Rows and columns."""
     actions: int

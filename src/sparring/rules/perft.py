@@ -7,7 +7,8 @@ import numpy as np
 from sparring.arrays import Ints, Mask, State, States
 from sparring.compiled.jit import kernel
 from sparring.errors import UserError
-from sparring.rules.calls import ONGOING, Rules, legal_actions, mid_turn, outcome, play
+from sparring.rules.calls import Rules, legal_actions, mid_turn, outcome, play
+from sparring.rules.results import ONGOING
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game

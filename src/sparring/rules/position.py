@@ -10,8 +10,8 @@ from sparring.arrays import Cells, State, States
 from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.rules.batch import status, step, view
-from sparring.rules.calls import DRAW, ONGOING
 from sparring.rules.perft import perft
+from sparring.rules.results import DRAW, ONGOING
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game

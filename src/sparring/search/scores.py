@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.arrays import Ints, Mask
 from sparring.compiled.jit import kernel
-from sparring.rules.calls import final_value, seen_by
+from sparring.rules.results import score_of, seen_by
 
 OVER = 1000
 UNTIMED = 1
@@ -33,7 +33,7 @@ def backed_up(viewers: Ints, mid_turn: Mask, owners: Ints, scores: Ints) -> Ints
 @kernel
 def _final_scores(movers: Ints, outcomes: Ints, scores: Ints) -> None:
     for row in range(len(scores)):
-        scores[row] = OVER * final_value(movers[row], outcomes[row])
+        scores[row] = OVER * score_of(movers[row], outcomes[row])
 
 
 @kernel

@@ -9,8 +9,8 @@ from sparring.arrays import Floats, Mask, States
 from sparring.methods.base import Episodes
 from sparring.nets.distributions import softmax
 from sparring.rules.batch import step, view
-from sparring.rules.calls import DRAW
 from sparring.rules.contract import Game
+from sparring.rules.results import DRAW
 from sparring.training.run import MetricsLine
 from sparring.training.trainer import Round, Trainer
 

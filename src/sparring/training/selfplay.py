@@ -10,7 +10,7 @@ from sparring.methods.base import Episodes, Method
 from sparring.nets.distributions import Draws
 from sparring.players.base import Player
 from sparring.rules.batch import View, step, view
-from sparring.rules.calls import ONGOING
+from sparring.rules.results import ONGOING
 
 _MIXER = np.int64(6364136223846793005)
 

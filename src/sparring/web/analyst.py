@@ -12,8 +12,8 @@ from sparring.judge.solve import move_scores, position_scores, verdict_of
 from sparring.players.base import Opinion, Player
 from sparring.records.record import GameRecord
 from sparring.rules.batch import status
-from sparring.rules.calls import ONGOING, final_value, seen_by
 from sparring.rules.position import Position
+from sparring.rules.results import ONGOING, score_of, seen_by
 from sparring.rules.successors import after_actions
 
 
@@ -33,7 +33,7 @@ class Analyst(Player):
             return own
         after = after_actions(self.game, states)
         viewers, owners = status(self.game, states).movers[after.rows], status(self.game, after.states).movers
-        values = np.array(list(map(final_value, owners, after.outcomes)), np.float32)
+        values = np.array(list(map(score_of, owners, after.outcomes)), np.float32)
         if (ongoing := after.outcomes == ONGOING).any() and (
             found := self._player.opinion(after.states[ongoing])
         ):

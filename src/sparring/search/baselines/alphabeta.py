@@ -9,20 +9,9 @@ from numpy.typing import NDArray
 
 from sparring.arrays import Ints, Mask, States
 from sparring.compiled.jit import copy_row, inlined, kernel
-from sparring.rules.calls import (
-    ONGOING,
-    Rules,
-    final_value,
-    heuristic,
-    legal_actions,
-    mid_turn,
-    mover,
-    outcome,
-    play,
-    seen_by,
-    unsettled,
-)
+from sparring.rules.calls import Rules, heuristic, legal_actions, mid_turn, mover, outcome, play, unsettled
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING, score_of, seen_by
 from sparring.tasks import Task, run_tasks
 
 Doubles = NDArray[np.float64]
@@ -146,7 +135,7 @@ def _search(
         left -= level >= 0 and not goes_on
 
         if ending != ONGOING:
-            value = final_value(side, ending) * (WIN - level - 1)
+            value = score_of(side, ending) * (WIN - level - 1)
         elif level + 1 == LEVELS or not (left > 0 or goes_on or unsettled(rules, state)):
             value = heuristic(rules, state)
             cursor[CUT_SHORT] = 1

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from sparring.arrays import Ints, Mask, State, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import nth_true
-from sparring.rules.calls import DRAW, ONGOING, Rules, final_value, legal, mover, outcome, play
+from sparring.rules.calls import Rules, legal, mover, outcome, play
 from sparring.rules.contract import Game
+from sparring.rules.results import DRAW, ONGOING, score_of
 from sparring.tasks import Task, run_tasks
 
 EXPLORATION = 2.0  # For results from -1 to 1.
@@ -109,7 +110,7 @@ def _grow(
                 ending = DRAW
         tree[0, VISITS] += 1
         while node:
-            result = int(final_value(tree[node, CHOOSER], ending))
+            result = int(score_of(tree[node, CHOOSER], ending))
             tree[node, VISITS] += 1
             tree[node, TOTAL] += result
             if tree[node, PARENT] == 0:

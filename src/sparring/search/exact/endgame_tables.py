@@ -17,9 +17,9 @@ from sparring.arrays import Ints, Mask, States
 from sparring.errors import UserError
 from sparring.files import cache_folder, write_atomically
 from sparring.rules.batch import status
-from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
+from sparring.rules.results import ONGOING
 from sparring.search.exact.retrograde import Scores, Table, build_table, scores_of
 
 Progress = Callable[[str, float], None]

@@ -11,18 +11,9 @@ import numpy as np
 
 from sparring.arrays import Ints, Mask, State, States
 from sparring.compiled.jit import inlined, kernel
-from sparring.rules.calls import (
-    ONGOING,
-    Rules,
-    heuristic,
-    legal_actions,
-    mid_turn,
-    mover,
-    outcome,
-    play,
-    seen_by,
-)
+from sparring.rules.calls import Rules, heuristic, legal_actions, mid_turn, mover, outcome, play
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING, seen_by
 from sparring.search.baselines.alphabeta import Doubles, insert_by_key
 
 HORIZON = 500

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from sparring.arrays import Ints, States
 from sparring.compiled.jit import inlined, kernel
 from sparring.rules.batch import status, step, view
-from sparring.rules.calls import ONGOING, final_value, seen_by
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
+from sparring.rules.results import ONGOING, score_of, seen_by
 from sparring.threads import in_parallel
 
 WIN = 1000
@@ -132,7 +132,7 @@ def _a_turn_earlier(score: int) -> int:
 @kernel
 def _score_endings(movers: Ints, outcomes: Ints, scores: Scores) -> None:
     for row in range(len(scores)):
-        scores[row] = 0 if outcomes[row] == ONGOING else WIN * final_value(movers[row], outcomes[row])
+        scores[row] = 0 if outcomes[row] == ONGOING else WIN * score_of(movers[row], outcomes[row])
 
 
 @kernel

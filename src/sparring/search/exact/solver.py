@@ -6,8 +6,8 @@ import numpy as np
 
 from sparring.arrays import Ints, State
 from sparring.rules.batch import status
-from sparring.rules.calls import seen_by
 from sparring.rules.contract import Game
+from sparring.rules.results import seen_by
 from sparring.search.exact.null_window import (
     DEEPEST,
     HORIZON,

@@ -11,8 +11,8 @@ import numpy as np
 from sparring.arrays import Ints, Mask, States
 from sparring.errors import UserError
 from sparring.rules.batch import status
-from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING
 from sparring.rules.successors import Successors
 from sparring.search.exact.endgame_tables import endgame_scores
 from sparring.search.exact.null_window import new_table

@@ -9,8 +9,8 @@ import numpy as np
 
 from sparring.arrays import Ints, State, States
 from sparring.rules.batch import status
-from sparring.rules.calls import ONGOING
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING
 from sparring.rules.successors import after_actions
 from sparring.search.scores import backed_up, final_scores
 

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from sparring.arrays import Floats, Ints, Mask, State, States
 from sparring.compiled.jit import inlined, kernel
 from sparring.rules.batch import View, status
-from sparring.rules.calls import ONGOING, Rules, final_value, legal, mover, outcome, play, seen_by
+from sparring.rules.calls import Rules, legal, mover, outcome, play
 from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING, score_of, seen_by
 
 WIN = 100_000
 NODE = np.dtype(
@@ -124,7 +125,7 @@ def add_children(rules: Rules, walk: Walk, index: int, state: State) -> None:
             child.chooser, child.mover = node.mover, mover(rules, walk.spare)
             child.proven, child.waiting, child.value, child.score = ending != ONGOING, False, np.nan, 0
             if child.proven:
-                child.value = final_value(node.mover, ending)
+                child.value = score_of(node.mover, ending)
                 child.score = int(child.value) * WIN
 
 

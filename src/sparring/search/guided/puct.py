@@ -9,8 +9,9 @@ import numpy as np
 from sparring.arrays import Floats, Ints, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import view
-from sparring.rules.calls import Rules, play, seen_by
+from sparring.rules.calls import Rules, play
 from sparring.rules.contract import Game
+from sparring.rules.results import seen_by
 from sparring.search.guided.forest import WIN, Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
 
 MOST_NODES = 8_000_000  # 320 MB. A search stops there, whatever its budget.

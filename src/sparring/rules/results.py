@@ -1,0 +1,39 @@
+"""What a finished game is worth: a score for each player, from -1 to 1."""
+
+import numpy as np
+
+from sparring.arrays import Floats, Ints
+from sparring.compiled.jit import inlined, kernel
+
+# An outcome is one of these, or the number of the player who won.
+ONGOING, DRAW = -1, -2
+
+
+@inlined
+def score_of(player: int, outcome: int) -> float:
+    """1 to the winner, -1 to any other player, and 0 for a draw."""
+    return 0.0 if outcome == DRAW else 1.0 if outcome == player else -1.0
+
+
+def scores_by_player(outcomes: Ints, players: int) -> Floats:
+    """A row for each game and a column for each player. An unfinished game's row is NaN."""
+    scores = np.empty((len(outcomes), players), np.float32)
+    _fill_scores(np.ascontiguousarray(outcomes), scores)
+    return scores
+
+
+@inlined
+def seen_by(viewer: int, owner: int, value: float) -> float:
+    """`owner`'s value as `viewer` sees it. The sign follows who moves, never the number of steps.
+
+    This is the fast case of two players whose scores sum to 0: one number then stands for both scores.
+    Code that keeps a single value for a position declares that it relies on this by calling it.
+    """
+    return value if viewer == owner else -value
+
+
+@kernel
+def _fill_scores(outcomes: Ints, scores: Floats) -> None:
+    for game, outcome in enumerate(outcomes):
+        for player in range(scores.shape[1]):
+            scores[game, player] = np.nan if outcome == ONGOING else score_of(player, outcome)
