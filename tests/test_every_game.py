@@ -35,7 +35,7 @@ def test_random_play_keeps_the_contract_and_batches_agree_with_positions(game):
             assert (position.state == states[0]).all() and not batch.status(game, states).mid_turn[0]
         assert position.legal_moves() == []
         if outcomes[0] != sparring.ONGOING:
-            assert position.result == ("first", "second", "draw")[outcomes[0]]
+            assert position.result == {0: "first", 1: "second", sparring.DRAW: "draw"}[outcomes[0]]
             assert not batch.view(game, states).masks.any()
         assert game.position(position.text) == position == pickle.loads(pickle.dumps(position))
 
