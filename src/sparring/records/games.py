@@ -12,7 +12,7 @@ from sparring.errors import UserError
 from sparring.files import write_atomically
 from sparring.games import GameLike
 from sparring.games.checkers import Checkers
-from sparring.games.checkers_notation import RESULT
+from sparring.games.checkers.notation import RESULT
 from sparring.records.pdn import quoted, tidy_comment
 from sparring.records.reader import Reader, start_tag
 from sparring.records.record import GameRecord as GameRecord

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from sparring.errors import UserError
 from sparring.games.checkers import Checkers
-from sparring.games.checkers_notation import ROUTE, joined_hops, route_name, squares_in
+from sparring.games.checkers.notation import ROUTE, joined_hops, route_name, squares_in
 from sparring.records.pdn import Draft, Word
 from sparring.rules.contract import Game
 

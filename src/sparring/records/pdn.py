@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sparring.games.checkers_notation import MOVE_NUMBER, RESULT, ROUTE
+from sparring.games.checkers.notation import MOVE_NUMBER, RESULT, ROUTE
 
 DEEPEST_NESTING = 100
 

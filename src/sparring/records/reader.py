@@ -9,7 +9,7 @@ from itertools import pairwise
 from sparring.errors import UserError
 from sparring.games import BUILT_IN, named_game
 from sparring.games.checkers import Checkers
-from sparring.games.checkers_notation import TEN_BY_TEN
+from sparring.games.checkers.notation import TEN_BY_TEN
 from sparring.records.movetext import Movetext, has_checkers_move, movetext_of
 from sparring.records.pdn import Draft, Word, drafts_in
 from sparring.records.record import GameRecord

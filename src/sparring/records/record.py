@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sparring.games.checkers import Checkers
-from sparring.games.checkers_board import CLOCK
+from sparring.games.checkers.board import CLOCK
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from sparring.games.checkers_notation import TEN_BY_TEN, route_of
+from sparring.games.checkers.notation import TEN_BY_TEN, route_of
 
 ENGLISH = "21"
 GAME_TYPES = {  # PDN's numbers.

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sparring.arrays import State
 from sparring.errors import UserError
-from sparring.games.checkers_board import (
+from sparring.games.checkers.board import (
     BEYOND,
     BITS,
     FAR_ROW,

@@ -1,4 +1,4 @@
-"""English checkers. Each hop of a multi-jump is one action; `checkers_board` draws the bitboards."""
+"""English checkers. Each hop of a multi-jump is one action; `board.py` draws the bitboards."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from sparring.arrays import Cells, Mask, State
 from sparring.compiled.bits import count_bits, lowest_bit
 from sparring.compiled.jit import inlined, kernel
 from sparring.errors import UserError
-from sparring.games.checkers_board import (
+from sparring.games.checkers.board import (
     BEYOND,
     BITS,
     CELL_KINDS,
@@ -35,8 +35,8 @@ from sparring.games.checkers_board import (
     turned,
     write_cells,
 )
-from sparring.games.checkers_endgames import ENDGAMES
-from sparring.games.checkers_notation import (
+from sparring.games.checkers.endgames import ENDGAMES
+from sparring.games.checkers.notation import (
     SIDES,
     moves_meant,
     name_of_actions,
@@ -45,7 +45,7 @@ from sparring.games.checkers_notation import (
     square_of,
     write_fen,
 )
-from sparring.games.checkers_pieces import piece_view
+from sparring.games.checkers.pieces import piece_view
 from sparring.rules.batch import view
 from sparring.rules.contract import Game
 from sparring.rules.layout import Grid, Layout, Patterns, lines_on, shapes_on

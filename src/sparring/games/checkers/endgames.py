@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sparring.arrays import Ints, State, States
 from sparring.compiled.bits import count_bits, lowest_bit
 from sparring.compiled.jit import inlined, kernel
-from sparring.games.checkers_board import (
+from sparring.games.checkers.board import (
     CLOCK,
     KINGS,
     MINE,

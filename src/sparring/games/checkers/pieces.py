@@ -9,7 +9,7 @@ import numpy as np
 from sparring.arrays import Cells, Ints, States
 from sparring.compiled.bits import lowest_bit
 from sparring.compiled.jit import kernel
-from sparring.games.checkers_board import (
+from sparring.games.checkers.board import (
     BEYOND,
     CELL_KINDS,
     JUMPER_CELL,
