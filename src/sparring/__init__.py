@@ -3,6 +3,12 @@
 The public names are listed in `__init__.pyi`. Each loads on first use, so that `sparring --help` is quick.
 """
 
+from importlib import import_module
+
 import lazy_loader
 
+from sparring import display
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+display.load_painter = lambda: import_module("sparring.charts.notebook")

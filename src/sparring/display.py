@@ -1,22 +1,26 @@
-"""How notebooks reach `charts`, from the layers below it. Nothing loads until a notebook asks."""
+"""What the lower layers need to show themselves in a notebook. They cannot import `charts`, which draws."""
 
 import sys
-from types import ModuleType
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 
-def _notebook() -> ModuleType:
-    from sparring.charts import notebook
+class Painter(Protocol):
+    LivePanel: Callable[[], Callable[[Any], None]]
 
-    return notebook
+    def as_html(self, shown: Any) -> str: ...
+
+
+load_painter: Callable[[], Painter]
+"""Set by `sparring/__init__.py`, which runs before any other module."""
 
 
 class ShownInNotebooks:
     def _repr_html_(self) -> str:
-        return str(_notebook().as_html(self))
+        return load_painter().as_html(self)
 
 
-def notebook_progress() -> Any:
+def notebook_progress() -> Callable[[Any], None] | None:
     """A `progress` function that shows a run as it trains, or None outside a notebook."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return _notebook().LivePanel() if hasattr(shell, "kernel") else None
+    return load_painter().LivePanel() if hasattr(shell, "kernel") else None
