@@ -7,8 +7,8 @@ from importlib import import_module
 
 import lazy_loader
 
-from sparring import display
+from sparring.display import ShownInNotebooks
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-display.load_painter = lambda: import_module("sparring.charts.notebook")
+ShownInNotebooks.load_painter = lambda: import_module("sparring.charts.notebook")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 
 class Painter(Protocol):
@@ -11,16 +11,15 @@ class Painter(Protocol):
     def as_html(self, shown: Any) -> str: ...
 
 
-load_painter: Callable[[], Painter]
-"""Set by `sparring/__init__.py`, which runs before any other module."""
-
-
 class ShownInNotebooks:
+    load_painter: ClassVar[Callable[[], Painter]]
+    """Set by `sparring/__init__.py`, which runs before any other module."""
+
     def _repr_html_(self) -> str:
-        return load_painter().as_html(self)
+        return ShownInNotebooks.load_painter().as_html(self)
 
 
 def notebook_progress() -> Callable[[Any], None] | None:
     """A `progress` function that shows a run as it trains, or None outside a notebook."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return load_painter().LivePanel() if hasattr(shell, "kernel") else None
+    return ShownInNotebooks.load_painter().LivePanel() if hasattr(shell, "kernel") else None
