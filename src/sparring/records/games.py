@@ -1,4 +1,4 @@
-"""Reading and writing files of games: PDN for checkers, and the same shape for every other game."""
+"""Reading and writing files of games, in the shape of PGN and PDN: tags, then numbered moves."""
 
 import re
 import textwrap
@@ -11,12 +11,11 @@ from sparring import games
 from sparring.errors import UserError
 from sparring.files import write_atomically
 from sparring.games import GameLike
-from sparring.games.checkers import Checkers
-from sparring.games.checkers.notation import RESULT
-from sparring.records.pdn import quoted, tidy_comment
-from sparring.records.reader import Reader, start_tag
+from sparring.records.reader import Reader
 from sparring.records.record import GameRecord as GameRecord
+from sparring.records.syntax import quoted, tidy_comment
 from sparring.records.text import check_size, decode, read_text, with_plain_line_ends
+from sparring.rules.file_format import RESULT
 
 MOST_BYTES = 64 * 2**20
 MOST_GAMES = 500_000
@@ -26,7 +25,7 @@ LINE_WIDTH = 79
 def read_games(path: str | PathLike[str], game: GameLike | None = None) -> list[GameRecord]:
     """Every game in a file. A bad game has its `error` set, and the others are still read.
 
-    The games are of `game` if it is given, else of the built-in game in their Game tag, else of checkers.
+    The games are of `game` if it is given, else of the built-in game that their tags or moves show.
     """
     return _records_in(read_text(path, MOST_BYTES), game, str(path))
 
@@ -53,21 +52,13 @@ def _records_in(text: str, game: GameLike | None, source: str) -> list[GameRecor
     if len(records) > MOST_GAMES:
         raise UserError(f"There are more games in {source} than the limit of {MOST_GAMES:,}.")
     if not records and text.strip():
-        advice = " If they are not checkers, name their game." if game is None else ""
+        advice = f" If they are not {games.GAME_OF_PLAIN_FILES}, name their game." if game is None else ""
         raise UserError(f"Found no games in {source}.{advice}")
     return records
 
 
 def _tag_lines(record: GameRecord) -> str:
-    game, tags = record.game, dict(record.tags)
-    checkers = isinstance(game, Checkers)
-    if not checkers:
-        tags = {"Game": game.name, **tags}
-    if not start_tag(tags) and record.start != game.position():
-        if checkers:
-            tags["FEN"] = game.write_position(record.start.state, [])
-        else:
-            tags["Position"] = record.start.text
+    tags = record.game.file_format.tags_to_write(record.tags, record.start)
     for name in tags:
         if not re.fullmatch(r"\w+", name):
             raise UserError(f"A tag's name is made of letters, digits and _, unlike {name!r}.")

@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sparring.games.checkers import Checkers
-from sparring.games.checkers.board import CLOCK
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
 
-# The first score is the first player's, so in checkers 1-0 is a win for Black.
+# The first score is the first player's, whatever that player's colour.
 RESULT_TAGS = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2", None: "*"}
 
 PerMove = Mapping[int, str] | Sequence[str]
@@ -61,12 +59,10 @@ class GameRecord:
 
 
 def played_on(position: Position) -> Position:
-    """The position with no draw by repetition or by the 40-move rule: players must claim those."""
+    """The position with no draw that players must claim, such as one by repetition."""
     fresh = Position(position.game, position.state)
-    if isinstance(position.game, Checkers) and fresh.result == "draw":
-        state = position.state
-        state[CLOCK] = 0
-        return Position(position.game, state)
+    if fresh.result == "draw":
+        return Position(position.game, position.game.file_format.without_claims(position.state))
     return fresh
 
 

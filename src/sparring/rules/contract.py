@@ -14,6 +14,7 @@ from sparring.compiled.jit import kernel
 from sparring.rules.calls import SIGNATURES, Rules
 from sparring.rules.compiling import compile_rule
 from sparring.rules.endgames import Endgames
+from sparring.rules.file_format import FileFormat
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
@@ -139,6 +140,10 @@ class Game(ABC):
     def write_position(self, start: State, moves: Sequence[str]) -> str:
         """The inverse of `read_position`."""
         return " ".join(moves)
+
+    @property
+    def file_format(self) -> FileFormat:
+        return FileFormat(self)
 
     def repetition_key(self, state: State) -> Hashable:
         """What must be equal for a position to count as repeated."""

@@ -16,6 +16,7 @@ from sparring.games.checkers.board import (
     PLACES,
     QUIET_TURNS_TO_DRAW,
 )
+from sparring.rules.file_format import MOVE_NUMBER, RESULT
 
 SIDES = ("Black", "White")
 TEN_BY_TEN = "International draughts (10x10)"
@@ -23,8 +24,6 @@ TEN_BY_TEN = "International draughts (10x10)"
 SQUARE = r"(?:[0-9]{1,2}(?![0-9])|[a-h][1-8](?![0-9]))"
 SEPARATOR = r"[-x:\u00d7\u2010-\u2015\u2212]"
 ROUTE = rf"{SQUARE}(?:\s{{0,3}}{SEPARATOR}\s{{0,3}}{SQUARE}|[a-h][1-8]){{1,20}}"
-MOVE_NUMBER = r"[0-9]{1,5}[ ]?[.\u2026](?:[ ]?[.\u2026]){0,5}"
-RESULT = r"(?:1/2[ ]?-[ ]?1/2|\u00bd-\u00bd|0\.5-0\.5|[012]-0|0-[12]|1-1|\*)(?![-\w])"
 
 _MOVE = re.compile(rf"\s*({ROUTE})[\s!?*.]*", re.IGNORECASE)
 _WORDS = re.compile(rf"\{{[^{{}}]*\}}|{RESULT}|{MOVE_NUMBER}|\.+|({ROUTE}[^\s,;{{]*|[^\s,;]+)", re.IGNORECASE)

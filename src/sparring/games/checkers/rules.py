@@ -45,6 +45,7 @@ from sparring.games.checkers.notation import (
     square_of,
     write_fen,
 )
+from sparring.games.checkers.pdn import PDN
 from sparring.games.checkers.pieces import piece_view
 from sparring.rules.batch import view
 from sparring.rules.contract import Game
@@ -202,6 +203,10 @@ class Checkers(Game):
 
     def write_position(self, start: State, moves: Sequence[str]) -> str:
         return " ".join(moves if start.tolist() == self.start() else [write_fen(start), *moves])
+
+    @property
+    def file_format(self) -> PDN:
+        return PDN(self)
 
     def repetition_key(self, state: State) -> bytes:
         return state[:CLOCK].tobytes()

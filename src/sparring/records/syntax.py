@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cache
 
-from sparring.games.checkers.notation import MOVE_NUMBER, RESULT, ROUTE
+from sparring.rules.file_format import MOVE_NUMBER, RESULT, FileFormat, Word
 
 DEEPEST_NESTING = 100
 
@@ -14,11 +14,16 @@ _USUAL_TAGS = (
 )
 _TAG_NAMES = {name.lower(): name for name in _USUAL_TAGS.split()}
 _TAG_START = r"""\[[ \t]*\w+[ \t]*["\u201c]"""
-_TOKEN = re.compile(
-    rf"""(?P<result>{RESULT})
+_BRACKET = re.compile(rf"[(){{}}]|^[ \t]*{_TAG_START}", re.MULTILINE)
+
+
+@cache
+def _token_pattern(start: str, move: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?P<start>{start})
+    |(?P<result>{RESULT})
     |(?P<number>{MOVE_NUMBER})
-    |(?P<fen>[BWR]:[BWR][-KBWRHJF0-9,:]{{0,300}}\.?(?!\S))
-    |(?P<word>(?:{ROUTE}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]\x1a]*;?)
+    |(?P<word>(?:{move}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]\x1a]*;?)
     |\[[ \t]*(?P<name>\w+)[ \t]*(?P<tag>
         "(?P<escaped>(?:[^"\\\n]|\\.)*+)"[ \t]*\]
         |["\u201c](?P<loose>.*?)(?:["\u201d][ \t]*\]|["\u201d\]]?$))
@@ -28,16 +33,8 @@ _TOKEN = re.compile(
     |(?P<opening>[({{])
     |"(?P<quoted>(?:[^"\\\n]|\\.){{0,200}}+)"
     |[%\#;].*""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
-_BRACKET = re.compile(rf"[(){{}}]|^[ \t]*{_TAG_START}", re.MULTILINE)
-
-
-class Word(NamedTuple):
-    text: str
-    line: int
-    kind: str = "word"
-    """`word`, `quoted` (a move to take to the letter), `number` or `comment`."""
+        re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+    )
 
 
 @dataclass
@@ -54,10 +51,10 @@ class Draft:
     numbered: bool = False
 
 
-def drafts_in(text: str) -> Iterator[Draft]:
+def drafts_in(text: str, form: FileFormat) -> Iterator[Draft]:
     """A game ends at its result, at the next tags, or where the move numbers start again."""
     draft, last_line = Draft(1), 0
-    for kind, value, line, name in _tokens(text):
+    for kind, value, line, name in _tokens(text, form):
         if _begins_game(draft, kind, value, name, line - last_line):
             yield draft
             draft = Draft(line)
@@ -91,11 +88,11 @@ def _begins_game(draft: Draft, kind: str, value: str, name: str, lines_down: int
     return False
 
 
-def _tokens(text: str) -> Iterator[tuple[str, str, int, str]]:
+def _tokens(text: str, form: FileFormat) -> Iterator[tuple[str, str, int, str]]:
     """Each token's kind, value and line, and its name if it is a tag."""
     position = counted = 0
-    line = 1
-    while found := _TOKEN.search(text, position):
+    line, pattern = 1, _token_pattern(form.start_pattern, form.move_pattern)
+    while found := pattern.search(text, position):
         start, position = found.span()
         line += text.count("\n", counted, start)
         counted, kind = start, found.lastgroup
@@ -106,8 +103,8 @@ def _tokens(text: str) -> Iterator[tuple[str, str, int, str]]:
             yield "tag", value, line, _TAG_NAMES.get(found["name"].lower(), found["name"])
         elif kind == "unquoted":
             yield "tag", found[kind].strip("' \t"), line, _TAG_NAMES[found["usual"].casefold()]
-        elif kind == "fen":
-            yield "tag", found[0], line, "FEN"
+        elif kind == "start":
+            yield "tag", found[0], line, form.start_tag
         elif kind == "quoted":
             yield kind, _unescaped(found[kind]), line, ""
         elif kind == "opening":

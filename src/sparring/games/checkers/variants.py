@@ -43,3 +43,7 @@ def looks_ten_by_ten(moves: Sequence[str], from_start: bool) -> bool:
     large = sum(32 < max(route_of(move), default=0) <= 50 for move in moves)
     opening = route_of(moves[0]) if from_start else ()
     return large >= 3 or (len(opening) == 2 and 31 <= opening[0] <= 35 and 26 <= opening[1] <= 30)
+
+
+def refusal(variant: str) -> str:
+    return f"This is {variant}, and only English checkers (8x8) can be read"
