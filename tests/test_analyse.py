@@ -46,6 +46,9 @@ def test_a_multi_jump_has_the_product_of_its_hops():
 
 def test_the_expected_line_is_in_whole_moves():
     class Planner(Even):
+        def act(self, states, rng):
+            return np.full(len(states), 3)
+
         def opinion(self, states):
             return Opinion(**{**vars(super().opinion(states)), "lines": [[3, 2, 3]]})
 

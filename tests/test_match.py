@@ -5,8 +5,8 @@ import pytest
 from solver_toys import RING, Ring
 
 import sparring
-from sparring.judge import arena
 from sparring.judge.intervals import Evidence, score_interval
+from sparring.players import turns
 
 
 def first_move(position):
@@ -53,7 +53,7 @@ def test_a_third_repetition_draws():
 
 
 def test_an_endless_game_is_cut_off(monkeypatch):
-    monkeypatch.setattr(arena, "LONGEST_GAME", 100)
+    monkeypatch.setattr(turns, "LONGEST_GAME", 100)
     result = sparring.match(RING, first_move, first_move, 2, opening_moves=0)
     assert (result.draws, result.mean_length, result.cut_off) == (2, 100, 2)
 

@@ -8,9 +8,10 @@ import sparring
 from sparring.agents.agent import Agent, Reading
 from sparring.nets.networks import Shape, build_network
 from sparring.players.agent_search import SearchPlayer
-from sparring.players.repeats import minding_repeats, times_seen_in
+from sparring.players.repeats import avoiding_repeats
 from sparring.rules.batch import random_walk, starts
-from sparring.rules.position import Position, stack
+from sparring.rules.game_batch import GameBatch
+from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort, exact_scores
 from sparring.search.guided.gumbel import halving_schedule
 
@@ -87,8 +88,8 @@ def test_a_winning_move_that_repeats_counts_for_less_and_a_losing_one_is_kept():
     for move in ("1-5", "32-28", "5-1", "28-32"):
         position = position.play(move)
     again, fresh = (position.options()[move].actions[0] for move in ("1-5", "1-6"))
-    values = np.full((3, CHECKERS.actions), np.nan, np.float32)
-    values[:, again], values[:, fresh] = (0.8, 0.8, -0.2), (0.5, 0.3, -0.3)
-    seen = times_seen_in([position] * 3)
-    chosen = minding_repeats(CHECKERS, stack([position] * 3), np.full(3, again), values, seen)
-    assert chosen.tolist() == [fresh, again, again]
+    values = np.full((4, CHECKERS.actions), np.nan, np.float32)
+    values[:, again], values[:, fresh] = (0.8, 0.8, -0.2, 1), (0.5, 0.3, -0.3, 0.9)
+    games = GameBatch.from_positions([position] * 4)
+    chosen = avoiding_repeats(games, np.arange(4), np.full(4, again), values)
+    assert chosen.tolist() == [fresh, again, again, again]

@@ -1,7 +1,5 @@
 """Any game as a PettingZoo AEC environment."""
 
-from collections import Counter
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -9,10 +7,11 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
-from sparring.rules.batch import starts, status, step, view
+from sparring.rules.batch import view
 from sparring.rules.contract import Game
+from sparring.rules.game_batch import GameBatch
 from sparring.rules.picture import Square
-from sparring.rules.results import DRAW, ONGOING, score_of
+from sparring.rules.results import ONGOING
 
 try:
     from gymnasium import spaces
@@ -21,7 +20,6 @@ try:
 except ModuleNotFoundError as error:
     raise UserError("PettingZoo is not installed. Run: pip install 'sparring[pettingzoo]'") from error
 
-AGENTS = ("player_0", "player_1")
 RENDER_MODES = ("ansi",)
 
 
@@ -33,21 +31,23 @@ def pettingzoo_env(game: GameLike, render_mode: str | None = None) -> Any:
 
 
 class GameEnv(AECEnv):  # type: ignore[misc]
-    """Both agents observe the cells as the mover sees them; only the mover's action mask has ones."""
+    """All agents observe the cells as the mover sees them; only the mover's action mask has ones."""
 
     def __init__(self, game: Game, render_mode: str | None) -> None:
         super().__init__()
         self.game, self.render_mode = game, render_mode
         self.metadata = {"name": game.name, "render_modes": list(RENDER_MODES), "is_parallelizable": False}
-        self.possible_agents = list(AGENTS)
+        self.possible_agents = [f"player_{number}" for number in range(game.players)]
         highest = (np.array(game.layout.kinds) - 1).astype(np.uint8)
-        self.action_spaces: dict[str, Any] = {agent: spaces.Discrete(game.actions) for agent in AGENTS}
+        self.action_spaces: dict[str, Any] = {
+            agent: spaces.Discrete(game.actions) for agent in self.possible_agents
+        }
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=spaces.Box(np.zeros_like(highest), highest, dtype=np.uint8),
                 action_mask=spaces.Box(0, 1, (game.actions,), np.int8),
             )
-            for agent in AGENTS
+            for agent in self.possible_agents
         }
 
     def observation_space(self, agent: str) -> Any:
@@ -57,18 +57,17 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self.agents = list(AGENTS)
-        self.rewards = dict.fromkeys(AGENTS, 0.0)
-        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
-        self.terminations = dict.fromkeys(AGENTS, False)
-        self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
-        self._occurrences: Counter[Hashable] = Counter()
-        self._state = starts(self.game, 1)
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._batch = GameBatch.from_positions([self.game.position()])
         self._arrive()
 
     def observe(self, agent: str) -> dict[str, Any]:
-        mask = self._seen.masks[0] & (agent == AGENTS[self._seen.movers[0]])
+        mask = self._seen.masks[0] & (agent == self.possible_agents[self._seen.movers[0]])
         return {"observation": self._seen.cells[0].copy(), "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
@@ -79,14 +78,14 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if action not in legal:
             raise UserError(f"Illegal action {action!r} by {self.agent_selection}. Legal actions: {legal}.")
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._state = step(self.game, self._state, np.full(1, action, np.int64))[0]
+        self._batch.play(self._batch.ongoing, np.full(1, action, np.int64))
         self._arrive()
         self._accumulate_rewards()
 
     def render(self) -> str | None:
         if self.render_mode is None:
             return None
-        picture = self.game.draw(self._state[0].copy())
+        picture = self.game.draw(self._batch.states[0].copy())
         rows = [[_symbol(square) for square in row] for row in picture.squares]
         width = max(len(symbol) for row in rows for symbol in row)
         lines = [" ".join(symbol.rjust(width) for symbol in row) for row in rows]
@@ -96,17 +95,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """There is nothing to release."""
 
     def _arrive(self) -> None:
-        self._seen, found = view(self.game, self._state), status(self.game, self._state)
-        self.agent_selection = AGENTS[found.movers[0]]
-        ending = int(found.outcomes[0])
-        if ending == ONGOING and self.game.repetitions_to_draw and not found.mid_turn[0]:
-            key = self.game.repetition_key(self._state[0])
-            self._occurrences[key] += 1
-            ending = DRAW if self._occurrences[key] >= self.game.repetitions_to_draw else ONGOING
-        if ending != ONGOING:
+        self._seen = view(self.game, self._batch.states)
+        self.agent_selection = self.possible_agents[self._seen.movers[0]]
+        if self._batch.outcomes[0] != ONGOING:
             self._seen.masks[:] = False
-            self.rewards = {agent: score_of(player, ending) for player, agent in enumerate(AGENTS)}
-            self.terminations = dict.fromkeys(AGENTS, True)
+            self.rewards = dict(zip(self.agents, self._batch.scores[0].tolist(), strict=True))
+            self.terminations = dict.fromkeys(self.agents, True)
 
 
 def _symbol(square: Square) -> str:

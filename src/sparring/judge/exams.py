@@ -11,14 +11,13 @@ import numpy as np
 from sparring.arrays import States
 from sparring.errors import UserError
 from sparring.games import BUILT_IN
-from sparring.judge.arena import Arena
-from sparring.judge.openings import Openings
 from sparring.players.simple import Punisher
-from sparring.players.turns import replayed
+from sparring.players.turns import play_out
 from sparring.records.positions import UNKNOWN, Values, read_positions
 from sparring.rules.batch import status, view
 from sparring.rules.contract import Game
-from sparring.rules.position import Position, stack
+from sparring.rules.game_batch import GameBatch
+from sparring.rules.position import Position, replayed, stack
 from sparring.rules.successors import Successors, after_actions
 from sparring.search.exact.endgame_tables import endgame_positions
 from sparring.search.exact.sources import Effort, successor_scores
@@ -108,9 +107,9 @@ def whole_game_exam(game: Game) -> Exam | None:
 def _late_exam(game: Game, progress: Progress | None) -> Exam:
     """Positions a few turns from the end of seeded weak games, where every action is solved quickly."""
     rng, weak, zeros = np.random.default_rng(0), Punisher(game), np.zeros(LATE_GAMES, np.int64)
-    arena = Arena(game, Openings(1, []), zeros)
-    arena.play_out((weak, weak), zeros, rng)
-    cuts = (arena.actions(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(LATE_GAMES))
+    games = GameBatch.from_positions([game.position()] * LATE_GAMES)
+    play_out([weak] * game.players, games, zeros, rng)
+    cuts = (games.actions_of(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(LATE_GAMES))
     positions = list(dict.fromkeys(replayed(game.position(), actions) for actions in cuts))
     states = stack(positions)
     after = after_actions(game, states)

@@ -17,9 +17,10 @@ from sparring.judge.exams import packaged_exam as packaged_exam
 from sparring.judge.requests import check_seed, watched
 from sparring.players import PlayerLike
 from sparring.players.base import Player
-from sparring.players.turns import take_turns
+from sparring.players.turns import play_turn
 from sparring.records.positions import UNKNOWN
 from sparring.rules.batch import status
+from sparring.rules.game_batch import NO_ACTION, GameBatch
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores
 from sparring.search.scores import backed_up
 from sparring.tasks import Progress
@@ -129,12 +130,14 @@ def _values_around_moves(
     before = exam.values[rows].astype(np.int64)
     if len(missing := np.flatnonzero(before == UNKNOWN)):
         before[missing] = np.sign(solved(states, missing))
-    turns, reached = take_turns(player, states, rng, lambda index: exam.position_of(int(rows[index])))
+    games = GameBatch(game, states, lambda index: exam.position_of(int(rows[index])))
+    play_turn(player, games, rng)
+    turns = games.actions
     after = exam.action_values[rows, turns[:, 0]].astype(np.int64)
-    after[(turns[:, 1:] >= 0).any(axis=1)] = UNKNOWN  # A later hop can still spoil a good first one.
+    after[(turns[:, 1:] != NO_ACTION).any(axis=1)] = UNKNOWN  # A later hop can still spoil a good first one.
     after[before == -1] = -1
     if len(missing := np.flatnonzero(after == UNKNOWN)):
         viewers, _, mid_turn = status(game, states[missing])
-        owners = status(game, reached[missing]).movers
-        after[missing] = np.sign(backed_up(viewers, mid_turn, owners, solved(reached, missing)))
+        owners = games.movers[missing]
+        after[missing] = np.sign(backed_up(viewers, mid_turn, owners, solved(games.states, missing)))
     return before, after

@@ -5,9 +5,9 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.judge.requests import seat_tags
 from sparring.players.base import Player
-from sparring.players.repeats import times_seen_in
-from sparring.players.turns import replayed, take_turns
+from sparring.players.turns import play_turn
 from sparring.records.record import GameRecord
+from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 
 
@@ -48,7 +48,6 @@ class HumanGame:
         return GameRecord.from_position(self.position, tags)
 
     def _chosen(self, sample: bool) -> Position:
-        position = self.position
-        seen = times_seen_in([position]) if position.game.repetitions_to_draw else None
-        turns, _ = take_turns(self.player, position.state[None], self._rng, lambda _: position, sample, seen)
-        return replayed(position, turns[0])
+        games = GameBatch.from_positions([self.position])
+        play_turn(self.player, games, self._rng, sample=sample)
+        return games.position(0)

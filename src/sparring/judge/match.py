@@ -10,13 +10,13 @@ from sparring.arrays import Ints
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
-from sparring.judge.arena import Arena
 from sparring.judge.intervals import Evidence, score_interval
 from sparring.judge.openings import openings
 from sparring.judge.requests import check_seed, fresh_path, seat_tags, watched
 from sparring.players import PlayerLike
+from sparring.players.turns import play_out
 from sparring.records.games import GameRecord, write_games
-from sparring.rules.results import DRAW
+from sparring.rules.game_batch import GameBatch
 from sparring.tasks import Progress
 
 MOST_GAMES = 100_000
@@ -81,14 +81,16 @@ def match(
     players = watched(a, rules, progress), watched(b, rules, progress)
     trials, seats = np.divmod(np.arange(games), 1 if a_first else 2)
     book = openings(rules, int(trials[-1]) + 1, opening_moves, seed)
-    arena = Arena(rules, book, trials % book.size)
-    arena.play_out(players, seats, np.random.default_rng([seed, stream, 1]), sample, progress)
+    batch = GameBatch.from_positions([rules.position()] * games)
+    for turns in book.turns:
+        batch.replay(turns[trials % book.size])
+    cut_off = play_out(players, batch, seats, np.random.default_rng([seed, stream, 1]), sample, progress)
     names = players[0].name, players[1].name
     if path:
-        _save(path, arena, names, seats)
+        _save(path, batch, names, seats)
 
-    points = np.where(arena.outcomes == DRAW, 0.5, arena.outcomes == seats)
-    played = [arena.actions(row).tobytes() for row in range(games)]
+    points = (batch.scores[np.arange(games), seats].astype(np.float64) + 1) / 2
+    played = [batch.actions_of(row).tobytes() for row in range(games)]
     distinct_trials = set(played) if a_first else set(zip(played[::2], played[1::2], strict=False))
     by_trial = np.bincount(trials, points) / np.bincount(trials)
     evidence = Evidence(float(points.mean()), float(by_trial.var()), max(len(distinct_trials), 1))
@@ -105,8 +107,8 @@ def match(
         distinct_games=len(set(played)),
         openings=book.size,
         opening_moves=len(book.turns),
-        mean_length=float(arena.lengths.mean()),
-        cut_off=int(arena.cut_off.sum()),
+        mean_length=float(batch.turns_played.mean()),
+        cut_off=cut_off,
         evidence=evidence,
     )
 
@@ -115,10 +117,10 @@ def _tally(points: np.ndarray) -> Tally:
     return Tally(*(int((points == worth).sum()) for worth in (1, 0.5, 0)))
 
 
-def _save(path: Path, arena: Arena, names: tuple[str, str], seats: Ints) -> None:
+def _save(path: Path, batch: GameBatch, names: tuple[str, str], seats: Ints) -> None:
     def record(row: int) -> GameRecord:
-        seated = seat_tags(arena.game, names[::-1] if seats[row] else names)
+        seated = seat_tags(batch.game, names[::-1] if seats[row] else names)
         tags = {"Event": "sparring match", "Round": row + 1, **seated}
-        return GameRecord.from_position(arena.position(row), tags)
+        return GameRecord.from_position(batch.position(row), tags)
 
     write_games(path, map(record, range(len(seats))))

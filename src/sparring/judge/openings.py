@@ -9,9 +9,10 @@ import numpy as np
 from sparring.arrays import Ints, State
 from sparring.errors import UserError
 from sparring.players.simple import Uniform
-from sparring.players.turns import take_turns
+from sparring.players.turns import play_turn
 from sparring.rules.batch import starts, status
 from sparring.rules.contract import Game
+from sparring.rules.game_batch import GameBatch
 from sparring.rules.results import ONGOING
 from sparring.search.exact.null_window import new_table
 from sparring.search.exact.solver import Solution
@@ -54,9 +55,10 @@ def _drawn(game: Game, wanted: int, moves: int, seed: int, undecided: bool) -> O
     states = starts(game, 2 * wanted + min(10 * wanted + 500, 20_000))  # Many to spare, for repeats.
     turns: list[Ints] = []
     for _ in range(moves):
-        turn, states = take_turns(chance, states, rng)
-        alive = status(game, states).outcomes == ONGOING
-        states, turns = states[alive], [earlier[alive] for earlier in (*turns, turn)]
+        games = GameBatch(game, states)
+        play_turn(chance, games, rng)
+        alive = games.outcomes == ONGOING
+        states, turns = games.states[alive], [earlier[alive] for earlier in (*turns, games.actions)]
         if not len(states):
             break
     distinct = {state.tobytes(): row for row, state in enumerate(states)}.values()

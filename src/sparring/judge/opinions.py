@@ -8,9 +8,8 @@ import numpy as np
 
 from sparring.arrays import State
 from sparring.players.base import Player
-from sparring.players.turns import replayed
 from sparring.rules.batch import step
-from sparring.rules.position import Position
+from sparring.rules.position import Position, replayed
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,9 @@ def thoughts(player: Player, positions: Sequence[Position]) -> list[Thought]:
             before = states[row_of[index, begun[:-1]]]
             row_of[index, begun] = len(states)
             states.append(step(player.game, before[None], np.array(begun[-1:]))[0][0])
-    if (opinion := player.opinion(np.array(states))) is None:
-        return [Thought(choice, None, {}, {}, []) for choice in player.choose(positions, seed=0)]
+    opinion, choices = player.opinion(np.array(states)), player.choose(positions, seed=0)
+    if opinion is None:
+        return [Thought(choice, None, {}, {}, []) for choice in choices]
 
     found = []
     for index, (position, moves) in enumerate(zip(positions, options, strict=True)):
@@ -71,11 +71,11 @@ def thoughts(player: Player, positions: Sequence[Position]) -> list[Thought]:
         value = float(opinion.values[root])
         found.append(
             Thought(
-                choice=line[0] if line else max(chances, key=chances.__getitem__),
+                choice=choices[index],
                 value=None if isnan(value) else value,
                 probabilities={name: float(np.prod(hops)) for name, hops in chances.items()},
                 values=values,
-                line=line,
+                line=line if line[:1] == [choices[index]] else [],
             )
         )
     return found

@@ -6,32 +6,30 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.file import load_agent
-from sparring.arrays import Ints, States
+from sparring.arrays import Floats, Ints, States
 from sparring.nets.distributions import draw, softmax
 from sparring.players.agent_search import SearchPlayer
 from sparring.players.base import Opinion, Player
-from sparring.players.repeats import TimesSeen, minding_repeats
+from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import view
 from sparring.rules.contract import Game
 from sparring.search.guided.forest import Evaluation
 from sparring.threads import in_parallel, shares
 
 
-class AgentPlayer(Player):
+class AgentPlayer(RepetitionAware):
     """Plays the network's best action, with no tree search."""
 
     def __init__(self, agent: Agent, name: str) -> None:
         super().__init__(agent.game, name)
         self.agent = agent
 
-    def act(self, states: States, rng: np.random.Generator) -> Ints:
-        return np.concatenate([part.logits.argmax(axis=1) for part in self._evaluate(states, hasty=True)])
-
-    def act_in_games(self, states: States, rng: np.random.Generator, seen: TimesSeen) -> Ints:
-        opinion = self.opinion(states)
-        return minding_repeats(
-            self.game, states, opinion.probabilities.argmax(axis=1), opinion.action_values, seen
-        )
+    def best_actions(self, states: States) -> tuple[Ints, Floats | None]:
+        # Only a hasty evaluation puts a proven win, which is discounted, above every estimate.
+        parts = self._evaluate(states, hasty=True)
+        known = [part.action_values for part in parts if part.action_values is not None]
+        actions = np.concatenate([part.logits.argmax(axis=1) for part in parts])
+        return actions, np.concatenate(known) if known else None
 
     def sample(self, states: States, rng: np.random.Generator) -> Ints:
         return draw(np.concatenate([part.logits for part in self._evaluate(states, hasty=True)]), rng).actions

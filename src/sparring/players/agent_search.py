@@ -7,9 +7,9 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.arrays import Floats, Ints, States
-from sparring.players.base import Opinion, Player
+from sparring.players.base import Opinion
 from sparring.players.budget import read_budget
-from sparring.players.repeats import TimesSeen, minding_repeats
+from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import View, view
 from sparring.search.guided.forest import Backup, Evaluation
 from sparring.search.guided.puct import Found, Style, search
@@ -20,7 +20,7 @@ EXPANSIONS_A_BATCH = 20_000  # Trees that are searched together stay in the proc
 PRIOR_TEMPERATURE = 0.35  # For a value network, priors are softmax(q / this).
 
 
-class SearchPlayer(Player):
+class SearchPlayer(RepetitionAware):
     def __init__(self, agent: Agent, name: str, budget: str) -> None:
         super().__init__(agent.game, name)
         expansions, seconds = read_budget(budget, name, "node expansions", MOST_EXPANSIONS)
@@ -32,27 +32,29 @@ class SearchPlayer(Player):
             )
         else:
             self.style = Style(1.5, 0.7, Backup(proofs=True))
-
-    def act(self, states: States, rng: np.random.Generator) -> Ints:
-        return self._decide(states)[0]
-
-    def act_in_games(self, states: States, rng: np.random.Generator, seen: TimesSeen) -> Ints:
-        return minding_repeats(self.game, states, *self._decide(states), seen)
+        self._last_opinion: dict[bytes, tuple[int, Floats]] = {}
 
     def opinion(self, states: States) -> Opinion:
         """Probabilities are shares of the search's visits; a proven win takes them all."""
         actions, visits, action_values, lines = self._search(states)
+        self._last_opinion = {
+            state.tobytes(): (actions[row], action_values[row]) for row, state in enumerate(states)
+        }
         chosen = np.arange(len(states)), actions
         values = action_values[chosen]
         visits[(values == 1) | (visits[chosen] == 0)] = 0
         visits[chosen] = visits[chosen].clip(min=1)
         return Opinion(visits / visits.sum(axis=1, keepdims=True), action_values, values, lines)
 
-    def _decide(self, states: States) -> tuple[Ints, Floats]:
-        """Actions and action values. A lone action is played without a search."""
+    def best_actions(self, states: States) -> tuple[Ints, Floats]:
+        """A lone action needs no search, nor does a state that was searched for the last opinion."""
         masks = view(self.game, states).masks
         actions, has_choice = masks.argmax(axis=1), masks.sum(axis=1) > 1
         action_values = np.full(masks.shape, np.nan, np.float32)
+        searched = self._last_opinion
+        for row in np.flatnonzero(has_choice):
+            if found := searched.get(states[row].tobytes()):
+                (actions[row], action_values[row]), has_choice[row] = found, False
         if has_choice.any():
             actions[has_choice], _, action_values[has_choice], _ = self._search(states[has_choice])
         return actions, action_values

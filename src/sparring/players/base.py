@@ -8,10 +8,10 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints, States
 from sparring.errors import UserError
-from sparring.players.repeats import TimesSeen, times_seen_in
-from sparring.rules.batch import status, step
+from sparring.players.turns import play_turn
 from sparring.rules.contract import Game
-from sparring.rules.position import Position, stack
+from sparring.rules.game_batch import GameBatch
+from sparring.rules.position import Position
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Opinion:
 
 
 class Player(ABC):
+    """A subclass writes `act`, and `opinion` if it has one. Whole moves come from `turns.play_turn`."""
+
     def __init__(self, game: Game, name: str) -> None:
         self.game = game
         self.name = name
@@ -37,10 +39,6 @@ class Player(ABC):
     def act(self, states: States, rng: np.random.Generator) -> Ints:
         """A legal action for each unfinished state. Safe to call from several threads."""
 
-    def act_in_games(self, states: States, rng: np.random.Generator, seen: TimesSeen) -> Ints:
-        """Like `act`, where repetition draws and `seen` knows each game's past."""
-        return self.act(states, rng)
-
     def opinion(self, states: States) -> Opinion | None:
         """Probabilities and values for unfinished states, from a player that has them."""
         return None
@@ -48,6 +46,10 @@ class Player(ABC):
     def sample(self, states: States, rng: np.random.Generator) -> Ints:
         """Like `act`, but drawn from the player's policy where it has one."""
         return self.act(states, rng)
+
+    def act_in_games(self, games: GameBatch, rows: Ints, rng: np.random.Generator, sample: bool) -> Ints:
+        """All that `play_turn` asks of a player. One that needs the games' history overrides it."""
+        return (self.sample if sample else self.act)(games.states.take(rows, axis=0), rng)
 
     def choose(self, positions: Sequence[Position], seed: int | None = None) -> list[str]:
         """One whole move for each position, computed as a batch."""
@@ -58,21 +60,12 @@ class Player(ABC):
                 raise UserError(f"There is no move to choose in {position.text!r}: the game is over.")
         if not positions:
             return []
-        rng = np.random.default_rng(seed)
-        states = first_states = stack(positions)
-        moves: list[list[int]] = [[] for _ in positions]
-        rows = np.arange(len(positions))
-        while len(rows):
-            if self.game.repetitions_to_draw and states is first_states:
-                actions = self.act_in_games(states, rng, times_seen_in(positions))
-            else:
-                actions = self.act(states, rng)
-            for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-                moves[row].append(action)
-            states, _ = step(self.game, states, actions)
-            unfinished = status(self.game, states).mid_turn
-            states, rows = states[unfinished], rows[unfinished]
-        return [self.game.move_name(state, move) for state, move in zip(first_states, moves, strict=True)]
+        games = GameBatch.from_positions(positions)
+        play_turn(self, games, np.random.default_rng(seed))
+        return [
+            self.game.move_name(position.state, games.actions_of(row).tolist())
+            for row, position in enumerate(positions)
+        ]
 
     def __repr__(self) -> str:
         return f"<player {self.name} at {self.game.name}>"

@@ -1,6 +1,6 @@
 """One position, with whole moves in the game's own notation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.rules.batch import status, step, view
 from sparring.rules.perft import perft
+from sparring.rules.repetitions import Repetitions
 from sparring.rules.results import DRAW, ONGOING
 
 if TYPE_CHECKING:
@@ -58,13 +59,8 @@ class Position(ShownInNotebooks):
     @cached_property
     def result(self) -> Result | None:
         ending = RESULTS[int(status(self.game, self.state[None]).outcomes[0])]
-        limit = self.game.repetitions_to_draw
-        if (
-            ending is None
-            and limit
-            and sum(p.repetition_key == self.repetition_key for p in self._lineage()) >= limit
-        ):
-            return "draw"
+        if ending is None and self.game.repetitions_to_draw and self.previous:
+            return "draw" if self.previous.repetitions().add(self.state) else None
         return ending
 
     @property
@@ -110,8 +106,12 @@ class Position(ShownInNotebooks):
             return 1
         return 0 if self.result else perft(self.game, self.state, depth)
 
+    def repetitions(self) -> Repetitions:
+        """How often each position has occurred so far, this one included."""
+        return Repetitions(self.game, (position._repetition_key for position in self._lineage()))
+
     @cached_property
-    def repetition_key(self) -> object:
+    def _repetition_key(self) -> Hashable:
         return self.game.repetition_key(self.state)
 
     def _lineage(self) -> Iterator["Position"]:
@@ -152,6 +152,17 @@ def stack(positions: Sequence[Position]) -> States:
     """The states of one or more positions of one game, as a batch."""
     joined = bytearray().join(position._state for position in positions)
     return np.frombuffer(joined, np.int64).reshape(len(positions), -1)
+
+
+def replayed(position: Position, actions: Iterable[int]) -> Position:
+    """The position after the whole moves among legal `actions`, with its history."""
+    game, states, move = position.game, position.state[None], []
+    for action in actions:
+        move.append(int(action))
+        states = step(game, states, np.array(move[-1:]))[0]
+        if not status(game, states).mid_turn[0]:
+            position, move = Position(game, states[0], position, game.move_name(position.state, move)), []
+    return position
 
 
 def _restore(game: "Game", history: list[tuple[bytes, str | None]]) -> Position | None:

@@ -12,6 +12,7 @@ from sparring.judge.solve import move_scores, position_scores, verdict_of
 from sparring.players.base import Opinion, Player
 from sparring.records.record import GameRecord
 from sparring.rules.batch import status
+from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING, score_of, seen_by
 from sparring.rules.successors import after_actions
@@ -26,6 +27,9 @@ class Analyst(Player):
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
         return self._player.act(states, rng)
+
+    def act_in_games(self, games: GameBatch, rows: Ints, rng: np.random.Generator, sample: bool) -> Ints:
+        return self._player.act_in_games(games, rows, rng, sample)
 
     def opinion(self, states: States) -> Opinion | None:
         own = self._player.opinion(states)
