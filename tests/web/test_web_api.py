@@ -24,7 +24,6 @@ from sparring.records.games import parse_games
 from sparring.training.diagnoses import diagnose
 from sparring.training.run import parse_lines
 from sparring.web import metrics
-from sparring.web.cache import FileCache
 from sparring.web.server import serving
 
 DOUBLE_JUMP = "B:W10,18,32:B6"
@@ -162,16 +161,6 @@ def test_an_agent_is_loaded_again_when_its_file_changes(client, folder):
     before, other = (ask(client, "think", player=name)["moves"] for name in ("c4", "group/ppo"))
     write_atomically(folder / "c4/agent.safetensors", (folder / "group/ppo/agent.safetensors").read_bytes())
     assert ask(client, "think", player="c4")["moves"] == other != before
-
-
-@pytest.mark.parametrize(("most_files", "most_bytes"), [(2, 1000), (1000, 25)])
-def test_the_cache_drops_the_file_used_longest_ago(tmp_path, most_files, most_bytes):
-    cache, read = FileCache(most_files, most_bytes), []
-    for name in "abc":
-        (tmp_path / name).write_bytes(bytes(10))
-    for name in "abacab":
-        cache.get(tmp_path / name, lambda _, name=name: read.append(name) or name)
-    assert read == list("abcb")
 
 
 def test_the_catalogue_finds_runs_and_loose_agents(client, folder):

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
@@ -17,6 +18,19 @@ MOST_FOLDERS = 5_000
 
 class NotFound(UserError):
     """The same for what is absent and for what lies outside, so that no answer tells which."""
+
+
+class Stamp(NamedTuple):
+    """Changes when a file is written to or replaced."""
+
+    inode: int
+    modified: int
+    size: int
+
+
+def stamp_of(path: Path) -> Stamp:
+    found = path.stat()
+    return Stamp(found.st_ino, found.st_mtime_ns, found.st_size)
 
 
 class Folder:

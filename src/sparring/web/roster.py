@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Condition
 from typing import TYPE_CHECKING
+
+from cachetools import LRUCache, cached
 
 from sparring import games, players
 from sparring.errors import UserError
@@ -12,8 +15,7 @@ from sparring.games.own import installed_games
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
 from sparring.rules.contract import Game
-from sparring.web.cache import FileCache
-from sparring.web.folder import Folder
+from sparring.web.folder import Folder, Stamp, stamp_of
 
 if TYPE_CHECKING:
     from sparring.agents.agent import Agent
@@ -41,7 +43,6 @@ class Roster:
     def __init__(self, folder: Folder, own_games: Iterable[GameLike]) -> None:
         self._folder = folder
         self._own = {game.name.lower(): game for game in map(games.game, own_games)}
-        self._agents: FileCache[Agent] = FileCache(MOST_AGENTS, MOST_AGENT_BYTES)
 
     def game_names(self) -> list[str]:
         own = (game.name for game in self._own.values())
@@ -79,14 +80,21 @@ class Roster:
         return players.BUILT_IN[kind](game, title, budget)
 
     def _agent_player(self, path: Path, game: Game, budget: str | None, name: str) -> Player:
-        from sparring.agents.file import load_agent  # PyTorch loads with the first agent.
         from sparring.players.agent import AgentPlayer
         from sparring.players.agent_search import SearchPlayer
 
-        agent = self._agents.get(path, lambda _: load_agent(path, game))
+        agent, _ = _loaded(path, stamp_of(path), game)
         if agent.game.name != game.name:
             raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
         return SearchPlayer(agent, name, budget) if budget else AgentPlayer(agent, name)
+
+
+@cached(LRUCache(MOST_AGENT_BYTES, getsizeof=lambda loaded: loaded[1]), condition=Condition())
+def _loaded(path: Path, stamp: Stamp, game: Game) -> "tuple[Agent, int]":
+    """The agent, and the room that it takes in the cache. A new stamp loads it again."""
+    from sparring.agents.file import load_agent  # PyTorch loads with the first agent.
+
+    return load_agent(path, game), min(max(stamp.size, MOST_AGENT_BYTES // MOST_AGENTS), MOST_AGENT_BYTES)
 
 
 def _within_caps(text: str, spec: str, cap: Cap | None, reviewing: bool) -> str:

@@ -4,14 +4,16 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache
 
 from sparring.charts.curves import RATINGS, ratings_chart, run_charts
 from sparring.errors import UserError
 from sparring.training.diagnoses import diagnose
 from sparring.training.run import AGENT, CONFIG, METRICS, MetricsLine, Run, parse_lines
-from sparring.web.cache import FileCache, stamp_of
-from sparring.web.folder import Folder, game_of_agent
+from sparring.web.folder import Folder, game_of_agent, stamp_of
 from sparring.web.metrics import THINNED_ABOVE, Metrics, read_on, sampled
 
 MOST_RUNS, MOST_METRICS_BYTES = 16, 256 * 2**20
@@ -22,7 +24,8 @@ QUIET_SECONDS = 20  # A run that has written nothing for longer, plus its own ga
 class Runs:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._metrics: FileCache[Metrics] = FileCache(MOST_RUNS, MOST_METRICS_BYTES)
+        self._metrics: LRUCache[Path, Metrics] = LRUCache(MOST_METRICS_BYTES, getsizeof=_room_for)
+        self._lock = Lock()
 
     def listing(self) -> dict[str, Any]:
         """Runs with the latest first, and agent files that belong to no run."""
@@ -61,7 +64,12 @@ class Runs:
             )
         if rough and path.stat().st_size > THINNED_ABOVE:
             return sampled(path)
-        return self._metrics.get(path.resolve(), lambda earlier: read_on(path, earlier)).lines
+        with self._lock:
+            earlier = self._metrics.get(path.resolve())
+        metrics = read_on(path, earlier)
+        with self._lock:
+            self._metrics[path.resolve()] = metrics
+        return metrics.lines
 
     def _title(self, run: Run) -> str:
         path = run.folder.resolve()
@@ -103,6 +111,10 @@ class Runs:
                 for steps, path in folder.snapshots(run).items()
             ],
         }
+
+
+def _room_for(metrics: Metrics) -> int:
+    return min(max(metrics.offset, MOST_METRICS_BYTES // MOST_RUNS), MOST_METRICS_BYTES)
 
 
 def _latest(path: Path) -> dict[str, float]:
