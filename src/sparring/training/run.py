@@ -16,6 +16,8 @@ from sparring.records.text import read_text
 
 CONFIG, METRICS = "config.toml", "metrics.jsonl"
 AGENT, CHECKPOINT, SNAPSHOTS = "agent.safetensors", "resume.safetensors", "snapshots"
+LOCK = ".lock"
+"""Held while a process trains. The browser app takes it for an instant, to see whether one does."""
 LARGEST_CONFIG = 2**20
 
 MetricsLine = dict[str, Any]

@@ -14,9 +14,19 @@ from sparring.errors import UserError
 from sparring.files import write_atomically
 from sparring.methods.settings import Settings
 from sparring.nets.storage import Arrays, pack
-from sparring.training.run import AGENT, CHECKPOINT, CONFIG, METRICS, SNAPSHOTS, MetricsLine, Run, format_line
+from sparring.training.run import (
+    AGENT,
+    CHECKPOINT,
+    CONFIG,
+    LOCK,
+    METRICS,
+    SNAPSHOTS,
+    MetricsLine,
+    Run,
+    format_line,
+)
 
-LOCK = ".lock"
+LOCK_WAIT_SECONDS = 2  # A reader may be testing the lock just now.
 MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES = 16, 256 * 2**20
 
 
@@ -29,7 +39,7 @@ class RunWriter:
         if new:
             self._refuse_unless_empty()
             folder.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(folder / LOCK, timeout=0)
+        self._lock = FileLock(folder / LOCK, timeout=LOCK_WAIT_SECONDS)
         try:
             self._lock.acquire()
         except Timeout:
