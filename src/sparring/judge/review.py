@@ -61,10 +61,13 @@ def review_games(
     blunder: float = BLUNDER,
     exact: bool = True,
     progress: Progress | None = None,
+    *,
+    effort: Effort | None = None,
 ) -> Review:
     """Judge each move by exact values where they come cheaply, and else by the player's.
 
     A blunder worsens the exact value, or is worth at least `blunder` less than the player's choice.
+    With `effort`, the solver tries that hard on every position, even before one that it could not solve.
     """
     if not 0 < blunder <= 2:
         raise UserError(f"--blunder must be above 0 and at most 2, not {blunder:g}.")
@@ -76,7 +79,9 @@ def review_games(
         histories = [_history(player, record) for record in batch]
         found = iter(thoughts(player, [position for history in histories for position in history[:-1]]))
         scores: list[list[int | None]] = [[None] * len(history) for history in histories]
-        if exact:
+        if exact and effort:
+            scores = [position_scores(history, effort, None) for history in histories]
+        elif exact:
             _solve_from_the_end(histories, scores, progress)
         for record, history, known in zip(batch, histories, scores, strict=True):
             moves = [
@@ -87,6 +92,7 @@ def review_games(
                     known[i],
                     score_before(history[i + 1], known[i + 1]),
                     blunder,
+                    effort or CHEAP,
                 )
                 for i, move in enumerate(record.moves)
             ]
@@ -154,13 +160,19 @@ def _solve_from_the_end(
 
 
 def _judged(
-    position: Position, move: str, thought: Thought, before: int | None, after: int | None, blunder: float
+    position: Position,
+    move: str,
+    thought: Thought,
+    before: int | None,
+    after: int | None,
+    blunder: float,
+    effort: Effort,
 ) -> JudgedMove:
     best, value = thought.choice, thought.values.get(move)
     if before is not None and after is not None:
         mark = "??" if np.sign(after) < np.sign(before) else ""
         if mark:  # The player's own choice may be no better.
-            scores = move_scores(position, CHEAP, None)
+            scores = move_scores(position, effort, None)
             keeping = [m for m, s in scores.items() if s is not None and np.sign(s) == np.sign(before)]
             best = best if best in keeping else next(iter(keeping), move)
     else:
