@@ -12,7 +12,7 @@ from toys import ENCORE
 
 import sparring
 from sparring.charts.boards import board_svg
-from sparring.charts.curves import CHARTS, band_chart, ratings_chart, run_charts
+from sparring.charts.curves import CHARTS, band_chart, every_chart, group_charts, ratings_chart, run_charts
 from sparring.charts.figures import MOST_POINTS, thinned
 from sparring.charts.key_positions import key_positions
 
@@ -129,3 +129,15 @@ def test_telling_positions_are_what_they_say(name):
 def test_curves_and_boards_load_without_torch():
     code = "import sys, sparring.charts.curves, sparring.charts.boards; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_seeds_are_averaged_as_far_as_each_has_got():
+    seeds = [lines_of("entropy", [1, 1, 1]), lines_of("entropy", [3, 2])]
+    band, mean = group_charts({"a": seeds}, CHARTS, "games")["entropy"]["data"]
+    assert (mean["x"], mean["y"]) == ([10, 20, 30], [2, 1.5, 1]) and band["y"] == [1, 1, 1, 1, 2, 3]
+
+
+def test_a_metric_that_has_no_chart_of_its_own_gets_a_plain_one():
+    groups = {"a": [lines_of("my_loss", [0.5, 0.25]) + lines_of("note", ["text"])]}
+    charts = group_charts(groups, every_chart(groups))
+    assert list(charts) == ["my_loss"] and charts["my_loss"]["data"][0]["y"] == [0.5, 0.25]

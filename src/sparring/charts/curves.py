@@ -8,12 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from sparring.charts.figures import INK, Figure, Numbers, Trace, band, colour, curve, figure
+from sparring.charts.figures import INK, MOST_POINTS, Figure, Numbers, Trace, band, colour, curve, figure
 from sparring.training.run import MetricsLine
 
 RATINGS = "ratings.json"
 DASHES = ("solid", "dot", "dash")
 BAND_POINTS = 40
+COUNTS = ("steps", "games", "seconds")
+MOST_OTHER_CHARTS = 100
+
+Groups = Mapping[str, Sequence[Sequence[MetricsLine]]]
+"""For each name, the metrics of one run, or of several that differ only in their seed."""
 
 FROM_ZERO = {"rangemode": "tozero"}
 PERCENT = FROM_ZERO | {"tickformat": ".0%", "hoverformat": ".1%"}
@@ -135,20 +140,33 @@ CHARTS = {
 
 def run_charts(runs: Mapping[str, Sequence[MetricsLine]]) -> dict[str, Figure]:
     """Plotly figures by chart id, for the metrics of one run or several. A chart with no data is left out."""
-    steps = {name: column(lines, "steps") for name, lines in runs.items()}
+    return group_charts({name: [lines] for name, lines in runs.items()}, CHARTS)
+
+
+def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "steps") -> dict[str, Figure]:
+    """Like `run_charts`, where a name may stand for several seeds. `against` is steps, games or seconds."""
+    places = {name: [column(lines, against) for lines in runs] for name, runs in groups.items()}
     figures = {}
-    for chart_id, chart in CHARTS.items():
-        traces = _over_steps(chart, runs, steps) if chart.series else _by_move(runs)
+    for chart_id, chart in charts.items():
+        traces = _over_training(chart, groups, places) if chart.series else _by_move(groups)
         if traces:
-            x_title = "steps" if chart.series else "actions played"
+            x_title = against if chart.series else "actions played"
             figures[chart_id] = figure(chart.title, chart.about, traces, x_title, chart.unit, **chart.y_axis)
-            figures[chart_id]["layout"]["showlegend"] = len(runs) > 1 or len(chart.series) != 1
+            figures[chart_id]["layout"]["showlegend"] = len(groups) > 1 or len(chart.series) != 1
     return figures
 
 
-def band_chart(
-    key: str, groups: Mapping[str, Sequence[Sequence[MetricsLine]]], against: str = "games"
-) -> Figure:
+def every_chart(groups: Groups) -> dict[str, Chart]:
+    """CHARTS, and then a plain chart for each other metric that was logged."""
+    logged = {key for runs in groups.values() for lines in runs for line in lines for key in line}
+    others = logged - {*COUNTS, *CHARTS, *(key for chart in CHARTS.values() for key in chart.series)}
+    return CHARTS | {
+        key: Chart(key.replace("_", " ").capitalize(), f"Logged as {key}.", "", {key: key})
+        for key in sorted(others)[:MOST_OTHER_CHARTS]
+    }
+
+
+def band_chart(key: str, groups: Groups, against: str = "games") -> Figure:
     """One metric. For each group of runs, their mean, in a band from the lowest to the highest."""
     chart, traces = next(chart for chart in CHARTS.values() if key in chart.series), []
     for index, (name, runs) in enumerate(groups.items()):
@@ -165,11 +183,14 @@ def band_chart(
     return figure(title, chart.about, traces, against, chart.unit, **chart.y_axis)
 
 
-def ratings_chart(folders: Mapping[str, Path]) -> Figure | None:
-    """Elo over training, for the runs whose snapshots have played a tournament; None if none has."""
+def ratings_chart(folders: Mapping[str, Path | None]) -> Figure | None:
+    """Elo over training, for the runs whose snapshots have played a tournament; None if none has.
+
+    A run with no folder still takes up a colour, so that each run has the same one in every chart.
+    """
     traces = []
     for index, (name, folder) in enumerate(folders.items()):
-        if len(rows := _ratings(folder)):
+        if folder and len(rows := _ratings(folder)):
             steps, elo, low, high = rows.T
             traces += [
                 band(steps, low - elo[0], high - elo[0], name, colour(index)),
@@ -200,19 +221,22 @@ def _points(x: Numbers, y: Numbers, chart: Chart) -> tuple[Numbers, Numbers]:
     return x, y
 
 
-def _over_steps(
-    chart: Chart, runs: Mapping[str, Sequence[MetricsLine]], steps: dict[str, Numbers]
-) -> list[Trace]:
-    """One run's series differ in colour. With several, the colour is the run's and the dash the series'."""
+def _over_training(chart: Chart, groups: Groups, places: dict[str, list[Numbers]]) -> list[Trace]:
+    """One group's series differ in colour. With several, colour tells the group and dash the series."""
     traces, dashes = [], {}
-    for run, (name, lines) in enumerate(runs.items()):
+    for group, (name, runs) in enumerate(groups.items()):
         named = False
         for series, (key, label) in enumerate(chart.series.items()):
-            x, y = _points(steps[name], column(lines, key), chart)
-            if len(x) and len(runs) == 1:
-                traces.append(curve(x, y, label, colour(series)))
-            elif len(x):
-                traces.append(curve(x, y, name, colour(run), DASHES[series]) | {"showlegend": not named})
+            points = [
+                _points(x, column(lines, key), chart) for x, lines in zip(places[name], runs, strict=True)
+            ]
+            if not (points := [(x, y) for x, y in points if len(x)]):
+                continue
+            if len(groups) == 1:
+                traces += _mean_curve(points, label, colour(series))
+            else:
+                traces += _mean_curve(points, name, colour(group), DASHES[series])
+                traces[-1]["showlegend"] = not named
                 named, dashes[label] = True, DASHES[series]
     if len(chart.series) > 1:  # Entries of the legend alone.
         blank = {"x": [None], "y": [None], "mode": "lines"}
@@ -222,12 +246,27 @@ def _over_steps(
     return traces
 
 
-def _by_move(runs: Mapping[str, Sequence[MetricsLine]]) -> list[Trace]:
-    """The latest profile of each run, and for a run alone its first too."""
+def _mean_curve(
+    points: list[tuple[Numbers, Numbers]], name: str, ink: str, dash: str = "solid"
+) -> list[Trace]:
+    """One run's curve. Of several, their range and then their mean, over those that have got so far."""
+    if len(points) == 1:
+        return [curve(*points[0], name, ink, dash)]
+    grid = max((x for x, _ in points), key=lambda x: x[-1])
+    grid = grid[np.unique(np.linspace(0, len(grid) - 1, MOST_POINTS // 2).astype(int))]
+    values = np.array([np.interp(grid, x, y, right=np.nan if x[-1] < grid[-1] else None) for x, y in points])
+    return [
+        band(grid, np.nanmin(values, axis=0), np.nanmax(values, axis=0), name, ink),
+        curve(grid, np.nanmean(values, axis=0), name, ink, dash),
+    ]
+
+
+def _by_move(groups: Groups) -> list[Trace]:
+    """The latest profile of each group's first run, and for a group alone the first profile too."""
     traces = []
-    for run, (name, lines) in enumerate(runs.items()):
-        profiles = [found for line in lines if type(found := line.get("entropy_by_move")) is list]
-        shown = [(name, run, -1)] if len(runs) > 1 else [("latest", 0, -1), ("at the start", 1, 0)]
+    for group, (name, runs) in enumerate(groups.items()):
+        profiles = [found for line in runs[0] if type(found := line.get("entropy_by_move")) is list]
+        shown = [(name, group, -1)] if len(groups) > 1 else [("latest", 0, -1), ("at the start", 1, 0)]
         for label, index, which in shown[: len(profiles)]:
             entropies = _numbers(profiles[which])
             if len(moves := np.flatnonzero(np.isfinite(entropies))):
