@@ -1,43 +1,35 @@
-"""Compiling with Numba, behind a disk cache that notices edits in other files."""
+"""Compiling the library's own functions with Numba."""
 
-import hashlib
-import re
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.serialize import dumps
 
-from sparring.files import cache_folder
+from sparring.compiled.cache import DiskCache
+from sparring.compiled.sources import stamp
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from sparring\.([\w.]+) import ", re.MULTILINE)
 
-
-@cache
-def _stamp(source: Path) -> str:
-    """A hash of a file and of every module of this package that it imports, however indirectly."""
-    text = source.read_text(encoding="utf-8", errors="replace")
-    imported = (_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text))
-    stamps = "".join(_stamp(path) for path in imported if path.is_file())
-    return hashlib.sha256((text + stamps).encode()).hexdigest()[:16]
+def is_compiling() -> bool:
+    """Whether any thread is compiling a function, or loading one from the cache."""
+    # Only its repr tells whether another thread holds an RLock, short of taking it.
+    return repr(global_compiler_lock._lock).startswith("<locked")
 
 
 def compile_lazily(function: Function, **options: Any) -> Function:
     """`numba.njit` without the GIL, cached on disk where the function has a source file."""
-    source = Path(function.__code__.co_filename)
-    if not source.is_file():
-        return cast(Function, numba.njit(nogil=True, **options)(function))
-    # Numba reads this setting as it decorates, so other users of Numba keep their own folder.
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _stamp(source))
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
-    finally:
-        numba.config.CACHE_DIR = usual
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    code = function.__code__
+    if (source := Path(code.co_filename)).is_file():
+        enclosed = [dumps(cell.cell_contents) for cell in function.__closure__ or ()]
+        place = function.__module__, function.__qualname__, code.co_firstlineno
+        # The source is hashed now, since it may be edited before the function is first called.
+        compiled._cache = DiskCache(repr((stamp(source), place, enclosed, options)))
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
