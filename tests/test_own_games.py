@@ -110,8 +110,8 @@ def test_a_second_start_loads_from_the_cache_unless_a_constant_changed(folder):
         piles = subprocess.check_output([sys.executable, "-c", moved, path, *takes], env=usual).split()
         return [int(pile) for pile in piles], len(list((folder / "new").rglob("*.nbc")))
 
-    assert run("3") == ([6], 5)
-    assert run("4", "3") == ([5, 6], 6)  # Only `play` is compiled again, and only for the new constant.
+    assert run("3") == ([6], 8)
+    assert run("4", "3") == ([5, 6], 9)  # Only `play` is compiled again, and only for the new constant.
 
 
 def test_closures_and_notebook_cells_get_their_own_code():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sparring.checker.play import dead_ends, endless, notation_and_pictures, out_of_range
+from sparring.checker.play import endless, misplaced_turns, notation_and_pictures
 from sparring.checker.sample import Fault as Fault
 from sparring.checker.sample import explore
 from sparring.checker.views import false_symmetries, hidden_state, wrong_side
@@ -36,7 +36,7 @@ def check_game(game: Game, tree_size: int = 100_000, games: int = 1000, texts: i
     if isinstance(sample, Fault):
         return CheckReport(game.name, False, [sample])
     notes: list[str] = []
-    faults = [*out_of_range(sample), *dead_ends(sample)] or [*endless(sample)]
+    faults = [*misplaced_turns(sample)] or [*endless(sample)]
     if not faults:  # The other tests rely on these.
         faults += [*hidden_state(sample), *wrong_side(sample)]
         faults += [*false_symmetries(sample, notes), *notation_and_pictures(sample, texts)]

@@ -12,37 +12,18 @@ from sparring.rules.batch import step, view
 from sparring.rules.blame import explain
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
-from sparring.rules.results import DRAW, ONGOING
 
 LONGEST_LOOP = 24
 
 
-def out_of_range(sample: Sample) -> Iterator[Fault]:
-    nodes, kinds = sample.nodes, np.array(sample.game.layout.kinds)
-    for node in sample.shallowest((nodes.movers < 0) | (nodes.movers > 1)):
-        yield Fault(
-            "mover-range", f"mover gives {nodes.movers[node]}. It must be 0 or 1.", sample.moves(node)
-        )
-    outcomes = "ONGOING (-1), the winner (0 or 1), or DRAW (-2)"
-    for node in sample.shallowest(~np.isin(nodes.outcomes, (ONGOING, DRAW, 0, 1))):
-        message = f"outcome gives {nodes.outcomes[node]}. It must be {outcomes}."
-        yield Fault("outcome-range", message, sample.moves(node))
-    if nodes.outcomes[0] in (DRAW, 0, 1):
-        message = f"The game is over at the start, where outcome gives {nodes.outcomes[0]}. It is {outcomes}."
-        yield Fault("over-at-start", message, [])
-    too_large = nodes.cells >= kinds
-    for node in sample.shallowest(too_large.max(axis=1)):
-        cell = too_large[node].argmax()
-        content = "255 (or -1)" if nodes.cells[node, cell] == 255 else nodes.cells[node, cell]
-        message = f"observe writes {content} in cell {cell}, but cell_kinds allows 0 to {kinds[cell] - 1}."
-        yield Fault("cell-range", message, sample.moves(node))
-
-
-def dead_ends(sample: Sample) -> Iterator[Fault]:
+def misplaced_turns(sample: Sample) -> Iterator[Fault]:
     nodes = sample.nodes
-    for node in sample.shallowest(sample.ongoing & ~nodes.masks.any(axis=1)):
-        message = "There is no legal move, yet the game goes on. End it in outcome, or add a pass action."
-        yield Fault("no-legal-move", message, sample.moves(node))
+    if not sample.ongoing[0]:
+        message = (
+            f"The game is over at the start, where outcome gives {nodes.outcomes[0]}. "
+            "An unfinished game gives sparring.ONGOING."
+        )
+        yield Fault("over-at-start", message, [])
     for node in sample.shallowest(
         nodes.mid_turn & ((nodes.movers != nodes.movers[nodes.parents]) | (nodes.depths == 0))
     ):

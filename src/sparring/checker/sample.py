@@ -124,7 +124,7 @@ def _examine(game: Game, states: States, actions: Ints | None) -> tuple[NDArray[
         lent = states.copy()
         seen, found = view(game, lent), status(game, lent)
     except RuleError as error:
-        raise _Broken("exception", str(error)) from None
+        raise _Broken(error.kind, str(error)) from None
     if not np.array_equal(lent, states):
         raise _Broken("changes-input", "mover, outcome, legal, observe or mid_turn changes `state`.")
     return states, seen.cells, seen.masks, *found

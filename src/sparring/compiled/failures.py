@@ -1,50 +1,82 @@
-"""What happens when a compiled rule raises, deep inside some kernel.
+"""What happens when a rule raises or gives a forbidden value, deep inside some kernel.
 
 Numba's exceptions carry no line number. So the kernel first reports which rule failed and on what state,
-then raises RuleError, which asks that rule's explainer for the message.
+then raises RuleError, which asks that game's explainer for the message.
 """
 
 import ctypes
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import binding, ir
+from numba import types
 from numba.core import cgutils
+from numba.extending import intrinsic
 
 from sparring.arrays import State
 from sparring.errors import UserError
 
-EXPLAINERS: dict[int, Callable[[State, int], str]] = {}
-"""For the rule at each address: what went wrong, given the state and the action."""
+
+class Failure(NamedTuple):
+    rule: int
+    state: State
+    where: int
+    """The action or the cell concerned, if any."""
+    value: float | None
+    """The forbidden value, or None if the rule raised."""
+
+
+EXPLAINERS: list[Callable[[Failure], tuple[str, str]]] = []
+"""For each game, by its number: what gives the kind of a failure, and the message."""
 
 _SYMBOL = "sparring_rule_failed"
 _last = threading.local()
 
 
 class RuleError(UserError):
-    """A game's rule raised an exception."""
+    """A game's rule raised an exception, or broke the contract."""
+
+    kind = "exception"
 
     def __init__(self, message: str | None = None) -> None:
         if message is None:
-            address, state, action = _last.failure
-            message = EXPLAINERS[address](state, action)
+            self.kind, message = EXPLAINERS[_last.game](_last.failure)
         super().__init__(message)
 
 
-def _remember(address: int, state: Any, size: int, action: int) -> None:
-    _last.failure = address, np.array(state[:size], np.int64), action
+def _remember(game: int, rule: int, state: Any, size: int, where: int, raised: int, value: float) -> None:
+    _last.game = game
+    _last.failure = Failure(rule, np.array(state[:size], np.int64), where, None if raised else value)
 
 
 _INT = ctypes.c_int64
-_callback = ctypes.CFUNCTYPE(None, _INT, ctypes.POINTER(_INT), _INT, _INT)(_remember)
+_Callback = ctypes.CFUNCTYPE(None, _INT, _INT, ctypes.POINTER(_INT), _INT, _INT, _INT, ctypes.c_double)
+_callback = _Callback(_remember)
 binding.add_symbol(_SYMBOL, ctypes.cast(_callback, ctypes.c_void_p).value)
 
 
-def emit_failure(context: Any, builder: Any, address: Any, state: Any, action: Any) -> None:
+def emit_failure(
+    context: Any, builder: Any, game: Any, rule: Any, state: Any, where: Any, value: Any = None
+) -> None:
     """Generate the code that reports a failure and leaves the kernel."""
-    arguments = [address, state.data, state.nitems, action]
+    row = context.make_array(types.int64[::1])(context, builder, state)
+    raised = ir.IntType(64)(int(value is None))
+    arguments = [game, rule, row.data, row.nitems, where, raised, value or ir.DoubleType()(0)]
     kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
     builder.call(cgutils.get_or_insert_function(builder.module, kind, _SYMBOL), arguments)
     context.call_conv.return_user_exc(builder, RuleError, ())
+
+
+def _require(_typing: Any, holds: Any, game: Any, rule: Any, state: Any, where: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        with cgutils.if_unlikely(builder, builder.not_(values[0])):
+            emit_failure(context, builder, *values[1:])
+
+    whole = types.int64
+    return types.none(types.boolean, whole, whole, whole[::1], whole, types.float64), generate
+
+
+require: Callable[[bool, int, int, State, int, float], None] = intrinsic(_require)
+"""For kernels: raise RuleError unless `holds`. After the game's number come the fields of a Failure."""

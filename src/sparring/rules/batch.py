@@ -29,7 +29,7 @@ class Standing(NamedTuple):
 
 
 def starts(game: "Game", count: int) -> States:
-    return np.tile(np.array(game.start(), dtype=np.int64), (count, 1))
+    return np.tile(np.array(game.start_state, dtype=np.int64), (count, 1))
 
 
 def view(game: "Game", states: States) -> View:

@@ -1,103 +1,106 @@
-"""Compiling one of a game's rules to the signature that kernels call, and saying what is wrong with it."""
+"""Compiling a game's rules to the signatures that kernels call, and saying what is wrong with them."""
 
 import inspect
-from collections.abc import Callable
-from functools import partial
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import types
-from numba.extending import is_jitted
 
-from sparring.arrays import State
-from sparring.compiled.failures import EXPLAINERS
-from sparring.compiled.plain import compile_plain
+from sparring.compiled.addresses import FLOAT, NOTHING, TRUTH, WHOLE, CompileError, WrongReturn, address_of
+from sparring.compiled.failures import EXPLAINERS, Failure
+from sparring.compiled.plain import python_function, uncompiled
 from sparring.errors import UserError
-from sparring.rules.blame import at_function, explain, explain_compiling
-from sparring.rules.calls import SIGNATURES
+from sparring.rules.blame import at_first_own, at_function, explain
+from sparring.rules.calls import LARGEST_HEURISTIC, SIGNATURES
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
 PARAMETERS = {"legal": "state, mask", "play": "state, action, after", "observe": "state, cells"}
-_NUMBERS = (types.Integer, types.Boolean)
-# For each rule, the types that it may return and what it is to do.
-_RETURNS: dict[str, tuple[tuple[Any, ...], str]] = {
-    "mover": (_NUMBERS, "return the whole number 0 or 1"),
-    "outcome": ((types.Integer,), "return a whole number: ONGOING, the winner (0 or 1), or DRAW"),
-    "legal": ((types.NoneType,), "set mask[action] = True for each legal action, and return nothing"),
-    "play": ((types.NoneType,), "write the next state into its third argument, after, and return nothing"),
-    "observe": ((types.NoneType,), "write into its second argument, cells, and return nothing"),
-    "mid_turn": (_NUMBERS, "return True or False"),
-    "unsettled": (_NUMBERS, "return True or False"),
-    "heuristic": ((*_NUMBERS, types.Float), "return a number"),
+# For each rule, what it may return and what it is to do.
+_RETURNS = {
+    "mover": ({WHOLE, TRUTH}, "return the whole number 0 or 1"),
+    "outcome": ({WHOLE}, "return a whole number: ONGOING, the winner (0 or 1), or DRAW"),
+    "legal": ({NOTHING}, "set mask[action] = True for each legal action, and return nothing"),
+    "play": ({NOTHING}, "write the next state into its third argument, after, and return nothing"),
+    "observe": ({NOTHING}, "write into its second argument, cells, and return nothing"),
+    "mid_turn": ({WHOLE, TRUTH}, "return True or False"),
+    "unsettled": ({WHOLE, TRUTH}, "return True or False"),
+    "heuristic": ({WHOLE, TRUTH, FLOAT}, f"return a number within ±{LARGEST_HEURISTIC:,}"),
 }
 
-_alive: list[object] = []  # An address is good only while its function lives.
+
+class CompiledRules:
+    def __init__(self, game: "Game") -> None:
+        self._game = game
+        self._largest_contents = (np.array(game.layout.kinds) - 1).astype(np.uint8)
+        addresses = [_compile(game, name) for name in SIGNATURES]
+        EXPLAINERS.append(self._explain)  # This also keeps the array alive.
+        number = EXPLAINERS.index(self._explain)
+        self.fields = (*addresses, game.players, self._largest_contents.ctypes.data, number)
+        """All of `Rules` but its last field."""
+
+    def _explain(self, failure: Failure) -> tuple[str, str]:
+        """The kind of fault, as the check names it, and the message."""
+        name, value = list(SIGNATURES)[failure.rule], failure.value
+        function = _plain_function(self._game, name)
+        doing = f"on the state {failure.state.tolist()}"
+        if value is None:
+            doing += f" and action {failure.where}" if name == "play" else ""
+            return "exception", _rerun(self._game, name, failure, f"{doing}, {name}")
+        kind, problem = f"{name}-range", f"{name} gives {value:.15g}. It must {_RETURNS[name][1]}."
+        if name == "legal":
+            kind = "no-legal-move"
+            problem = "legal gives no move, yet the game goes on. End it in outcome, or add a pass action."
+        elif name == "observe":
+            content = "255 (or -1)" if value == 255 else int(value)
+            allowed = f"cell_kinds allows 0 to {self._largest_contents[failure.where]}"
+            kind, problem = "cell-range", f"observe writes {content} in cell {failure.where}, but {allowed}."
+        return kind, at_function(function, f"{doing}, {problem}")
 
 
-def compile_rule(game: "Game", name: str) -> int:
-    """The address of the game's rule `name`, compiled."""
-    rule, wanted = getattr(game, name), SIGNATURES[name]
-    function = _plain_function(rule, name)
-
-    def compile_as(compiled: Any, signature: Any) -> Any:
-        try:
-            compiled.compile(signature)
-        except OSError:
-            raise
-        except Exception as error:  # Numba raises many kinds that share no other base.
-            raise UserError(explain_compiling(error, function, name)) from None
-        _alive.append(compiled)
-        return compiled.overloads[wanted.args]
-
-    # Numba would cast a wrong type silently, so first see what the rule returns when left to itself.
-    result = compile_as(rule if is_jitted(rule) else compile_plain(function), wanted.args)
-    if (returned := types.unliteral(result.signature.return_type)) != wanted.return_type:
-        allowed, duty = _RETURNS[name]
-        returned = returned.type if isinstance(returned, types.Optional) else returned
-        if not isinstance(returned, allowed):
-            raise UserError(at_function(function, f"{name} returns {_in_words(returned)}. It must {duty}."))
-        result = compile_as(compile_plain(function), wanted)
-    address = int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
-    EXPLAINERS[address] = partial(_explain_failure, game, name, function)
-    return address
+def _compile(game: "Game", name: str) -> int:
+    function, (results, duty) = _plain_function(game, name), _RETURNS[name]
+    # A built-in rule is safe only with the built-in game's own states, so not in a user's subclass.
+    built_in = type(game).__module__.startswith("sparring.games.")
+    try:
+        return address_of(getattr(game, name), SIGNATURES[name], results, trusted=built_in)
+    except WrongReturn as error:
+        raise UserError(at_function(function, f"{name} {error}. It must {duty}.")) from None
+    except CompileError as error:
+        problem = (
+            f"{name} does not compile. {error}. Rules can use numbers, tuples, NumPy arrays, loops, "
+            "and the functions and constants at the top level of the file."
+        )
+        raise UserError(at_first_own(error.places, function, problem)) from None
 
 
-def _plain_function(rule: Any, name: str) -> FunctionType:
-    parameters = PARAMETERS.get(name, "state")
+def _plain_function(game: "Game", name: str) -> FunctionType:
+    rule, parameters = getattr(game, name), PARAMETERS.get(name, "state")
     advice = f"Write @staticmethod above `def {name}({parameters})`, with no `self`."
-    function = getattr(rule, "__func__", rule)
-    function = function.py_func if is_jitted(function) else function
+    function = python_function(getattr(rule, "__func__", rule))
     if not isinstance(function, FunctionType):
         raise UserError(f"The game's {name} must be a function, not {rule!r}. {advice}")
     if inspect.ismethod(rule):
         raise UserError(at_function(function, f"{name} must be a static method. {advice}"))
-    if (count := function.__code__.co_argcount) != len(SIGNATURES[name].args):
+    if (count := function.__code__.co_argcount) != len(parameters.split()):
         raise UserError(at_function(function, f"{name} cannot take {count} arguments. {advice}"))
     return function
 
 
-def _in_words(kind: Any) -> str:
-    words = {types.NoneType: "nothing", types.Boolean: "True or False", types.Float: "a float"}
-    words |= {types.Array: "an array", types.List: "a list", types.Integer: "a number"}
-    return next((word for family, word in words.items() if isinstance(kind, family)), str(kind))
-
-
-def _explain_failure(game: "Game", name: str, function: Callable[..., Any], state: State, action: int) -> str:
-    """Run the rule again as plain Python, whose traceback has the line that Numba's lacks."""
-    doing = f"on the state {state.tolist()}" + (f" and action {action}" if name == "play" else "")
+def _rerun(game: "Game", name: str, failure: Failure, doing: str) -> str:
+    """Run a rule that raised again as plain Python, whose traceback has the line that Numba's lacks."""
+    function = python_function(getattr(game, name))
     others = {
         "legal": (np.zeros(game.actions, np.bool_),),
-        "play": (action, state.copy()),
+        "play": (failure.where, failure.state.copy()),
         "observe": (np.zeros(game.cell_count, np.uint8),),
     }
     try:
         with np.errstate(all="ignore", divide="raise"):
-            returned = function(state.copy(), *others.get(name, ()))
+            returned = uncompiled(function)(failure.state.copy(), *others.get(name, ()))
     except Exception as error:
-        return explain(error, f"{doing}, {name}")
+        return explain(error, doing)
     if returned is None and name not in others:
-        return at_function(function, f"{doing}, {name} returned nothing. It must {_RETURNS[name][1]}.")
-    return at_function(function, f"{doing}, {name} raised an exception when compiled, but not in Python.")
+        return at_function(function, f"{doing} returned nothing. It must {_RETURNS[name][1]}.")
+    return at_function(function, f"{doing} raised an exception when compiled, but not in Python.")

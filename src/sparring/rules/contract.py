@@ -11,8 +11,9 @@ import numpy as np
 from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.cancelling import current_scope
 from sparring.compiled.jit import kernel
-from sparring.rules.calls import SIGNATURES, Rules
-from sparring.rules.compiling import compile_rule
+from sparring.errors import UserError
+from sparring.rules.calls import Rules
+from sparring.rules.compiling import CompiledRules
 from sparring.rules.endgames import Endgames
 from sparring.rules.file_format import FileFormat
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
@@ -135,7 +136,7 @@ class Game(ABC):
 
     def read_position(self, text: str) -> tuple[Sequence[int], list[str]]:
         """The state that a position's text starts from, and the moves after it."""
-        return self.start(), text.replace(",", " ").split()
+        return self.start_state, text.replace(",", " ").split()
 
     def write_position(self, start: State, moves: Sequence[str]) -> str:
         """The inverse of `read_position`."""
@@ -171,6 +172,8 @@ class Game(ABC):
     def position(self, text: str = "") -> Position:
         """The position that `text` describes; the start if it is empty."""
         start, moves = self.read_position(text)
+        if np.shape(start) != (size := len(self.start_state),):
+            raise UserError(f"read_position({text!r}) must give a state of {size} numbers, as start() does.")
         position = Position(self, np.array(start, dtype=np.int64))
         for move in moves:
             position = position.play(move)
@@ -179,11 +182,16 @@ class Game(ABC):
     @property
     def rules(self) -> Rules:
         """The compiled rules, as kernels take them. They are good only for the work in hand: keep no copy."""
-        return Rules._make((*self._addresses, current_scope().address))
+        return Rules._make((*self._compiled.fields, current_scope().address))
 
     @cached_property
-    def _addresses(self) -> list[int]:
-        return [compile_rule(self, name) for name in SIGNATURES]
+    def _compiled(self) -> CompiledRules:
+        return CompiledRules(self)
+
+    @cached_property
+    def start_state(self) -> tuple[int, ...]:
+        """What `start` gave when first asked. Arrays of states are sized by it."""
+        return tuple(map(int, self.start()))
 
     @cached_property
     def layout(self) -> Layout:
@@ -205,7 +213,7 @@ class Game(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing in another process."""
-        return {name: value for name, value in vars(self).items() if name != "_addresses"}
+        return {name: value for name, value in vars(self).items() if name != "_compiled"}
 
     def __repr__(self) -> str:
         return f"<game {self.name}>"
