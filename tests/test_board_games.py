@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import sparring
 from sparring.checker.sample import row_keys
-from sparring.games.othello import OPTIONS
+from sparring.games.othello.rules import OPTIONS
 from sparring.rules import batch
 
 
