@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[1]
 def test_help_loads_no_heavy_library():
     script = "import sys; from sparring.cli.main import main; main(['--help']); print(*sys.modules)"
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert set(COMMANDS) <= set(out.split())
+    for name, function in COMMANDS.items():
+        assert re.search(rf"{name} +{function.__doc__[:20]}", out)
     assert not {"torch", "numba", "numpy"} & set(out.split())
 
 

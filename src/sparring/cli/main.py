@@ -7,24 +7,38 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from sparring.cli.analyse import analyse
+from sparring.cli.check import check
+from sparring.cli.export import export
+from sparring.cli.grade import grade
+from sparring.cli.match import match
+from sparring.cli.play import play
+from sparring.cli.report import report
+from sparring.cli.serve import serve
+from sparring.cli.solve import solve
+from sparring.cli.study import study
+from sparring.cli.tournament import tournament
+from sparring.cli.train import resume, settings, train
 from sparring.errors import UserError
 
-# Command: the module of cli/ that holds a function of that name.
-COMMANDS: dict[str, str] = {
-    "train": "train",
-    "resume": "train",
-    "settings": "train",
-    "grade": "grade",
-    "match": "match",
-    "tournament": "tournament",
-    "play": "play",
-    "analyse": "analyse",
-    "solve": "solve",
-    "study": "study",
-    "report": "report",
-    "serve": "serve",
-    "export": "export",
-    "check": "check",
+COMMANDS = {
+    command.__name__: command
+    for command in (
+        train,
+        resume,
+        settings,
+        grade,
+        match,
+        tournament,
+        play,
+        analyse,
+        solve,
+        study,
+        report,
+        serve,
+        export,
+        check,
+    )
 }
 
 
@@ -36,8 +50,8 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for order, (name, module) in enumerate(COMMANDS.items()):
-        app.command(f"sparring.cli.{module}:{name}", name=name, sort_key=order)
+    for order, command in enumerate(COMMANDS.values()):
+        app.command(command, sort_key=order)
     return app
 
 
