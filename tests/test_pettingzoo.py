@@ -1,5 +1,6 @@
 import pytest
 from every_game import EXAMPLES
+from solver_toys import RING
 from toys import ENCORE
 
 import sparring
@@ -33,3 +34,26 @@ def test_an_illegal_action_is_refused_and_changes_nothing():
         with pytest.raises(sparring.UserError, match="Illegal action"):
             env.step(action)
     assert env.render() == "o . .\n. x .\n. . ."
+
+
+def test_an_endless_game_is_truncated_and_both_agents_step_out(monkeypatch):
+    monkeypatch.setattr("sparring.export.pettingzoo.LONGEST_GAME", 6)
+    env, endings = started(RING, [0] * 6), {}
+    for agent in env.agent_iter():
+        endings[agent] = env.last()[1:4]
+        env.step(None)
+    assert endings == {"player_0": (0, False, True), "player_1": (0, False, True)}
+
+
+def test_a_wrapper_may_truncate_the_game():
+    env = started(RING, [0])
+    env.unwrapped.truncations = dict.fromkeys(env.agents, True)
+    env.step(None)
+    env.step(None)
+    assert env.agents == []
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pettingzoo_accepts_truncated_games(monkeypatch):
+    monkeypatch.setattr("sparring.export.pettingzoo.LONGEST_GAME", 4)
+    pytest.importorskip("pettingzoo.test").api_test(sparring.pettingzoo_env("connect4"), num_cycles=20)

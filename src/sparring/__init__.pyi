@@ -11,6 +11,7 @@ from .judge.solve import solve as solve
 from .judge.tournament import tournament as tournament
 from .players import player as player
 from .players.base import Player as Player
+from .players.opinion import Opinion as Opinion
 from .records.games import read_games as read_games
 from .records.games import write_games as write_games
 from .rules.contract import Game as Game

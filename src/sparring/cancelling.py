@@ -8,9 +8,13 @@ import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from contextvars import ContextVar, Token, copy_context
-from typing import Self, TypeVar
+from functools import wraps
+from queue import Empty, SimpleQueue
+from typing import Any, ParamSpec, Self, TypeVar
 
+Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 TICK_SECONDS = 0.1
@@ -58,6 +62,7 @@ class CancelScope:
 
 
 _current = ContextVar("cancel scope", default=CancelScope())  # noqa: B039 (nothing cancels the outermost)
+_requests: ContextVar[SimpleQueue[Callable[[], Any]] | None] = ContextVar("for the caller", default=None)
 
 
 def current_scope() -> CancelScope:
@@ -67,24 +72,56 @@ def current_scope() -> CancelScope:
 def supervised(work: Callable[[], Result], should_stop: Callable[[], bool] = lambda: False) -> Result:
     """Do `work` on another thread, which leaves this one free to hear Ctrl-C and to ask `should_stop`.
 
-    `should_stop` is called every TICK_SECONDS. Once it says so, the work ends in `Cancelled`.
+    `should_stop` is called at least every TICK_SECONDS. Once it says so, the work ends in `Cancelled`.
     """
     future: Future[Result] = Future()
+    requests: SimpleQueue[Callable[[], Any]] = SimpleQueue()
+    future.add_done_callback(lambda _: requests.put(lambda: None))  # Wakes the loop below.
 
     def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
+        _requests.set(_requests.get() or requests)
+        _settle(future, work, BaseException)
 
     with CancelScope() as scope:
         threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
         try:
-            while not wait([future], TICK_SECONDS).done:
-                if should_stop():
+            while not future.done():
+                with suppress(Empty):
+                    requests.get(timeout=TICK_SECONDS)()
+                if not future.done() and should_stop():
                     scope.cancel()
         except BaseException:
             scope.cancel()
             wait([future], 5 * TICK_SECONDS)  # No longer: a compiler at work cannot be stopped.
             raise
     return future.result()
+
+
+def interruptible(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Supervise the function when it is called on the main thread, the only one that hears Ctrl-C."""
+
+    @wraps(function)
+    def call(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        if threading.current_thread() is not threading.main_thread():
+            return function(*args, **kwargs)
+        return supervised(lambda: function(*args, **kwargs))
+
+    return call
+
+
+def on_calling_thread(work: Callable[[], Result]) -> Result:
+    """Run a user's code on the thread that they called from, where their `torch.no_grad` or debugger is."""
+    if (requests := _requests.get()) is None:
+        return work()
+    future: Future[Result] = Future()
+    requests.put(lambda: _settle(future, work, Exception))
+    while not wait([future], TICK_SECONDS).done:
+        current_scope().check()
+    return future.result()
+
+
+def _settle(future: Future[Result], work: Callable[[], Result], passed_on: type[BaseException]) -> None:
+    try:
+        future.set_result(work())
+    except passed_on as error:
+        future.set_exception(error)

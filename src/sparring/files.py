@@ -6,6 +6,15 @@ from uuid import uuid4
 
 from platformdirs import user_cache_path
 
+from sparring.errors import UserError
+
+
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """A path as a user wrote it. As in a shell, `~` is their home, and `~x` stays if x is no user's name."""
+    if not isinstance(name, str | os.PathLike) or "\0" in str(name):
+        raise UserError(f"{name!r:.60} is not a path.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises RuntimeError for such a name)
+
 
 def cache_folder() -> Path:
     """Holds compiled kernels and endgame tables. Safe to delete."""

@@ -17,8 +17,10 @@ from sparring.charts.key_positions import KeyPosition, key_positions
 from sparring.charts.page import REPORT, check_replaceable, compared, write_page
 from sparring.charts.policies import Scene, scenes
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.games import GameLike, named_game
 from sparring.games import game as find_game
+from sparring.public import public
 from sparring.rules.contract import Game
 from sparring.training.config import method_settings
 from sparring.training.diagnoses import Diagnosis, diagnose
@@ -51,6 +53,7 @@ class Account:
     scenes: list[Scene]
 
 
+@public
 def report(
     folders: PathName | Sequence[PathName], out: PathName | None = None, game: GameLike | None = None
 ) -> Path:
@@ -61,7 +64,7 @@ def report(
     runs = _named([folders] if isinstance(folders, str | PathLike) else folders)
     configs = {name: run.config() for name, run in runs.items()}
     home = next(iter(runs.values())).folder if len(runs) == 1 else Path()
-    path = Path(out).expanduser() if out else home
+    path = user_path(out) if out else home
     path = path / REPORT if path.is_dir() else path
     check_replaceable(path)
     own = None if game is None else find_game(game)
@@ -87,7 +90,7 @@ def _named(folders: Sequence[PathName]) -> dict[str, Run]:
     """By their folders' names, or where those clash, by as much of their paths as tells them apart."""
     if not 1 <= len(folders) <= MOST_RUNS:
         raise UserError(f"A report takes 1 to {MOST_RUNS} run folders, not {len(folders)}.")
-    runs = {run.folder.resolve(): run for run in (open_run(Path(folder).expanduser()) for folder in folders)}
+    runs = {run.folder.resolve(): run for run in (open_run(folder) for folder in folders)}
     by_name = {run.name: run for run in runs.values()}
     if len(by_name) == len(runs):
         return by_name

@@ -31,10 +31,11 @@ def play(
 ) -> None:
     """Play against any player in the terminal."""
     from sparring.judge.human_game import HumanGame
-    from sparring.judge.requests import check_seed, fresh_path, watched
+    from sparring.judge.requests import fresh_path, watched
+    from sparring.players.base import check_seed
     from sparring.records.games import write_games
 
-    check_seed(seed or 0)
+    check_seed(seed)
     path, out = fresh_path(save) if save else None, console()
     opponent = watched(player, game, None)
     human = HumanGame(opponent, side, opponent.game.position(position), seed, sample)

@@ -7,12 +7,13 @@ from pathlib import Path
 from sparring.errors import UserError, unknown
 from sparring.export.onnx_model import onnx_model
 from sparring.export.standalone import html_page, kaggle_file
-from sparring.files import write_atomically
+from sparring.files import user_path, write_atomically
 from sparring.games import GameLike
 from sparring.players import PlayerLike, is_built_in
 from sparring.players import player as find_player
 from sparring.players.agent import AgentPlayer
 from sparring.players.agent_search import SearchPlayer
+from sparring.public import public
 
 # Each makes a file's content from the player and a signature, which it puts among the first bytes.
 FORMATS = {"onnx": onnx_model, "kaggle": kaggle_file, "html": html_page}
@@ -27,6 +28,7 @@ class Exported:
     bytes: int
 
 
+@public
 def export_agent(
     player: PlayerLike, format: str, out: str | PathLike[str], game: GameLike | None = None
 ) -> Exported:
@@ -36,7 +38,7 @@ def export_agent(
     """
     if (kind := format.strip().lower()) not in FORMATS:
         raise unknown("format", format, FORMATS)
-    path, signature = Path(out).expanduser(), f"sparring export ({kind})"
+    path, signature = user_path(out), f"sparring export ({kind})"
     if path.exists() and not _is_replaceable(path, signature):
         raise UserError(
             f"{path} exists and is not an earlier {kind} export. Move it, or choose another --out."

@@ -7,6 +7,8 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
+from sparring.players.turns import LONGEST_GAME
+from sparring.public import type_checked
 from sparring.rules.batch import view
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
@@ -23,6 +25,7 @@ except ModuleNotFoundError as error:
 RENDER_MODES = ("ansi",)
 
 
+@type_checked
 def pettingzoo_env(game: GameLike, render_mode: str | None = None) -> Any:
     """The game as an AEC environment. One step is one action, so an agent may step twice running."""
     if render_mode not in (None, *RENDER_MODES):
@@ -71,11 +74,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return {"observation": self._seen.cells[0].copy(), "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
-        if self.terminations[self.agent_selection]:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         legal = self._seen.masks[0].nonzero()[0].tolist()
-        if action not in legal:
+        if np.ndim(action) or action not in legal:
             raise UserError(f"Illegal action {action!r} by {self.agent_selection}. Legal actions: {legal}.")
         self._cumulative_rewards[self.agent_selection] = 0.0
         self._batch.play(self._batch.ongoing, np.full(1, action, np.int64))
@@ -101,6 +104,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self._seen.masks[:] = False
             self.rewards = dict(zip(self.agents, self._batch.scores[0].tolist(), strict=True))
             self.terminations = dict.fromkeys(self.agents, True)
+        elif self._batch.turns_played[0] >= LONGEST_GAME:
+            self.truncations = dict.fromkeys(self.agents, True)
 
 
 def _symbol(square: Square) -> str:

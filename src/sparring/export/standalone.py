@@ -1,13 +1,13 @@
 """The Kaggle file and the offline page: a Connect 4 agent's weights, with the little code that plays them."""
 
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sparring.errors import UserError
 from sparring.export.portable import portable
+from sparring.files import user_path
 from sparring.games.connect4 import Connect4
 from sparring.players.agent import AgentPlayer
 from sparring.training.run import AGENT, SNAPSHOTS
@@ -63,7 +63,7 @@ def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
 
 def _short_name(name: str) -> str:
     """The page goes to others, so it has the run's name and not its path."""
-    path = Path(name).expanduser().resolve()
+    path = user_path(name).resolve()
     if path.parent.name == SNAPSHOTS:
         return path.parents[1].name
     return path.parent.name if path.name == AGENT else path.name.removesuffix(".safetensors")

@@ -7,7 +7,9 @@ from pathlib import Path
 from weakref import WeakSet
 
 from sparring.errors import UserError, unknown
+from sparring.files import user_path
 from sparring.games.own import from_class, from_entry_point, from_file, installed_games
+from sparring.public import type_checked
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
 
@@ -19,6 +21,7 @@ GameLike = Game | type[Game] | str | PathLike[str]
 _accepted: WeakSet[Game] = WeakSet()
 
 
+@type_checked
 def game(name: GameLike) -> Game:
     """The game called `name`, such as `connect4:6x5`, or the one in a file, such as `my/game.py`.
 
@@ -30,7 +33,7 @@ def game(name: GameLike) -> Game:
         return _accept(from_class(name))
     path = Path(str(name))
     if path.suffix.lower() == ".py" or len(path.parts) > 1:
-        return _accept(from_file(path.expanduser()))
+        return _accept(from_file(user_path(path)))
     return named_game(str(name))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.judge.opinions import thoughts
 from sparring.judge.requests import fresh_path, watched
@@ -13,6 +14,7 @@ from sparring.judge.review import BLUNDER, Review, annotated, review_games
 from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
 from sparring.players import PlayerLike, is_built_in
 from sparring.players.base import Player
+from sparring.public import public
 from sparring.records.games import read_games, write_games
 from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort
@@ -46,6 +48,7 @@ class Analysis:
     moves: list[MoveAnalysis]
 
 
+@public
 def analyse(
     player: PlayerLike,
     position_or_file: Position | str | os.PathLike[str] = "",
@@ -84,10 +87,11 @@ def analyse(
 
 def names_a_file(text: str) -> bool:
     """Whether it is a file's name rather than a position: the file is there, or the name has a suffix."""
-    # Unlike pathlib, these take a position that is too long for a name.
-    return os.path.exists(os.path.expanduser(text)) or bool(re.search(r"\.[A-Za-z]{3,4}$", text))  # noqa: PTH110, PTH111
+    exists = os.path.exists(user_path(text))  # noqa: PTH110 (pathlib refuses a position that is too long a name)
+    return bool(text and (exists or re.search(r"\.[A-Za-z]{3,4}$", text)))
 
 
+@public
 def analyse_position(
     player: Player, position: Position, exact: bool = True, progress: Progress | None = None
 ) -> Analysis:

@@ -10,14 +10,16 @@ import numpy as np
 
 from sparring.arrays import Ints, States
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.judge.exams import Exam as Exam
 from sparring.judge.exams import default_exam, file_exam
 from sparring.judge.exams import packaged_exam as packaged_exam
-from sparring.judge.requests import check_seed, watched
+from sparring.judge.requests import watched
 from sparring.players import PlayerLike
-from sparring.players.base import Player
+from sparring.players.base import Player, check_seed
 from sparring.players.turns import play_turn
+from sparring.public import public
 from sparring.records.positions import UNKNOWN
 from sparring.rules.batch import status
 from sparring.rules.game_batch import NO_ACTION, GameBatch
@@ -54,6 +56,7 @@ class Grade:
     files: list[Marks]
 
 
+@public
 def grade(
     player: PlayerLike,
     files: FileName | Iterable[FileName] = (),
@@ -70,7 +73,7 @@ def grade(
     check_seed(seed)
     effort, graded = Effort(seconds, insist=True), watched(player, game, progress)
     names = [files] if isinstance(files, str | PathLike) else files
-    exams = [file_exam(path, graded.game) for name in names for path in _files_at(Path(name).expanduser())]
+    exams = [file_exam(path, graded.game) for name in names for path in _files_at(user_path(name))]
     marks = [
         _mark(graded, exam, effort, seed, progress) for exam in exams or [default_exam(graded.game, progress)]
     ]

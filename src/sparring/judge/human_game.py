@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sparring.cancelling import interruptible
 from sparring.errors import UserError
 from sparring.judge.requests import seat_tags
 from sparring.players.base import Player
@@ -47,6 +48,7 @@ class HumanGame:
         tags = {"Event": "sparring play", **seat_tags(self.player.game, names)}
         return GameRecord.from_position(self.position, tags)
 
+    @interruptible
     def _chosen(self, sample: bool) -> Position:
         games = GameBatch.from_positions([self.position])
         play_turn(self.player, games, self._rng, sample=sample)

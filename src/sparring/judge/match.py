@@ -12,9 +12,11 @@ from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.intervals import Evidence, score_interval
 from sparring.judge.openings import openings
-from sparring.judge.requests import check_seed, fresh_path, seat_tags, watched
+from sparring.judge.requests import fresh_path, seat_tags, watched
 from sparring.players import PlayerLike
+from sparring.players.base import check_seed
 from sparring.players.turns import play_out
+from sparring.public import public
 from sparring.records.games import GameRecord, write_games
 from sparring.rules.game_batch import GameBatch
 from sparring.tasks import Progress
@@ -54,6 +56,7 @@ class Match:
     evidence: Evidence
 
 
+@public
 def match(
     game: GameLike,
     a: PlayerLike,

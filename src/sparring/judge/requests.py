@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.players import PlayerLike, player
 from sparring.players.base import Player
@@ -22,14 +23,9 @@ def watched(spec: PlayerLike, game: GameLike | None, progress: Progress | None) 
     return found
 
 
-def check_seed(seed: int) -> None:
-    if seed < 0:
-        raise UserError(f"--seed must be 0 or more, not {seed}.")
-
-
 def fresh_path(name: str | os.PathLike[str]) -> Path:
     """A path where a new file can be written."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.exists():
         raise UserError(f"{name} already exists. Choose another name, or remove it first.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())

@@ -8,6 +8,7 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
+from sparring.public import public
 from sparring.rules.batch import status
 from sparring.rules.contract import Game
 from sparring.rules.position import Position, stack
@@ -44,6 +45,7 @@ class Solved:
     seconds: float
 
 
+@public
 def solve(
     game: GameLike, position: Position | str = "", seconds: float = SECONDS, progress: Progress | None = None
 ) -> Solved:

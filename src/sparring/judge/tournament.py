@@ -17,6 +17,7 @@ from sparring.judge.match import Match, match
 from sparring.judge.ratings import ratings
 from sparring.judge.requests import watched
 from sparring.players import PlayerLike, agent_path, is_built_in
+from sparring.public import public
 from sparring.tasks import Progress
 
 MOST_PLAYERS = 100
@@ -44,6 +45,7 @@ class Tournament:
     saved_to: Path | None
 
 
+@public
 def tournament(
     game: GameLike,
     players: Sequence[PlayerLike] | str | PathLike[str],

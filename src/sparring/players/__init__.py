@@ -6,12 +6,14 @@ from pathlib import Path
 
 from sparring import games
 from sparring.errors import UserError, unknown
+from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
 from sparring.players.perfect import Perfect
 from sparring.players.searching import AlphaBeta, MonteCarlo
 from sparring.players.simple import Punisher, Uniform
+from sparring.public import type_checked
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
 
@@ -27,6 +29,7 @@ BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
 }
 
 
+@type_checked
 def player(spec: PlayerLike, game: GameLike | None = None) -> Player:
     """A built-in player, an agent by its path, or a function from a position to a move.
 
@@ -37,6 +40,8 @@ def player(spec: PlayerLike, game: GameLike | None = None) -> Player:
         if rules is not None and spec.game.name != rules.name:
             raise UserError(f"{spec.name} plays {spec.game.name}, not {rules.name}.")
         return spec
+    if Player in getattr(spec, "__mro__", ()):
+        raise UserError(f"{spec} is a class. Call it with the game to make a player, and give that.")
     if callable(spec):
         name = getattr(spec, "__name__", type(spec).__name__)
         return FunctionPlayer(_needed(rules, name), name, spec)
@@ -58,7 +63,7 @@ def agent_path(spec: str) -> tuple[Path, str | None]:
     """The run folder or agent file that `spec` names, and the budget after its last @."""
     before, at, budget = spec.rpartition("@")
     for text, search in ((spec, None), (before, budget)):
-        if text.strip() and (path := Path(text).expanduser()).exists():
+        if text.strip() and (path := user_path(text)).exists():
             return path, search
     name = before if at and Path(budget).name == budget else spec
     if Path(name).name != name or Path(name).suffix:

@@ -1,39 +1,50 @@
 """What every player is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from functools import cached_property, wraps
+from typing import Any, overload
 
 import numpy as np
 
-from sparring.arrays import Floats, Ints, States
+from sparring.arrays import Ints, States
+from sparring.cancelling import interruptible, on_calling_thread
 from sparring.errors import UserError
+from sparring.games import GameLike
+from sparring.games import game as find_game
+from sparring.players.guards import as_positions, as_states, as_unfinished_states, legal_answer, sound_opinion
+from sparring.players.opinion import Opinion as Opinion
 from sparring.players.turns import play_turn
-from sparring.rules.contract import Game
+from sparring.public import public
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 
-
-@dataclass(frozen=True)
-class Opinion:
-    """What a player thinks of a batch of states. Values run from -1 to 1, for each state's mover."""
-
-    probabilities: Floats
-    """(states, actions); 0 where illegal."""
-    action_values: Floats
-    """(states, actions); NaN where illegal or where the player has no estimate."""
-    values: Floats
-    """(states,); NaN where the player has no estimate."""
-    lines: list[list[int]] | None = None
-    """For each state, the actions that a search expects."""
+# For each method: how its states are read, and how a user's answer is checked.
+GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
+    "act": (as_states, legal_answer),
+    "sample": (as_states, legal_answer),
+    "opinion": (as_unfinished_states, sound_opinion),
+}
 
 
 class Player(ABC):
     """A subclass writes `act`, and `opinion` if it has one. Whole moves come from `turns.play_turn`."""
 
-    def __init__(self, game: Game, name: str) -> None:
-        self.game = game
-        self.name = name
+    def __init__(self, game: GameLike, name: str | None = None) -> None:
+        self.game = find_game(game)
+        self.name = name or type(self).__name__
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Any player's methods take positions in place of states, and a user's have their answers checked."""
+        super().__init_subclass__(**options)
+        for name, (read, check) in GUARDS.items():
+            if (method := getattr(cls, name)) is not getattr(Player, name) and not hasattr(method, "guarded"):
+                guarded = _guarded(method, read, None if method.__module__.startswith("sparring.") else check)
+                setattr(cls, name, interruptible(guarded) if name == "opinion" else guarded)
+
+    @cached_property
+    def state_size(self) -> int:
+        return len(self.game.start())
 
     @abstractmethod
     def act(self, states: States, rng: np.random.Generator) -> Ints:
@@ -51,21 +62,46 @@ class Player(ABC):
         """All that `play_turn` asks of a player. One that needs the games' history overrides it."""
         return (self.sample if sample else self.act)(games.states.take(rows, axis=0), rng)
 
-    def choose(self, positions: Sequence[Position], seed: int | None = None) -> list[str]:
-        """One whole move for each position, computed as a batch."""
-        for position in positions:
-            if position.game.name != self.game.name:
-                raise UserError(f"{self.name} plays {self.game.name}, not {position.game.name}.")
-            if position.result is not None:
-                raise UserError(f"There is no move to choose in {position.text!r}: the game is over.")
-        if not positions:
+    @overload
+    def choose(self, positions: Position | str, seed: int | None = None) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def choose(self, positions: Iterable[Position | str], seed: int | None = None) -> list[str]: ...
+    @public
+    def choose(
+        self, positions: Position | str | Iterable[Position | str], seed: int | None = None
+    ) -> str | list[str]:
+        """One whole move for each position, computed as a batch. A lone position gets a lone move."""
+        check_seed(seed)
+        if not (batch := as_positions(self, positions)):
             return []
-        games = GameBatch.from_positions(positions)
+        games = GameBatch.from_positions(batch)
         play_turn(self, games, np.random.default_rng(seed))
-        return [
+        moves = [
             self.game.move_name(position.state, games.actions_of(row).tolist())
-            for row, position in enumerate(positions)
+            for row, position in enumerate(batch)
         ]
+        return moves[0] if isinstance(positions, Position | str) else moves
 
     def __repr__(self) -> str:
         return f"<player {self.name} at {self.game.name}>"
+
+
+def check_seed(seed: int | None) -> None:
+    if seed is not None and seed < 0:
+        raise UserError(f"--seed must be 0 or more, not {seed}.")
+
+
+def _guarded(
+    method: Callable[..., Any], read: Callable[..., States], check: Callable[..., Any] | None
+) -> Any:
+    @wraps(method)
+    def guarded(player: Player, states: Any, *args: Any, **kwargs: Any) -> Any:
+        states = read(player, states)
+        if check is None:
+            return method(player, states, *args, **kwargs)
+        return check(
+            player, states, on_calling_thread(lambda: method(player, states.copy(), *args, **kwargs))
+        )
+
+    guarded.guarded = True  # type: ignore[attr-defined]
+    return guarded

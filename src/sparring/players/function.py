@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sparring.arrays import Ints, States
+from sparring.cancelling import on_calling_thread
 from sparring.errors import UserError
 from sparring.players.base import Player
 from sparring.rules.contract import Game
@@ -20,14 +21,17 @@ class FunctionPlayer(Player):
         self.function = function
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
-        return np.array([self._move_in(Position(self.game, state))[0] for state in states], np.int64)
+        moves = self._moves_in([Position(self.game, state) for state in states])
+        return np.array([move[0] for move in moves], np.int64)
 
     def act_in_games(self, games: GameBatch, rows: Ints, rng: np.random.Generator, sample: bool) -> Ints:
         """The function is asked once a turn, and the rest of its move waits in `games.planned`."""
-        for row in rows.tolist():
-            if not games.planned.get(row):
-                games.planned[row] = list(self._move_in(games.position(row)))
+        due = [row for row in rows.tolist() if not games.planned.get(row)]
+        games.planned.update(zip(due, self._moves_in([games.position(row) for row in due]), strict=True))
         return np.array([games.planned[row].pop(0) for row in rows.tolist()], np.int64)
+
+    def _moves_in(self, positions: list[Position]) -> list[list[int]]:
+        return on_calling_thread(lambda: [list(self._move_in(position)) for position in positions])
 
     def _move_in(self, position: Position) -> tuple[int, ...]:
         move = str(self.function(position))

@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Iterable
 from itertools import islice
 from os import PathLike
-from pathlib import Path
 
 from sparring import games
 from sparring.errors import UserError
-from sparring.files import write_atomically
+from sparring.files import user_path, write_atomically
 from sparring.games import GameLike
+from sparring.public import public, type_checked
 from sparring.records.reader import Reader
 from sparring.records.record import GameRecord as GameRecord
 from sparring.records.syntax import quoted, tidy_comment
@@ -22,6 +22,7 @@ MOST_GAMES = 500_000
 LINE_WIDTH = 79
 
 
+@public
 def read_games(path: str | PathLike[str], game: GameLike | None = None) -> list[GameRecord]:
     """Every game in a file. A bad game has its `error` set, and the others are still read.
 
@@ -41,9 +42,10 @@ def format_games(records: Iterable[GameRecord]) -> str:
     return "\n".join(f"{_tag_lines(record)}{_move_lines(record)}\n" for record in records)
 
 
+@type_checked
 def write_games(path: str | PathLike[str], records: Iterable[GameRecord]) -> None:
     """Write the games in UTF-8, replacing any file at `path`."""
-    write_atomically(Path(path).expanduser(), format_games(records))
+    write_atomically(user_path(path), format_games(records))
 
 
 def _records_in(text: str, game: GameLike | None, source: str) -> list[GameRecord]:

@@ -2,11 +2,11 @@
 
 import re
 from os import PathLike
-from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from sparring.errors import UserError
+from sparring.files import user_path
 
 # Given a free choice, the detector takes a short file with one accented name for Arabic or Chinese.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
@@ -26,7 +26,7 @@ def with_plain_line_ends(text: str) -> str:
 
 def read_text(path: str | PathLike[str], most_bytes: int) -> str:
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             data = file.read(most_bytes + 1)
         check_size(len(data), most_bytes)
         return decode(data)

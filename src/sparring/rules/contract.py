@@ -12,6 +12,7 @@ from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.cancelling import current_scope
 from sparring.compiled.jit import kernel
 from sparring.errors import UserError
+from sparring.public import type_checked
 from sparring.rules.calls import Rules
 from sparring.rules.compiling import CompiledRules
 from sparring.rules.endgames import Endgames
@@ -169,6 +170,7 @@ class Game(ABC):
         rows, columns = self.board
         return Gesture(divmod(action, columns) if action < rows * columns <= self.actions else None)
 
+    @type_checked
     def position(self, text: str = "") -> Position:
         """The position that `text` describes; the start if it is empty."""
         start, moves = self.read_position(text)

@@ -46,7 +46,7 @@ class GameBatch:
     @property
     def ongoing(self) -> Ints:
         """The rows of the unfinished games."""
-        return (self.outcomes == ONGOING).nonzero()[0]
+        return np.flatnonzero(self.outcomes == ONGOING)
 
     @property
     def scores(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from sparring.arrays import Cells, State, States
 from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
+from sparring.public import public
 from sparring.rules.batch import status, step, view
 from sparring.rules.perft import perft
 from sparring.rules.repetitions import Repetitions
@@ -100,6 +101,7 @@ class Position(ShownInNotebooks):
         why = f"Legal moves: {', '.join(options)}" if options else "The game is over"
         raise UserError(f"Illegal move {move!r} {where}. {why}.")
 
+    @public
     def perft(self, depth: int) -> int:
         """The number of sequences of exactly `depth` whole moves. Repetition ends none of them."""
         if depth == 0:

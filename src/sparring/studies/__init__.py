@@ -11,7 +11,8 @@ from filelock import FileLock, Timeout
 
 from sparring.charts.page import REPORT, check_replaceable
 from sparring.errors import UserError, unknown
-from sparring.files import write_atomically
+from sparring.files import user_path, write_atomically
+from sparring.public import type_checked
 from sparring.studies.collapse import COLLAPSE
 from sparring.studies.cost import COST
 from sparring.studies.design import Arm, Design, Trial
@@ -27,6 +28,7 @@ MOST_SEEDS, SCALES = 100, (0.001, 1000)
 LENGTHS = ("total_games", "steps", "entropy_half_life")
 
 
+@type_checked
 def study(
     name: str,
     out: str | PathLike[str] | None = None,
@@ -45,7 +47,7 @@ def study(
         raise UserError(f"--seeds must be from 1 to {MOST_SEEDS}, not {seeds}.")
     if not SCALES[0] <= scale <= SCALES[1]:
         raise UserError(f"--scale must be from {SCALES[0]} to {SCALES[1]}, not {scale}.")
-    folder = Path(out).expanduser() if out else Path("runs", f"study-{name}")
+    folder = user_path(out) if out else Path("runs", f"study-{name}")
     settings = {key: _scaled(arm, scale) for key, arm in design.arms.items()}
     jobs = [
         Job(

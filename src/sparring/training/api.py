@@ -13,6 +13,7 @@ from sparring.agents.file import Description
 from sparring.checker.check import quick_check
 from sparring.display import notebook_progress
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.methods.settings import Settings
@@ -41,11 +42,11 @@ def train(
     override the TOML file `config`. `progress` is called with each new line of metrics.
     """
     rules, team = find_game(game), Ranks()
-    from_file = overlaid({}, read_config(Path(config)) if config else {})
+    from_file = overlaid({}, read_config(user_path(config)) if config else {})
     chosen = settings_for(rules, overlaid(from_file, settings))
     quick_check(rules)
     trainer = Trainer(rules, chosen, team)
-    folder = Path(out).expanduser() if out else _unused_folder(chosen)
+    folder = user_path(out) if out else _unused_folder(chosen)
     with _writing(folder, team, new=True) as writer:
         if writer:
             writer.begin(chosen, steps=0, metrics_bytes=0)
@@ -66,7 +67,7 @@ def resume(
 
     A game of the user's own must be given again as `game`. `settings` change the run's from here on.
     """
-    folder, team = Path(folder).expanduser(), Ranks()
+    folder, team = user_path(folder), Ranks()
     if team.leads:
         open_run(folder)
     with _writing(folder, team, new=False) as writer:

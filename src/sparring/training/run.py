@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.records.text import read_text
 
 CONFIG, METRICS = "config.toml", "metrics.jsonl"
@@ -74,6 +75,6 @@ class Run(ShownInNotebooks):
 
 
 def open_run(folder: str | PathLike[str]) -> Run:
-    if not (Path(folder) / CONFIG).is_file():
+    if not (user_path(folder) / CONFIG).is_file():
         raise UserError(f"{folder} is not a run folder: it has no {CONFIG}.")
-    return Run(Path(folder))
+    return Run(user_path(folder))

@@ -18,6 +18,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from sparring.errors import UserError
+from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.web.api import routes
 from sparring.web.folder import Folder, NotFound
@@ -74,7 +75,7 @@ def create_app(
     folder: PathName | None = None, *, host: str = LOOPBACK, games: Iterable[GameLike] = ()
 ) -> FastAPI:
     """With no folder it serves `runs`, which need not exist yet: the built-in players need none."""
-    root = Path(folder or "runs").expanduser()
+    root = user_path(folder or "runs")
     if folder is not None and not root.is_dir():
         raise UserError(f"There is no folder at {root}. Name one that holds runs or agent files.")
     served = Folder(root)
