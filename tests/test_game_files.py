@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -14,6 +15,20 @@ CHECKERS = sparring.game("checkers")
 MOVES = ["11-15", "22-18", "15x22", "25x18"]
 PLAIN = "1. 11-15 22-18 2. 15x22 25x18"
 FORK = '[FEN "B:W14,15,22,23:B10"]\n'  # 10x26 may go by 17 or by 19.
+
+
+def follows_pdn_3(text):
+    """PDN 3.0's writing grammar, for numbered squares. Variations are reduced from the inside out."""
+    square, fen_list = "[1-9][0-9]?", "(K?[0-9]+(,K?[0-9]+)*)?"
+    move = rf"([0-9]+\.(\.\.)?\s*)?{square}(-{square}|(x{square})+)([!?]+|\([!?]+\))?"
+    body = rf"(\s*({move}|\$[0-9]+))"
+    if not all(re.fullmatch(f"[WB]:W{fen_list}:B{fen_list}", fen) for fen in re.findall('FEN "(.*)"', text)):
+        return False
+    text = re.sub(r'^\[[A-Z][a-zA-Z0-9_]* "([^"\\]|\\.)*"\]$', "@", text, flags=re.MULTILINE)
+    text, changes = re.sub(r"\{[^}]*\}", "$0", text), 1
+    while changes:
+        text, changes = re.subn(rf"\({body}++\s*\)", "$0", text)
+    return bool(re.fullmatch(rf"((\s*@)++{body}*+\s*\*)++\s*", text))
 
 
 def one(text, game=None):
@@ -38,6 +53,7 @@ def test_reference_files_read_and_survive_writing(shared_data, tmp_path, name, c
     again = read_games(tmp_path / "copy.pdn")
     assert len(records) == count and again == records
     assert [r.number for r in records if r.error] == [r.number for r in again if r.error] == errors
+    assert follows_pdn_3(format_games(record for record in records if not record.error))
 
 
 def test_grammar_samples(shared_data):
@@ -104,8 +120,64 @@ def test_tags_as_people_write_them():
 
 def test_comments_and_marks_stay_with_their_moves():
     record = one("{Before} 1. 11-15?! 22-18 $4 {So\nbad} (23-19 {safe}) *")
-    assert record.comments == {-1: "Before", 1: "So bad (23-19 (safe))"}
+    assert record.comments == {-1: "Before", 1: "So bad"} and record.variations == {1: ["(23-19 {safe})"]}
     assert record.marks == {0: "?!", 1: "??"}
+
+
+@pytest.mark.parametrize("name", ["American/English", "English draughts (8x8)", "Checkers, American"])
+def test_names_of_this_variant(name):
+    assert one(f'[Variant "{name}"] {PLAIN}').moves == MOVES
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        '[Event "a"]\n[Event "b"]',
+        '[Event "a"]\n[Black "x"]\n[White "y"]\n[Event "b"]',
+        '[Event "a"]\n\n[Site "b"]\n\n[Site "b"]',
+        '[FEN "B:W21-32:B1-12"][Event "a"][FEN "B:W21-32:B1-12"]',
+    ],
+)
+def test_a_repeated_tag_is_no_new_game(tags):
+    assert one(f"{tags}\n{PLAIN}").moves == MOVES
+
+
+def test_games_that_are_only_tags_stay_apart():
+    header = '[Event "a"]\n[Round "{}"]\n'.format
+    assert [r.tags["Round"] for r in parse_games(header(1) + header(2) + "\n" + header(3))] == ["1", "2", "3"]
+
+
+def test_a_start_is_written_as_pdn_3_has_it():
+    record = one('[fen "w:wk32:rk1:H12."][result "2-0"][my_tag "x"] 32-28 1-5 28-32')
+    written = format_games([record])
+    assert written.splitlines() == [
+        '[FEN "W:WK32:BK1"]',
+        '[Result "1-0"]',
+        '[My_tag "x"]',
+        '[GameType "21"]',
+        '[DrawCounter "12"]',
+        "1... 32-28 2. 1-5 28-32 *",
+    ]
+    assert one(written).start.text == "W:WK32:BK1:H12" and one(written) == record
+
+
+def test_rewriting_keeps_variations_and_glyphs():
+    moves = "1. 11-15!? $3 $14 22-18* $2 (1. ... 23x19! is safe, (24-20 $10) 2. 8-11) (best) 2. 15x22"
+    written = format_games([one(moves)])
+    assert " ".join(written.split()[2:]) == (
+        "1. 11-15!? $3 $14 22-18 $7 $2 {(best)} (1... 23-19! {is safe,} (24-20 $10) 2. 8-11) 2. 15x22 *"
+    )
+    assert follows_pdn_3(written) and one(written) == one(moves)
+    assert not follows_pdn_3('[Event "a"]\n1. 11-15 1-0')
+    assert "4 $14 (1. 3 {or} 3) 4" in format_games([one("4 $14 (1. 3 {or} 3) 4", "connect4")])
+
+
+@given(st.lists(st.sampled_from([*"(){} ,.*!", " 9-13", " 2.", "...", " so", " $5", " 1-0", " 1946", "x"])))
+def test_any_variation_is_written_in_the_grammar(pieces):
+    record = parse_games(f"11-15 (9-14 {''.join(pieces)}) 22-18")[0]
+    if not record.error:
+        written = format_games([record])
+        assert follows_pdn_3(written) and one(written) == record
 
 
 def test_later_moves_settle_a_shortened_jump():
@@ -149,7 +221,9 @@ def test_a_win_for_black_is_one_nil():
     record = GameRecord.from_position(
         CHECKERS.position("B:W14:B10 10x17"), comments=["Forced"], marks={0: "!"}
     )
-    assert format_games([record]) == '[Result "1-0"]\n[FEN "B:W14:B10"]\n1. 10x17! {Forced} 1-0\n'
+    assert (
+        format_games([record]) == '[Result "1-0"]\n[GameType "21"]\n[FEN "B:W14:B10"]\n1. 10x17! {Forced} *\n'
+    )
 
 
 def test_other_games():

@@ -8,6 +8,7 @@ from .judge.check import check as check
 from .judge.grade import grade as grade
 from .judge.match import match as match
 from .judge.solve import solve as solve
+from .judge.solve_file import solve_file as solve_file
 from .judge.tournament import tournament as tournament
 from .players import player as player
 from .players.base import Player as Player

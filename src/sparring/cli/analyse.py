@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def analyse(
     player: PlayerName,
-    position_or_file: Annotated[str, Parameter(help="The moves so far, a FEN, or a file of games.")] = "",
+    position_or_file: Annotated[
+        str, Parameter(help="The moves so far, a board, or a file of games.", allow_leading_hyphen=True)
+    ] = "",
     /,
     *,
     game: GameOption = None,

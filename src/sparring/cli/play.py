@@ -24,7 +24,9 @@ def play(
     *,
     game: GameOption = None,
     side: Annotated[str, Parameter(help="Yours: first, second, random, or its name in the game.")] = "first",
-    position: Annotated[str, Parameter(help="Start from these moves, or this FEN.")] = "",
+    position: Annotated[
+        str, Parameter(help="Start from these moves, or this board.", allow_leading_hyphen=True)
+    ] = "",
     sample: SampleFlag = False,
     seed: Annotated[int | None, Parameter(help="Makes the player's luck repeat.")] = None,
     save: Annotated[Path | None, Parameter(help="A new file for the game, as PDN, however it ends.")] = None,

@@ -1,6 +1,6 @@
 """`sparring solve`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -8,21 +8,37 @@ from sparring.cli.board import board_text
 from sparring.cli.judging import GameName, counted, print_table, progress_bar, verdict_text
 from sparring.cli.output import JsonFlag, console, print_json
 
+if TYPE_CHECKING:
+    from sparring.judge.solve_file import SolvedFile
+
 
 def solve(
     game: GameName,
-    position: Annotated[str, Parameter(help="The moves so far, or a FEN. By default, the start.")] = "",
+    position: Annotated[
+        str,
+        Parameter(
+            help="The moves so far, a board, or a file of positions. By default, the start.",
+            allow_leading_hyphen=True,
+        ),
+    ] = "",
     /,
     *,
     seconds: Annotated[
         float, Parameter(name=["--seconds", "--time-limit"], help="Then the answer is unknown.")
     ] = 60,
+    afresh: Annotated[bool, Parameter(help="Also solve the positions whose values a file gives.")] = False,
     json: JsonFlag = False,
 ) -> None:
     """Find the exact value of a position and its moves."""
     from sparring.games import game as find_game
+    from sparring.judge.analyse import names_a_file
     from sparring.judge.solve import solve
+    from sparring.judge.solve_file import solve_file
 
+    if names_a_file(position):
+        with progress_bar() as progress:
+            solved = solve_file(game, position, seconds, progress, afresh=afresh)
+        return print_json(solved) if json else _print_file(solved)
     root = find_game(game).position(position)
     with progress_bar() as progress:
         result = solve(root.game, root, seconds, progress)
@@ -50,3 +66,13 @@ def solve(
         ),
         words=3,
     )
+
+
+def _print_file(solved: "SolvedFile") -> None:
+    rows = []
+    for found in solved.positions:
+        keeping = [move for move, value in found.moves.items() if value == found.value in ("win", "draw")]
+        disputed = found.value != "unknown" and found.value_in_file not in (None, found.value)
+        remark = f"the file says {found.value_in_file}" if disputed else ""
+        rows.append([str(found.line), found.mover, found.value, found.source, " ".join(keeping), remark])
+    print_table(["line", "to move", "value", "from", "moves that keep it", ""], rows, words=6)

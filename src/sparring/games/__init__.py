@@ -53,6 +53,10 @@ def named_game(name: str) -> Game:
     raise UserError(f"{error} For a game of your own, give its .py file.")
 
 
+def built_in_games() -> list[Game]:
+    return [named_game(name) for name in BUILT_IN]
+
+
 def _accept(own: Game) -> Game:
     """Agents and positions know their game by name, so only a built-in game may have a built-in name."""
     if own not in _accepted and not type(own).__module__.startswith(f"{__name__}."):

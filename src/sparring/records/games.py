@@ -1,7 +1,6 @@
 """Reading and writing files of games, in the shape of PGN and PDN: tags, then numbered moves."""
 
 import re
-import textwrap
 from collections.abc import Iterable
 from itertools import islice
 from os import PathLike
@@ -11,15 +10,14 @@ from sparring.errors import UserError
 from sparring.files import user_path, write_atomically
 from sparring.games import GameLike
 from sparring.public import public, type_checked
+from sparring.records.movetext import move_lines
 from sparring.records.reader import Reader
 from sparring.records.record import GameRecord as GameRecord
-from sparring.records.syntax import quoted, tidy_comment
 from sparring.records.text import check_size, decode, read_text, with_plain_line_ends
-from sparring.rules.file_format import RESULT
+from sparring.rules.file_format import quoted
 
 MOST_BYTES = 64 * 2**20
 MOST_GAMES = 500_000
-LINE_WIDTH = 79
 
 
 @public
@@ -39,7 +37,7 @@ def parse_games(content: str | bytes, game: GameLike | None = None) -> list[Game
 
 
 def format_games(records: Iterable[GameRecord]) -> str:
-    return "\n".join(f"{_tag_lines(record)}{_move_lines(record)}\n" for record in records)
+    return "\n".join(f"{_tag_lines(record)}{move_lines(record)}\n" for record in records)
 
 
 @type_checked
@@ -56,34 +54,22 @@ def _records_in(text: str, game: GameLike | None, source: str) -> list[GameRecor
     if not records and text.strip():
         advice = f" If they are not {games.GAME_OF_PLAIN_FILES}, name their game." if game is None else ""
         raise UserError(f"Found no games in {source}.{advice}")
+    for kind in {record.game for record in records if record.error}:
+        _refuse_if_misread([record for record in records if record.game is kind])
     return records
 
 
+def _refuse_if_misread(records: list[GameRecord]) -> None:
+    moves = {move for record in records for move in record.moves + record.unread}
+    if cause := records[0].game.file_format.why_all_misread(moves):
+        for record in records:
+            record.moves, record.unread = [], record.moves + record.unread
+            record.error = f"Game {record.number}, line {record.line}: {cause}."
+
+
 def _tag_lines(record: GameRecord) -> str:
-    tags = record.game.file_format.tags_to_write(record.tags, record.start)
-    for name in tags:
+    for name in record.tags:
         if not re.fullmatch(r"\w+", name):
             raise UserError(f"A tag's name is made of letters, digits and _, unlike {name!r}.")
-    if not tags and not record.moves:
-        tags["Result"] = "*"
+    tags = record.written_tags() or {"Result": "*"}
     return "".join(f"[{name} {quoted(value)}]\n" for name, value in tags.items())
-
-
-def _move_lines(record: GameRecord) -> str:
-    """Moves are numbered in pairs. A null stands for a space where the line must not break."""
-
-    def comment(index: int) -> list[str]:
-        text = tidy_comment(record.comments.get(index, ""))
-        return [f"{{{text}}}"] if text else []
-
-    words = comment(-1)
-    for index, move in enumerate(record.moves + record.unread):
-        number = "" if index % 2 else f"{index // 2 + 1}.\0"
-        mark = record.marks.get(index, "")
-        plain = re.fullmatch(r"\w[-\w+/=:@>]*", move) and not re.match(RESULT, move)
-        written = move + mark if plain else quoted(move).replace(" ", "\0") + mark
-        words += [number + written, *comment(index)]
-    result = record.tags.get("Result", "")
-    words.append(result if re.fullmatch(RESULT, result) else "*")
-    lines = textwrap.wrap(" ".join(words), LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(lines).replace("\0", " ")

@@ -7,16 +7,18 @@ from functools import cache
 from itertools import pairwise
 
 from sparring.errors import UserError
-from sparring.games import BUILT_IN, GAME_OF_PLAIN_FILES, named_game
-from sparring.records.movetext import Movetext, movetext_of
+from sparring.games import BUILT_IN, GAME_OF_PLAIN_FILES, built_in_games, named_game
+from sparring.records.movetext import Movetext, annotate, movetext_of
 from sparring.records.record import GameRecord
 from sparring.records.replay import Replayer
 from sparring.records.syntax import Draft, drafts_in
+from sparring.records.tables import why_lost
+from sparring.records.translation import as_tags_and_moves
 from sparring.rules.contract import Game
-from sparring.rules.file_format import Word, start_in
+from sparring.rules.file_format import Word, start_in, usual_result
 from sparring.rules.position import Position
 
-_RESULTS = {"2-0": "1-0", "0-2": "0-1", "1-0": "1-0", "0-1": "0-1", "0-0": "0-0"}  # The rest are draws.
+_MOVE_KINDS = ("word", "quoted", "lost")
 
 
 class Reader:
@@ -25,29 +27,35 @@ class Reader:
         self._default = game or named_game(GAME_OF_PLAIN_FILES)
         self._replayer: Callable[[Game], Replayer] = cache(Replayer)
         self._opening: Callable[[Game], Position] = cache(lambda game: game.position())
+        # The default game is asked last, since it takes the widest range of words for its moves.
+        self._built_in = sorted(built_in_games(), key=lambda game: game.name == GAME_OF_PLAIN_FILES)
         self._count = 0
 
     def records(self, text: str) -> Iterator[GameRecord]:
-        for written in drafts_in(text, self._default.file_format):
+        for written in drafts_in(as_tags_and_moves(text, self._default), self._default.file_format):
             for draft in self._games_in(written):
                 self._count += 1
                 yield self._record(draft)
 
     def _games_in(self, draft: Draft) -> Iterator[Draft]:
         """Without tags, a draft may be a title or a remark; without move numbers too, several games."""
-        form = self._default.file_format
         if draft.tags:
             yield draft
-        elif not form.games_span_lines:
+            return
+        game = self._given or self._recognised(draft) or self._default
+        form = game.file_format
+
+        def has_moves(part: Draft) -> bool:
+            return form.recognises({}, part.words) or any(word.kind == "lost" for word in part.words)
+
+        if not form.games_span_lines:
             parts = [draft] if draft.numbered else _cut(draft, gap=1)
             yield from (part for part in parts if not self._is_prose(part))
-        elif form.recognises({}, draft.words):
+        elif has_moves(draft):
             if draft.numbered or not self._record(draft).error:
                 yield draft
                 return
-            lines, paragraphs = (
-                [part for part in _cut(draft, gap) if form.recognises({}, part.words)] for gap in (1, 2)
-            )
+            lines, paragraphs = (list(filter(has_moves, _cut(draft, gap))) for gap in (1, 2))
             opening = sum(bool(self._record(line).moves) for line in lines)
             parts = lines if 2 * opening > len(lines) else paragraphs
             yield from (part for part in parts if not self._is_prose(part))
@@ -55,15 +63,15 @@ class Reader:
             yield draft
 
     def _is_prose(self, draft: Draft) -> bool:
-        words = [word.text for word in draft.words if word.kind in ("word", "quoted")]
+        words = [word.text for word in draft.words if word.kind in _MOVE_KINDS]
         if draft.flaw or not words:
             return not draft.flaw
         return bool(re.match(r"[^\W\d]{2}", words[0])) and not self._record(draft).moves
 
     def _record(self, draft: Draft) -> GameRecord:
         tags = dict(draft.tags)
-        if draft.result not in (None, "*") and "Result" not in tags:
-            tags["Result"] = _RESULTS.get(str(draft.result), "1/2-1/2")
+        if draft.result not in (None, "*"):
+            tags.setdefault("Result", usual_result(str(draft.result)))
         record = GameRecord(tags, self._opening(self._default), [], number=self._count, line=draft.line)
         try:
             game = self._game_of(draft)
@@ -71,40 +79,68 @@ class Reader:
             if setup := game.file_format.start(tags):
                 record.start = game.position(setup)
         except UserError as error:
-            record.error = f"Game {self._count}, line {draft.line}: {error}"
-            record.unread = [word.text for word in draft.words if word.kind in ("word", "quoted")]
+            cause = self._other_game(replace(draft, words=[]), record.game) or error
+            record.error = f"Game {self._count}, line {draft.line}: {cause}"
+            record.unread = [word.text for word in draft.words if word.kind in _MOVE_KINDS]
             return record
-        self._add_moves(record, movetext_of(game.file_format.read(draft.words)))
-        if draft.flaw and not record.error:
-            record.error = f"Game {self._count}, line {draft.flaw.line}: {draft.flaw.text}."
+        written = movetext_of(game.file_format.read(draft.words))
+        self._add_moves(record, written)
+        if (flaw := written.flaw or draft.flaw) and not record.error:
+            record.error = f"Game {self._count}, line {flaw.line}: {flaw.text}."
         return record
 
     def _add_moves(self, record: GameRecord, written: Movetext) -> None:
-        game = record.game
-        record.moves, problem = self._replayer(game).follow(record.start.state, written.moves)
-        count = len(record.moves)
-        record.comments = {at: " ".join(parts) for at, parts in written.comments.items()}
-        record.marks = written.marks
+        form, texts = record.game.file_format, [word.text for word in written.moves]
+        record.moves, problem = self._replayer(record.game).follow(record.start.state, texts)
+        places = _places(texts, record.moves, form.implied_move)
+        annotate(record, written, places)
+        if written.result:
+            record.tags.setdefault("Result", written.result)
         if problem:
-            record.unread = written.moves[count:]
-            if cause := game.file_format.why_illegal(written.moves, not start_in(record.tags)):
-                problem = f"{record.unread[0]!r} is illegal. {cause}"
-            record.error = (
-                f"Game {self._count}, line {written.lines[count]}, move {count // 2 + 1}: {problem}."
-            )
+            count = places.index(len(record.moves))
+            record.unread = texts[count:]
+            if cause := why_lost(texts[count]) or form.why_illegal(texts, not start_in(record.tags)):
+                problem = f"{texts[count][:60]!r} is illegal. {cause}"
+            pair = (len(record.moves) + record.turns_skipped) // 2 + 1
+            record.error = f"Game {self._count}, line {written.moves[count].line}, move {pair}: {problem}."
 
     def _game_of(self, draft: Draft) -> Game:
-        game, name = self._default, draft.tags.get("Game", "").strip()
-        # Collections also use the tag for a game's number or title.
-        names_a_game = name.lower().partition(":")[0] in BUILT_IN or not game.file_format.recognises(
-            draft.tags, draft.words
+        game, name = (
+            self._given or self._recognised(draft) or self._default,
+            draft.tags.get("Game", "").strip(),
         )
-        if name[:1].isalpha() and name.lower() != game.name.lower() and names_a_game:
-            if self._given is None:
-                game = _built_in(name)
-            elif name.lower().partition(":")[0] not in BUILT_IN or named_game(name).name != game.name:
-                raise UserError(f"This is a game of {name[:60]}, not of {game.name}.")
+        built_in = name.lower().partition(":")[0] in BUILT_IN
+        if not name[:1].isalpha() or name.lower() == game.name.lower():
+            return game
+        if not built_in and game.file_format.recognises(draft.tags, draft.words):
+            return game  # Collections also use the tag for a game's title.
+        if self._given is None:
+            return _built_in(name)
+        if not built_in or named_game(name).name != game.name:
+            raise UserError(f"This is a game of {name[:60]}, not of {game.name}.")
         return game
+
+    def _recognised(self, draft: Draft) -> Game | None:
+        return next(
+            (game for game in self._built_in if game.file_format.recognises(draft.tags, draft.words)), None
+        )
+
+    def _other_game(self, draft: Draft, game: Game) -> str | None:
+        other = self._recognised(draft)
+        if self._given and other and not game.file_format.recognises(draft.tags, draft.words):
+            return f"This is a game of {other.name}, not of {game.name}."
+        return None
+
+
+def _places(written: list[str], moves: list[str], implied: str | None) -> list[int]:
+    """The index of each written move in the record, which also has the moves that were left out."""
+    places, place = [], 0
+    for text in written:
+        if place < len(moves) and moves[place] == implied != text.lower():
+            place += 1
+        places.append(place)
+        place += 1
+    return places
 
 
 def _built_in(name: str) -> Game:

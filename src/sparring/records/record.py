@@ -1,10 +1,12 @@
 """One recorded game."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from sparring.rules.contract import Game
-from sparring.rules.position import Position
+from sparring.rules.file_format import RESULT, usual_result
+from sparring.rules.position import Position, Result
 
 # The first score is the first player's, whatever that player's colour.
 RESULT_TAGS = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2", None: "*"}
@@ -12,9 +14,11 @@ RESULT_TAGS = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2", None: "*"}
 PerMove = Mapping[int, str] | Sequence[str]
 
 
-@dataclass
+@dataclass(eq=False)
 class GameRecord:
-    tags: dict[str, str]
+    """Two records are equal if they are written alike."""
+
+    tags: dict[str, str] = field(compare=False)
     start: Position
     moves: list[str]
     """Legal moves from `start`, in full standard notation."""
@@ -30,6 +34,10 @@ class GameRecord:
     """Its place in its file, from 1."""
     line: int = field(default=1, compare=False)
     """The line where it begins."""
+    variations: dict[int, list[str]] = field(default_factory=dict)
+    """Lines that could replace `moves[i]`, each in its parentheses. They are not checked."""
+    glyphs: dict[int, list[str]] = field(default_factory=dict)
+    """Numbered signs on `moves[i]`, such as `$14`."""
 
     @classmethod
     def from_position(
@@ -47,6 +55,37 @@ class GameRecord:
     @property
     def game(self) -> Game:
         return self.start.game
+
+    @property
+    def result(self) -> Result | None:
+        """The winner that the Result tag records, whether it is 1-0, 2-0 or a count such as 33-31."""
+        text = self.tags.get("Result", "").strip()
+        if re.fullmatch(RESULT, text) and usual_result(text) == RESULT_TAGS["draw"]:
+            return "draw"
+        if not (found := re.fullmatch(r"([0-9]{1,4}) ?[-:] ?([0-9]{1,4})", text)) or text == "0-0":
+            return None
+        lead = int(found[1]) - int(found[2])
+        return "first" if lead > 0 else "second" if lead < 0 else "draw"
+
+    @property
+    def turns_skipped(self) -> int:
+        """1 if the record starts with the second player's move, which ends a numbered pair; else 0."""
+        return int(self.start.mover != self.game.position().mover)
+
+    def written_tags(self) -> dict[str, str]:
+        """The tags as a file has them. A game that could not be read at all keeps its own."""
+        if self.error and not self.moves:
+            return self.game.file_format.name_tag | self.tags
+        return self.game.file_format.tags_to_write(self.tags, self.start)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, GameRecord):
+            return NotImplemented
+        names = (each.name for each in fields(self) if each.compare)
+        return (
+            all(getattr(self, name) == getattr(other, name) for name in names)
+            and self.written_tags() == other.written_tags()
+        )
 
     def positions(self) -> list[Position]:
         """The position before each move, then the last. It plays on past draws that nobody claimed."""

@@ -47,6 +47,9 @@ class Replayer:
         readings = [_Reading(start)]
         for text in written:
             extended = [longer for reading in readings for longer in self._extend(reading, text)]
+            if not extended and (implied := self._implied_move(readings[0], text)):
+                readings = implied
+                extended = self._extend(implied[0], text)
             if not extended and len(readings) == 1:
                 legal_moves = ", ".join(self._position(readings[0].state).options())
                 why = f"Legal moves: {legal_moves}" if legal_moves else "The game is over"
@@ -76,6 +79,11 @@ class Replayer:
             if all(actions != known for known, _ in seen):
                 seen.append((actions, np.array(actions)))
         return [_Reading(options[name].after, name, reading) for name in meant]
+
+    def _implied_move(self, reading: _Reading, text: str) -> list[_Reading]:
+        """The reading after a move that was left out before `text`, if there is one."""
+        position = self.game.file_format.before(self._position(reading.state), text)
+        return [_Reading(position.state, position.last_move, reading)] if position.last_move else []
 
     def _position(self, state: State) -> Position:
         position = Position(self.game, state)

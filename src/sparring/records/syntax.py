@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby, repeat
+from typing import NamedTuple
 
-from sparring.rules.file_format import MOVE_NUMBER, RESULT, FileFormat, Word
+from sparring.errors import UserError
+from sparring.records.tables import SPREADSHEET_ERROR
+from sparring.rules.file_format import MOVE_NUMBER, RESULT, FileFormat, Word, start_in
 
 DEEPEST_NESTING = 100
+MOST_TAGS_AHEAD = 50
+REMARKS = ("comment", "aside")
 
 _USUAL_TAGS = (
     "Event Site Date Round Black White Red Result FEN Position Game GameType Variant Annotator Opening"
@@ -21,6 +27,7 @@ _BRACKET = re.compile(rf"[(){{}}]|^[ \t]*{_TAG_START}", re.MULTILINE)
 def _token_pattern(start: str, move: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?P<start>{start})
+    |(?P<lost>{SPREADSHEET_ERROR})
     |(?P<result>{RESULT})
     |(?P<number>{MOVE_NUMBER})
     |(?P<word>(?:{move}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]\x1a]*;?)
@@ -35,6 +42,14 @@ def _token_pattern(start: str, move: str) -> re.Pattern[str]:
     |[%\#;].*""",
         re.IGNORECASE | re.MULTILINE | re.VERBOSE,
     )
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    line: int
+    name: str = ""
+    """A tag's."""
 
 
 @dataclass
@@ -54,8 +69,9 @@ class Draft:
 def drafts_in(text: str, form: FileFormat) -> Iterator[Draft]:
     """A game ends at its result, at the next tags, or where the move numbers start again."""
     draft, last_line = Draft(1), 0
-    for kind, value, line, name in _tokens(text, form):
-        if _begins_game(draft, kind, value, name, line - last_line):
+    for token, new_header in _with_headers_marked(_tokens(text, form), form):
+        kind, value, line, name = token
+        if new_header or _begins_game(draft, token, line - last_line):
             yield draft
             draft = Draft(line)
         if not draft.tags and not draft.words:
@@ -70,49 +86,88 @@ def drafts_in(text: str, form: FileFormat) -> Iterator[Draft]:
             draft.words.append(Word(value, line, kind))
             if kind == "number":
                 draft.numbered = True
-            elif kind != "comment":
+            elif kind not in REMARKS:
                 draft.moves_seen += 1
         last_line = line
     yield draft
 
 
-def _begins_game(draft: Draft, kind: str, value: str, name: str, lines_down: int) -> bool:
+def _begins_game(draft: Draft, token: _Token, lines_down: int) -> bool:
     if draft.result:
-        return lines_down > 0 or kind not in ("comment", "result")
-    if kind == "number":
-        return draft.moves_seen > 1 and draft.numbered and value in ("1.", "1 .")
-    if kind == "tag":
-        # Games with neither moves nor a result show only by their tags coming round again.
-        again = name in draft.tags and (lines_down > 1 or name in ("FEN", next(iter(draft.tags))))
-        return again or draft.moves_seen > 0 or draft.flaw is not None
-    return False
+        return lines_down > 0 or token.kind not in (*REMARKS, "result")
+    if token.kind == "number":
+        return draft.moves_seen > 1 and draft.numbered and token.text in ("1.", "1 .")
+    return token.kind == "tag" and (draft.moves_seen > 0 or draft.flaw is not None)
 
 
-def _tokens(text: str, form: FileFormat) -> Iterator[tuple[str, str, int, str]]:
-    """Each token's kind, value and line, and its name if it is a tag."""
+def _with_headers_marked(tokens: Iterator[_Token], form: FileFormat) -> Iterator[tuple[_Token, bool]]:
+    """Games with neither moves nor a result show only by their tags coming round again."""
+    for in_header, group in groupby(tokens, lambda token: token.kind in ("tag", *REMARKS)):
+        if in_header:
+            yield from _headers_in(list(group), form)
+        else:
+            yield from zip(group, repeat(False))
+
+
+def _headers_in(run: list[_Token], form: FileFormat) -> Iterator[tuple[_Token, bool]]:
+    tags: dict[str, str] = {}
+    for index, token in enumerate(run):
+        new = token.name in tags and _is_next_header(tags, run[index - 1 : index + MOST_TAGS_AHEAD], form)
+        if new:
+            tags = {}
+        if token.kind == "tag":
+            tags[token.name] = token.text
+        yield token, new
+
+
+def _is_next_header(tags: dict[str, str], tokens: list[_Token], form: FileFormat) -> bool:
+    """Whether the tags from a repeated one on describe another game, and do not just say something twice."""
+    above, *ahead = tokens
+    after_gap = ahead[0].line - above.line > 1
+    if not after_gap and ahead[0].name not in ("FEN", "Position", next(iter(tags))):
+        return False
+    again: dict[str, str] = {}
+    for token in (token for token in ahead if token.kind == "tag"):
+        if token.name in again:
+            break
+        again[token.name] = token.text
+    try:
+        if form.start(tags) and start_in(again) not in ("", start_in(tags)):
+            return True
+    except UserError:  # A game of another variant must not take the next one with it.
+        return True
+    changed = any(again.get(name, value) != value for name, value in tags.items())
+    return changed and (after_gap or (len(tags) > 1 and tags.keys() <= again.keys()))
+
+
+def _tokens(text: str, form: FileFormat) -> Iterator[_Token]:
     position = counted = 0
     line, pattern = 1, _token_pattern(form.start_pattern, form.move_pattern)
     while found := pattern.search(text, position):
         start, position = found.span()
         line += text.count("\n", counted, start)
         counted, kind = start, found.lastgroup
-        if kind in ("word", "number", "result"):
-            yield kind, found[0].rstrip(";"), line, ""
+        if kind in ("word", "number", "result", "lost"):
+            yield _Token(kind, found[0].rstrip(";"), line)
         elif kind == "tag":
             value = found["loose"] if found["escaped"] is None else _unescaped(found["escaped"])
-            yield "tag", value, line, _TAG_NAMES.get(found["name"].lower(), found["name"])
+            yield _Token("tag", value, line, _TAG_NAMES.get(found["name"].lower(), found["name"]))
         elif kind == "unquoted":
-            yield "tag", found[kind].strip("' \t"), line, _TAG_NAMES[found["usual"].casefold()]
+            yield _Token("tag", found[kind].strip("' \t"), line, _TAG_NAMES[found["usual"].casefold()])
         elif kind == "start":
-            yield "tag", found[0], line, form.start_tag
+            yield _Token("tag", found[0], line, form.start_tag)
         elif kind == "quoted":
-            yield kind, _unescaped(found[kind]), line, ""
+            yield _Token(kind, _unescaped(found[kind]), line)
         elif kind == "opening":
             position, flaw = _end_of_aside(text, start)
-            aside = text[start:position] if found[0] == "(" else text[start + 1 : position - 1]
-            yield ("flaw", flaw, line, "") if flaw else ("comment", tidy_comment(aside), line, "")
+            if flaw:
+                yield _Token("flaw", flaw, line)
+            elif found[0] == "(":
+                yield _Token("aside", text[start:position], line)
+            else:
+                yield _Token("comment", tidy_comment(text[start + 1 : position - 1]), line)
         elif kind:
-            yield "comment", tidy_comment(found[kind]), line, ""
+            yield _Token("comment", tidy_comment(found[kind]), line)
 
 
 def _end_of_aside(text: str, start: int) -> tuple[int, str]:
@@ -137,10 +192,6 @@ def _end_of_aside(text: str, start: int) -> tuple[int, str]:
 def tidy_comment(text: str) -> str:
     """On one line and free of braces, so that it can be written between a pair."""
     return " ".join(text.replace("{", "(").replace("}", ")").split())
-
-
-def quoted(text: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", " ".join(text.splitlines())) + '"'
 
 
 def _unescaped(text: str) -> str:

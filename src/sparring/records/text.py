@@ -7,6 +7,7 @@ from charset_normalizer import from_bytes
 
 from sparring.errors import UserError
 from sparring.files import user_path
+from sparring.records.foreign import refuse_binary
 
 # Given a free choice, the detector takes a short file with one accented name for Arabic or Chinese.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
@@ -14,6 +15,7 @@ ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "l
 
 def decode(data: bytes) -> str:
     """The text of a file, with every line end as a newline."""
+    refuse_binary(data)
     found = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if found is None or "\0" in (text := str(found)):
         raise UserError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")

@@ -24,7 +24,21 @@ GAME_TYPES = {  # PDN's numbers.
     "41": "Spantsiretti draughts (10x8)",
     "50": "Othello",
 }
-_OURS = re.compile(r"(english|american|standard|from position|\?)?[ /]*(checkers|draughts)?", re.IGNORECASE)
+_OUR_WORDS = {
+    "english",
+    "american",
+    "british",
+    "straight",
+    "standard",
+    "normal",
+    "checkers",
+    "draughts",
+    "8x8",
+    "from",
+    "position",
+    "or",
+    "and",
+}
 
 
 def tagged_variant(tags: Mapping[str, str]) -> str | None:
@@ -35,7 +49,8 @@ def tagged_variant(tags: Mapping[str, str]) -> str | None:
     if kind.isdecimal():
         return GAME_TYPES.get(kind, f"GameType {kind[:20]}")
     names = (kind, tags.get("Variant", "").strip())
-    return next((f"the variant {name[:60]!r}" for name in names if not _OURS.fullmatch(name)), None)
+    others = (name for name in names if not set(re.findall(r"\w+", name.lower())) <= _OUR_WORDS)
+    return next((f"the variant {name[:60]!r}" for name in others), None)
 
 
 def looks_ten_by_ten(moves: Sequence[str], from_start: bool) -> bool:

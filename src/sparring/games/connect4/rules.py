@@ -26,6 +26,8 @@ from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.compiled.bits import count_bits
 from sparring.compiled.jit import inlined, kernel
 from sparring.errors import UserError
+from sparring.games.connect4.files import Connect4Files
+from sparring.games.connect4.notation import read_board, split_moves, write_board
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout, Patterns, Symmetry, blocks_on, lines_on
 from sparring.rules.picture import Gesture, Picture, Square
@@ -173,20 +175,35 @@ class Connect4(Game):
         return [Symmetry([*mirrored, len(mirrored), len(mirrored) + 1], range(self.actions)[::-1])]
 
     def read_position(self, text: str) -> tuple[list[int], list[str]]:
-        return self.start(), re.findall(r"[^\s,]", text)
+        state, (board, moves) = self.start(), read_board(text, *self.board)
+        if board is not None:
+            stones = [sum(1 << bit for bit in self._bits()[board == player].tolist()) for player in (1, 2)]
+            state[:HEIGHT] = *stones, int(np.count_nonzero(board))
+            if _has_four(stones[state[PLAYED] & 1], state[HEIGHT]):
+                raise UserError(f"Bad board {write_board(board)!r}: play went on after four in a row.")
+        return state, split_moves(moves, self.actions)
 
     def write_position(self, start: State, moves: Sequence[str]) -> str:
-        return "".join(moves)
+        board = write_board(self._board_of(start)) if start[PLAYED] else ""
+        return f"{board} {''.join(moves)}".strip()
+
+    @property
+    def file_format(self) -> Connect4Files:
+        return Connect4Files(self)
 
     def draw(self, state: State) -> Picture:
+        squares = [[Square((None, 0, 1)[cell]) for cell in row] for row in self._board_of(state)]
+        return Picture(
+            squares, "holes", column_labels=tuple(str(column + 1) for column in range(self.actions))
+        )
+
+    def _bits(self) -> Ints:
         height, width = self.board
+        return CELL_BITS[width, height, : height * width].reshape(height, width).astype(np.int64)
 
-        def square(row: int, column: int) -> Square:
-            bit = column * (height + 1) + row
-            return Square(next((side for side in (0, 1) if int(state[side]) >> bit & 1), None))
-
-        squares = [[square(row, column) for column in range(width)] for row in range(height)[::-1]]
-        return Picture(squares, "holes", column_labels=tuple(str(column + 1) for column in range(width)))
+    def _board_of(self, state: State) -> Ints:
+        board: Ints = (state[0] >> self._bits() & 1) + 2 * (state[1] >> self._bits() & 1)
+        return board
 
     def gesture(self, state: State, action: int) -> Gesture:
         height = self.board[0]

@@ -11,7 +11,7 @@ works out the legal squares once, so the outcome, the mask and the observation o
 Five counts follow the board's cells: empty squares, then each side's discs and legal squares, mover first.
 """
 
-import re
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 from typing import ClassVar
@@ -21,6 +21,8 @@ import numpy as np
 from sparring.arrays import Cells, Mask, State
 from sparring.compiled.bits import count_bits
 from sparring.compiled.jit import inlined, kernel
+from sparring.games.othello.files import OthelloFiles
+from sparring.games.othello.notation import COLUMNS, NAMES, read_board, split_moves, write_board
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout, Patterns, Symmetry, square_symmetries
 from sparring.rules.picture import Picture, Square
@@ -33,8 +35,6 @@ OPTIONS, MOVER = 2, 4
 PASS = 64
 EMPTIES, MY_DISCS, THEIR_DISCS, MY_OPTIONS, THEIR_OPTIONS = range(64, 69)
 MOST_OPTIONS_SHOWN = 20
-COLUMNS = "abcdefgh"
-NAMES = (*(column + row for row in "12345678" for column in COLUMNS), "pass")
 
 INNER_COLUMNS = Bits(0x7E7E7E7E7E7E7E7E)
 CORNERS = Bits(0x8100000000000081)
@@ -170,17 +170,29 @@ class Othello(Game):
         return NAMES[action]
 
     def read_position(self, text: str) -> tuple[list[int], list[str]]:
-        """Moves may run together, as in `f5d6c3`."""
-        return self.start(), re.findall(r"(?i)pass|[a-z]\d+|[^\s,]+", text)
+        board, moves = read_board(text)
+        if board is None:
+            return self.start(), split_moves(moves)
+        black, white = Bits(board[0]), Bits(board[1])
+        state = np.array([black, white, _options(black, white), _options(white, black), board[2]], Bits)
+        return state.view(np.int64).tolist(), split_moves(moves)
+
+    def write_position(self, start: State, moves: Sequence[str]) -> str:
+        if start.tolist() == self.start():
+            return " ".join(moves)
+        return " ".join([write_board(int(start[0]), int(start[1]), int(start[MOVER])), *moves])
 
     def position(self, text: str = "") -> Position:
         """A pass may be left out before the next move, as game records do."""
-        position = super().position()
-        for move in self.read_position(text)[1]:
-            if move.lower() != "pass" and position.legal_moves() == ["pass"]:
-                position = position.play("pass")
-            position = position.play(move)
+        start, moves = self.read_position(text)
+        position = Position(self, np.array(start, np.int64))
+        for move in moves:
+            position = self.file_format.before(position, move).play(move)
         return position
+
+    @property
+    def file_format(self) -> OthelloFiles:
+        return OthelloFiles(self)
 
     def draw(self, state: State) -> Picture:
         discs = state[:2].view(Bits).tolist()

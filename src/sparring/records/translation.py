@@ -1,0 +1,42 @@
+"""Other ways to list games, turned into tags and moves with every game left on its line."""
+
+import re
+
+from sparring.errors import UserError
+from sparring.games import built_in_games
+from sparring.records.foreign import foreign_syntax
+from sparring.records.record import RESULT_TAGS
+from sparring.records.tables import MOVE_COLUMNS, POSITION_COLUMNS, Row, table_in
+from sparring.rules.contract import Game
+from sparring.rules.file_format import one_line_game
+
+
+def as_tags_and_moves(text: str, game: Game) -> str:
+    for known in built_in_games():
+        text = known.file_format.translated(text)
+    syntax = foreign_syntax(text)
+    if syntax and not re.match(rf"\s*(?:{game.file_format.start_pattern})", text):
+        raise UserError(f"This is {syntax}. Games are read from PDN, PGN, GGF, CSV or plain lists of moves.")
+    if table := table_in(text, MOVE_COLUMNS + POSITION_COLUMNS):
+        results = _results_of_winners(table.rows, game)
+        lines = {row.line: one_line_game(_tags_of(row, results), row.text) for row in table.rows}
+        return "\n".join(lines.get(line, "") for line in range(1, max(lines, default=0) + 1))
+    return text
+
+
+def _tags_of(row: Row, results: dict[str, str]) -> dict[str, str]:
+    tags = {name.title().replace(" ", ""): cell for name, cell in row.others.items() if cell}
+    if result := results.get(tags.get("Winner", "").lower()):
+        tags.setdefault("Result", result)
+    return tags or {"Result": "*"}
+
+
+def _results_of_winners(rows: list[Row], game: Game) -> dict[str, str]:
+    """What each word of a `winner` column means. With only 0 and 1 in it, either may be the first player."""
+    first, second, draw = (RESULT_TAGS[result] for result in ("first", "second", "draw"))
+    words = {"first": first, "second": second, "draw": draw, "tie": draw}
+    words |= dict(zip(map(str.lower, game.sides), (first, second), strict=False))
+    used = {row.others.get("winner") for row in rows}
+    if "0" not in used or used & {"2", "-1"}:
+        words |= {"1": first, "2": second, "-1": second, "0": draw}
+    return words
