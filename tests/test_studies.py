@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import sparring
 from sparring.studies import STUDIES, _scaled
 from sparring.studies.design import Trial, judged
 from sparring.studies.results import conclude
-from sparring.studies.worker import carry_out
+from sparring.studies.runner import Job, carry_out
 from sparring.training.config import method_settings
 
 TINY = {"seeds": 1, "scale": 0.002}
@@ -31,7 +32,7 @@ sparring.study("collapse", sys.argv[1], **{TINY}, progress=progress)
 
 @pytest.fixture(scope="module")
 def killed(tmp_path_factory):
-    """A study whose unguarded script was killed, and all that it wrote until its last worker had gone."""
+    """A study whose unguarded script was killed, and what it printed until its last worker had gone."""
     home = tmp_path_factory.mktemp("killed")
     (home / "script.py").write_text(SCRIPT)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -41,9 +42,9 @@ def killed(tmp_path_factory):
     ) as script:
         said = script.stdout.readline() + script.stdout.readline()
         script.kill()
-        out, errors = script.communicate(timeout=60)  # Workers hold standard error open while they live.
+        out, _ = script.communicate(timeout=60)  # Workers hold standard error open while they live.
     assert script.returncode == -signal.SIGKILL
-    return home / "study", (said + out + errors).decode().split()
+    return home / "study", (said + out).decode().split()
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def finished(killed):
 def in_this_process(name, folder, scale):
     design, trials = STUDIES[name], {}
     for key, arm in design.arms.items():
-        carry_out(design.game, folder / key, _scaled(arm, scale), arm.after and folder / arm.after)
+        carry_out(Job(design.game, folder / key, _scaled(arm, scale), arm.after and folder / arm.after))
         trials[key] = [Trial(sparring.open_run(folder / key), arm.label)]
     return conclude(name, design, trials, folder, scale)
 
@@ -65,6 +66,25 @@ def test_a_killed_study_leaves_no_worker_and_is_picked_up(killed, finished):
     assert [run.metrics()[-1]["games"] for run in runs] == [300, 300]
     first, second = (run.config() for run in runs)
     assert {key for key in first if first[key] != second[key]} == {"entropy_bonus"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It signals a process group, as a terminal does.")
+def test_ctrl_c_saves_the_runs_in_hand(tmp_path):
+    arguments = [sys.executable, "-m", "sparring", "study", "collapse", "--seeds", "1", "--out", tmp_path]
+    environment = os.environ | {"SPARRING_THREADS": "1"}
+    with subprocess.Popen(
+        arguments, env=environment, stderr=subprocess.PIPE, start_new_session=True
+    ) as study:
+        while not (
+            logs := [log for log in tmp_path.glob("*/metrics.jsonl") if log.read_text().count("\n") > 3]
+        ):
+            assert study.poll() is None
+            time.sleep(0.1)
+        os.killpg(study.pid, signal.SIGINT)
+        errors = study.communicate(timeout=60)[1].decode()
+    assert study.returncode == 130 and "picks the study up" in errors and "Traceback" not in errors
+    run = sparring.open_run(logs[0].parent)
+    assert sparring.resume(run.folder, steps=1).steps >= run.metrics()[3]["steps"]
 
 
 def test_a_finished_study_is_not_run_again(finished, command):
