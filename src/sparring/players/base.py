@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
+from time import monotonic
 from typing import Any, overload
 
 import numpy as np
@@ -15,9 +16,11 @@ from sparring.games import game as find_game
 from sparring.players.guards import as_positions, as_states, as_unfinished_states, legal_answer, sound_opinion
 from sparring.players.opinion import Opinion as Opinion
 from sparring.players.turns import play_turn
-from sparring.public import public
+from sparring.public import type_checked
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
+
+QUICK_SECONDS = 0.05
 
 # For each method: how its states are read, and how a user's answer is checked.
 GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
@@ -29,6 +32,8 @@ GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
 
 class Player(ABC):
     """A subclass writes `act`, and `opinion` if it has one. Whole moves come from `turns.play_turn`."""
+
+    _quick_batch = 0  # How many positions the last `choose` had, if it took under QUICK_SECONDS.
 
     def __init__(self, game: GameLike, name: str | None = None) -> None:
         self.game = find_game(game)
@@ -66,7 +71,7 @@ class Player(ABC):
     def choose(self, positions: Position | str, seed: int | None = None) -> str: ...  # type: ignore[overload-overlap]
     @overload
     def choose(self, positions: Iterable[Position | str], seed: int | None = None) -> list[str]: ...
-    @public
+    @type_checked
     def choose(
         self, positions: Position | str | Iterable[Position | str], seed: int | None = None
     ) -> str | list[str]:
@@ -75,7 +80,11 @@ class Player(ABC):
         if not (batch := as_positions(self, positions)):
             return []
         games = GameBatch.from_positions(batch)
-        play_turn(self, games, np.random.default_rng(seed))
+        # A thread to hear Ctrl-C would cost a quick player more than its move. Long searches have their own.
+        take_turn = play_turn if len(batch) <= self._quick_batch else interruptible(play_turn)
+        start = monotonic()
+        take_turn(self, games, np.random.default_rng(seed))
+        self._quick_batch = len(batch) if monotonic() - start < QUICK_SECONDS else 0
         moves = [
             self.game.move_name(position.state, games.actions_of(row).tolist())
             for row, position in enumerate(batch)
