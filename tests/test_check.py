@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from every_game import EXAMPLES
-from toys import Encore
+from toys import Encore, variant
 
 import sparring
 from sparring import Symmetry
@@ -15,12 +15,6 @@ from sparring.games.connect4 import Connect4
 TicTacToe = type(sparring.game(EXAMPLES / "tictactoe.py"))
 Kalah = type(sparring.game(EXAMPLES / "kalah.py"))
 true_outcome = TicTacToe.outcome
-
-
-def variant(base, **members):
-    rules = {"mover", "outcome", "legal", "play", "observe", "mid_turn"}
-    members = {name: staticmethod(value) if name in rules else value for name, value in members.items()}
-    return type("Variant", (base,), members)()
 
 
 def play_in_place(state, action, after):

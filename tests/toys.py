@@ -46,3 +46,10 @@ class Encore(sparring.Game):
 
 
 ENCORE = Encore()
+
+
+def variant(base, **members):
+    """An instance of a subclass of `base` with other rules, methods or declarations."""
+    rules = {"mover", "outcome", "legal", "play", "observe", "mid_turn", "heuristic"}
+    members = {name: staticmethod(value) if name in rules else value for name, value in members.items()}
+    return type("Variant", (base,), members)()

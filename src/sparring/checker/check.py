@@ -9,8 +9,7 @@ from sparring.checker.views import false_symmetries, hidden_state, wrong_side
 from sparring.errors import UserError
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
-
-MOST_MOVES_SHOWN = 200
+from sparring.rules.naming import after
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,5 @@ def quick_check(game: Game) -> None:
 
 
 def describe(fault: Fault) -> str:
-    def where(moves: list[str]) -> str:
-        more = f" ... ({len(moves):,} moves)" if len(moves) > MOST_MOVES_SHOWN else ""
-        return f"after {' '.join(moves[:MOST_MOVES_SHOWN])}{more}" if moves else "at the start"
-
-    other = "" if fault.other_moves in (None, fault.moves) else f", and {where(fault.other_moves or [])}"
-    return f"{fault.kind}: {fault.message}\n  Seen {where(fault.moves)}{other}"
+    other = "" if fault.other_moves in (None, fault.moves) else f", and {after(fault.other_moves or [])}"
+    return f"{fault.kind}: {fault.message}\n  Seen {after(fault.moves)}{other}"

@@ -1,7 +1,6 @@
 """The positions that the check looks at: the top of the game tree, then whole random games."""
 
 from bisect import bisect_left
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from sparring.arrays import Cells, Ints, Mask, States
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import random_actions, starts, status, step, view
 from sparring.rules.contract import Game
+from sparring.rules.naming import named_moves
 from sparring.rules.results import ONGOING
 
 LONGEST_GAME = 10_000  # actions
@@ -88,22 +88,6 @@ class Sample:
 def row_keys(rows: NDArray[Any]) -> list[bytes]:
     keys: list[bytes] = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
     return keys
-
-
-def named_moves(game: Game, actions: list[int]) -> list[str]:
-    """Actions from the start, in the game's notation as far as that works, and as numbers from there on."""
-    names, named = [], 0
-    with suppress(Exception):  # The game may be broken in any way.
-        state = turn_start = starts(game, 1)
-        for played, action in enumerate(actions, 1):
-            unfinished = False
-            with suppress(RuleError):  # A move that raises still has a name.
-                state = step(game, state.copy(), np.array([action]))[0]
-                unfinished = status(game, state.copy()).mid_turn[0]
-            if not unfinished:
-                names.append(str(game.move_name(turn_start[0], actions[named:played])))
-                turn_start, named = state, played
-    return names + [f"(action {action})" for action in actions[named:]]
 
 
 class _Broken(Exception):

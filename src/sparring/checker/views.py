@@ -6,9 +6,10 @@ from contextlib import suppress
 import numpy as np
 
 from sparring.arrays import Ints, States
-from sparring.checker.sample import Fault, Sample, named_moves, row_keys
+from sparring.checker.sample import Fault, Sample, row_keys
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import status, step, view
+from sparring.rules.naming import named_moves
 from sparring.rules.results import DRAW, ONGOING
 
 MOST_HANDOVERS = 2000
