@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from sparring.cli.board import board_text
-from sparring.cli.judging import PlayerName, counted, print_table, progress_bar, shown, verdict_text
+from sparring.cli.judging import PlayerName, counted, print_table, shown, verdict_text
 from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 if TYPE_CHECKING:
     from sparring.judge.analyse import Analysis
@@ -32,10 +33,10 @@ def analyse(
     json: JsonFlag = False,
 ) -> None:
     """Show what a player thinks of a position, or find the blunders in a file of games."""
-    from sparring.judge.analyse import Analysis, analyse, names_a_file
-    from sparring.judge.requests import watched
+    with progress_bar("Analysing") as progress, outliving_the_terminal(bool(out)):
+        from sparring.judge.analyse import Analysis, analyse, names_a_file
+        from sparring.judge.requests import watched
 
-    with progress_bar() as progress:
         judge = None if names_a_file(position_or_file) else watched(player, game, progress)
         result = analyse(
             judge or player, position_or_file, game, out=out, blunder=blunder, exact=exact, progress=progress

@@ -1,6 +1,7 @@
 """`sparring check`."""
 
 from sparring.cli.output import JsonFlag, print_json
+from sparring.cli.progress import progress_bar
 
 
 def check(game: str, *, json: JsonFlag = False) -> int:
@@ -11,10 +12,11 @@ def check(game: str, *, json: JsonFlag = False) -> int:
     game
         A game's name, or its Python file.
     """
-    from sparring.checker.check import describe
-    from sparring.judge.check import check as run_check
+    with progress_bar("Checking the rules"):
+        from sparring.checker.check import describe
+        from sparring.judge.check import check as run_check
 
-    report = run_check(game)
+        report = run_check(game)
     if json:
         print_json(report)
     elif report.ok:

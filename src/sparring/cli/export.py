@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 ADVICE = {
     "onnx": "Its metadata describes the input and the outputs.",
@@ -27,9 +28,10 @@ def export(
     """Write an agent as one file that runs without sparring."""
     from rich.filesize import decimal
 
-    from sparring.export.formats import export_agent
+    with progress_bar("Exporting"), outliving_the_terminal():
+        from sparring.export.formats import export_agent
 
-    result = export_agent(player, format, out, game)
+        result = export_agent(player, format, out, game)
     if json:
         return print_json(result)
     console().print(f"Wrote {result.path} ({decimal(result.bytes)}). {ADVICE[result.format]}")

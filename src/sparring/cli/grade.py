@@ -5,8 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import PlayerName, Seed, print_table, progress_bar
+from sparring.cli.judging import PlayerName, Seed, print_table
 from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.cli.progress import progress_bar
 
 
 def grade(
@@ -21,9 +22,9 @@ def grade(
     json: JsonFlag = False,
 ) -> None:
     """Count a player's mistakes against exact values."""
-    from sparring.judge.grade import grade
+    with progress_bar("Preparing the positions") as progress:
+        from sparring.judge.grade import grade
 
-    with progress_bar() as progress:
         result = grade(player, files, game, seconds=seconds, seed=seed, progress=progress)
     if json:
         return print_json(result)

@@ -1,8 +1,6 @@
-"""What the judging commands share: flags, a progress bar and tables."""
+"""What the judging commands share: flags and tables."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from time import monotonic
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -28,35 +26,6 @@ OpeningMoves = Annotated[
 ]
 SampleFlag = Annotated[bool, Parameter(help="Agents draw their moves from their policies.")]
 Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
-
-SECONDS_A_PLAIN_LINE = 10
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A bar on standard error that leaves no trace; where that is no terminal, a line now and then."""
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    errors, last_line = console(stderr=True), monotonic()
-
-    def write_line(label: str, fraction: float) -> None:
-        nonlocal last_line
-        if monotonic() > last_line + SECONDS_A_PLAIN_LINE:
-            last_line = monotonic()
-            errors.print(f"{label} ({fraction:.0%})")
-
-    if not errors.is_terminal:
-        yield write_line
-        return
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
-    with Progress(*columns, console=errors, transient=True) as bar:
-        task = bar.add_task("Starting", total=1.0001)  # Never reached, so the clock runs through every stage.
-        yield lambda label, fraction: bar.update(task, description=label, completed=fraction)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:

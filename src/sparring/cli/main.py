@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -67,6 +69,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         where = f": {error.filename}" if error.filename else ""
         print(f"sparring: {error.strerror or error}{where}", file=sys.stderr)
     except KeyboardInterrupt:
+        if arguments is None:  # A real process, whose usual exit would wait for threads that are compiling.
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(130)
         return 130
     except Exception as error:
         from sparring.games.own import fault_of_own_game

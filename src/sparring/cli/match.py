@@ -13,9 +13,9 @@ from sparring.cli.judging import (
     Seed,
     counted,
     print_table,
-    progress_bar,
 )
 from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
 def match(
@@ -33,9 +33,9 @@ def match(
     json: JsonFlag = False,
 ) -> None:
     """Play a match on distinct openings, each from both seats."""
-    from sparring.judge.match import Tally, match
+    with progress_bar("Choosing openings") as progress, outliving_the_terminal(bool(save)):
+        from sparring.judge.match import Tally, match
 
-    with progress_bar() as progress:
         result = match(
             game, a, b, games, opening_moves, sample, seed, a_first=a_first, save=save, progress=progress
         )

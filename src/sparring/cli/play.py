@@ -1,6 +1,7 @@
 """`sparring play`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,8 +9,9 @@ from cyclopts import Parameter
 
 from sparring.cli.analyse import print_analysis
 from sparring.cli.board import PIECES, board_text
-from sparring.cli.judging import PlayerName, SampleFlag, progress_bar
+from sparring.cli.judging import PlayerName, SampleFlag
 from sparring.cli.output import GameOption, console
+from sparring.cli.progress import progress_bar
 from sparring.errors import UserError
 
 if TYPE_CHECKING:
@@ -29,22 +31,33 @@ def play(
     ] = "",
     sample: SampleFlag = False,
     seed: Annotated[int | None, Parameter(help="Makes the player's luck repeat.")] = None,
-    save: Annotated[Path | None, Parameter(help="A new file for the game, as PDN, however it ends.")] = None,
+    save: Annotated[
+        Path | None, Parameter(help="A new file for the game, as PDN, written after every move.")
+    ] = None,
 ) -> None:
     """Play against any player in the terminal."""
-    from sparring.judge.human_game import HumanGame
-    from sparring.judge.requests import fresh_path, watched
-    from sparring.players.base import check_seed
-    from sparring.records.games import write_games
+    with progress_bar("Loading the player"):
+        from sparring.judge.human_game import HumanGame
+        from sparring.judge.requests import fresh_path, watched
+        from sparring.players.base import check_seed
+        from sparring.records.games import write_games
 
-    check_seed(seed)
-    path, out = fresh_path(save) if save else None, console()
-    opponent = watched(player, game, None)
-    human = HumanGame(opponent, side, opponent.game.position(position), seed, sample)
+        check_seed(seed)
+        path, out = fresh_path(save) if save else None, console()
+        opponent = watched(player, game, None)
+        human = HumanGame(opponent, side, opponent.game.position(position), seed, sample)
+        human.position.legal_moves()  # The rules compile here, under the bar.
+
+    def keep_saved() -> None:
+        """After every move, so that a closed terminal or a kill loses nothing."""
+        if path:
+            with suppress(OSError):  # The game goes on, and the last save reports what is wrong.
+                write_games(path, [human.record()])
+
     out.print(f"You are {opponent.game.sides[human.side]} ({PIECES[human.side]}), against {opponent.name}.")
     out.print(HELP)
     try:
-        while _round(human):
+        while _round(human, keep_saved):
             pass
     except EOFError:
         out.print()
@@ -56,11 +69,14 @@ def play(
             out.print(f'To go on later, add: --position "{human.position.text}"')
 
 
-def _round(human: "HumanGame") -> bool:
+def _round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
     """The player's moves, the board, then commands until the position changes. False ends the game."""
     out = console()
+    keep_saved()
     while not human.position.result and human.position.mover != human.side:
-        out.print(f"{human.player.name} plays {_thinking(human, human.reply)}.")
+        move = _thinking(human, human.reply)
+        keep_saved()
+        out.print(f"{human.player.name} plays {move}.")
     position = human.position
     out.print()
     out.print(board_text(position.game.draw(position.state)), end="\n\n")
@@ -114,7 +130,7 @@ def _obey(human: "HumanGame", line: str) -> bool:
         case "hint" | "h":
             out.print(f"Hint: {_thinking(human, human.hint)}")
         case "analyse" | "analyze":
-            with progress_bar() as progress:
+            with progress_bar("Analysing") as progress:
                 analysis = analyse_position(human.player, position, progress=progress)
             print_analysis(analysis)
         case _:
@@ -123,10 +139,9 @@ def _obey(human: "HumanGame", line: str) -> bool:
 
 
 def _thinking(human: "HumanGame", think: Callable[[], str]) -> str:
-    """`think`, with a bar for the one player that can take minutes."""
     from sparring.players.perfect import Perfect
 
-    if not isinstance(human.player, Perfect):
-        return think()
-    with progress_bar() as human.player.progress:
+    with progress_bar(f"{human.player.name} is thinking") as progress:
+        if isinstance(human.player, Perfect):
+            human.player.progress = progress
         return think()

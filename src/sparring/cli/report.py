@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
 def report(
@@ -18,9 +19,10 @@ def report(
     json: JsonFlag = False,
 ) -> None:
     """Write one self-contained HTML page about runs."""
-    from sparring.charts.report import report
+    with progress_bar("Writing the report"), outliving_the_terminal():
+        from sparring.charts.report import report
 
-    path = report(folders, out, game)
+        path = report(folders, out, game)
     if json:
         return print_json({"report": path})
     console().print(f"Wrote {path}. Open it in a browser.")

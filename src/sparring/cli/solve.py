@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from sparring.cli.board import board_text
-from sparring.cli.judging import GameName, counted, print_table, progress_bar, verdict_text
+from sparring.cli.judging import GameName, counted, print_table, verdict_text
 from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from sparring.judge.solve_file import SolvedFile
@@ -30,17 +31,11 @@ def solve(
     json: JsonFlag = False,
 ) -> None:
     """Find the exact value of a position and its moves."""
-    from sparring.games import game as find_game
-    from sparring.judge.analyse import names_a_file
-    from sparring.judge.solve import solve
-    from sparring.judge.solve_file import solve_file
+    with progress_bar("Solving") as progress:
+        from sparring.games import game as find_game
+        from sparring.judge.solve import solve
 
-    if names_a_file(position):
-        with progress_bar() as progress:
-            solved = solve_file(game, position, seconds, progress, afresh=afresh)
-        return print_json(solved) if json else _print_file(solved)
-    root = find_game(game).position(position)
-    with progress_bar() as progress:
+        root = find_game(game).position(position)
         result = solve(root.game, root, seconds, progress)
     if json:
         return print_json(result)

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import print_table, progress_bar, shown
+from sparring.cli.judging import print_table, shown
 from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.progress import progress_bar
 
 
 def study(
@@ -18,10 +19,10 @@ def study(
     json: JsonFlag = False,
 ) -> int:
     """Run an experiment on all cores, or pick it up where it stopped, and write its report."""
-    from sparring.studies import STUDIES, study
-
     try:
-        with progress_bar() as progress:
+        with progress_bar("Starting the runs") as progress:
+            from sparring.studies import STUDIES, study
+
             result = study(name, out, seeds=seeds, scale=scale, progress=progress)
     except KeyboardInterrupt:
         console(stderr=True).print("Stopped. The same command picks the study up from here.")

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_table, progress_bar, shown
+from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_table, shown
 from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
 def tournament(
@@ -20,9 +21,10 @@ def tournament(
     json: JsonFlag = False,
 ) -> None:
     """Rate players, or a run's snapshots, by a round robin."""
-    from sparring.judge.tournament import tournament
+    # A run's tournament ends by writing its ratings.
+    with progress_bar("Loading the players") as progress, outliving_the_terminal(len(players) == 1):
+        from sparring.judge.tournament import tournament
 
-    with progress_bar() as progress:
         result = tournament(
             game, players, games, opening_moves, sample, seed, snapshots=snapshots, progress=progress
         )
