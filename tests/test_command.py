@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from sparring.cli.judging import print_table
 from sparring.cli.main import COMMANDS
 
 ROOT = Path(__file__).parents[1]
@@ -32,6 +33,16 @@ def test_a_mistyped_command_line_is_explained(command, arguments, said):
     status, _, error = command(*arguments.split())
     assert status == 2
     assert said in error.lower()
+
+
+def test_a_table_keeps_all_of_its_text_as_text(capsys):
+    wide = "long " * 40 + "end"
+    print_table(["[b]name", "unused", "n"], [["[red]:smile:", "", "7"], [wide, "", "100"]])
+    assert capsys.readouterr().out.splitlines() == [
+        f"{'[b]name':203}    n",
+        f"{'[red]:smile:':203}    7",
+        f"{wide}  100",
+    ]
 
 
 def test_the_readmes_python_runs(tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ def test_ctrl_c_ends_a_command_with_no_traceback():
 
 @needs_signals
 def test_a_match_is_saved_though_its_terminal_and_pipes_close(tmp_path):
-    arguments = "match", "connect4", "mcts@0.2s", "mcts@0.2s", "--games", 2, "--save", tmp_path / "m.pdn"
+    arguments = "match", "connect4", "mcts@0.3s", "random", "--games", 2, "--save", tmp_path / "m.pdn"
     with started(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stderr.readline()
         process.stdout.close()

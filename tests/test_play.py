@@ -8,7 +8,7 @@ from sparring.rules.picture import Picture, Square
 
 
 @pytest.fixture
-def sitting(command, monkeypatch):
+def session(command, monkeypatch):
     def run(typed, *arguments):
         monkeypatch.setattr("sys.stdin", io.StringIO(typed))
         status, out, _ = command("play", "punisher", "--game", "connect4", "--seed", 1, *arguments)
@@ -18,8 +18,8 @@ def sitting(command, monkeypatch):
     return run
 
 
-def test_hint_illegal_move_win_and_save(sitting, tmp_path):
-    out = sitting(f"hint\n8\n1\n2\nsave {tmp_path / 'g.pdn'}\nquit\n", "--position", "121212")
+def test_hint_illegal_move_win_and_save(session, tmp_path):
+    out = session(f"hint\n8\n1\n2\nsave {tmp_path / 'g.pdn'}\nquit\n", "--position", "121212")
     assert (
         out.index("Hint: 1")
         < out.index("Illegal move '8'")
@@ -30,15 +30,15 @@ def test_hint_illegal_move_win_and_save(sitting, tmp_path):
     assert (record.moves, record.tags["Result"], record.tags["Red"]) == (list("1212121"), "1-0", "Human")
 
 
-def test_undo_as_the_second_player_and_the_end_of_input(sitting, tmp_path):
-    out = sitting("undo\n4\n5\nundo\nundo\n7\n", "--side", "yellow", "--save", tmp_path / "g.pdn")
+def test_undo_as_the_second_player_and_the_end_of_input(session, tmp_path):
+    out = session("undo\n4\n5\nundo\nundo\n7\n", "--side", "yellow", "--save", tmp_path / "g.pdn")
     assert "You have no move to take back" in out
     (record,) = sparring.read_games(tmp_path / "g.pdn")
     assert (len(record.moves), record.moves[1], record.tags["Yellow"]) == (3, "7", "Human")
 
 
-def test_a_lost_game_can_be_taken_back(sitting):
-    out = sitting("7\nundo\n", "--position", "12121", "--side", "second")
+def test_a_lost_game_can_be_taken_back(session):
+    out = session("7\nundo\n", "--position", "12121", "--side", "second")
     assert "punisher wins" in out
     assert '--position "12121"' in out
 

@@ -64,7 +64,7 @@ def test_a_runs_snapshots_are_rated_in_order_of_steps(tmp_path, monkeypatch):
     for steps in strengths:
         (tmp_path / f"snapshots/{steps:012}.safetensors").touch()
     monkeypatch.setattr(
-        "sparring.judge.tournament.watched",
+        "sparring.judge.tournament.find_player",
         lambda path, game, _: sparring.player(strengths[int(path.stem)], game),
     )
     sparring.tournament("connect4", tmp_path, games=40, snapshots=3)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from sparring.agents.file import load_agent
 from sparring.charts.boards import board_svg
 from sparring.charts.key_positions import KeyPosition
-from sparring.judge.opinions import Thought, thoughts
+from sparring.judge.opinions import PositionEvaluation, evaluate_positions
 from sparring.players.agent import AgentPlayer
 
 
@@ -33,7 +33,7 @@ def scenes(agents: Mapping[str, Path], keys: list[KeyPosition]) -> list[Scene]:
     """Each agent file's policy at each position."""
     positions = [key.position for key in keys]
     opinions = {
-        name: thoughts(AgentPlayer(load_agent(path, positions[0].game), name), positions)
+        name: evaluate_positions(AgentPlayer(load_agent(path, positions[0].game), name), positions)
         for name, path in agents.items()
     }
     return [
@@ -42,7 +42,7 @@ def scenes(agents: Mapping[str, Path], keys: list[KeyPosition]) -> list[Scene]:
     ]
 
 
-def _board(key: KeyPosition, thought: Thought) -> Board:
-    chances = thought.probabilities
+def _board(key: KeyPosition, evaluation: PositionEvaluation) -> Board:
+    chances = evaluation.probabilities
     svg = Markup(board_svg(key.position, chances))
-    return Board(svg, thought.entropy or 0.0, log(len(chances)), sum(chances[move] for move in key.right))
+    return Board(svg, evaluation.entropy or 0.0, log(len(chances)), sum(chances[move] for move in key.right))

@@ -35,9 +35,9 @@ def analyse(
     """Show what a player thinks of a position, or find the blunders in a file of games."""
     with progress_bar("Analysing") as progress, outliving_the_terminal(bool(out)):
         from sparring.judge.analyse import Analysis, analyse, names_a_file
-        from sparring.judge.requests import watched
+        from sparring.players import player as find_player
 
-        judge = None if names_a_file(position_or_file) else watched(player, game, progress)
+        judge = None if names_a_file(position_or_file) else find_player(player, game, progress)
         result = analyse(
             judge or player, position_or_file, game, out=out, blunder=blunder, exact=exact, progress=progress
         )

@@ -1,5 +1,6 @@
 """What the judging commands share: flags and tables."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,21 +31,19 @@ Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:
     """The first `words` columns are set left and the rest right. Empty columns go; nothing is cut short."""
-    from rich.cells import cell_len
+    from rich.table import Column, Table
+    from rich.text import Text
 
-    body = list(rows)
-    columns = [(i, [heading, *(row[i] for row in body)]) for i, heading in enumerate(headings)]
-    padded = []
-    for index, column in columns:
-        if any(column[1:]):
-            width = max(map(cell_len, column))
-            gaps = [" " * (width - cell_len(cell)) for cell in column]
-            padded.append(
-                [c + gap if index < words else gap + c for c, gap in zip(column, gaps, strict=True)]
-            )
-    out = console()
-    for index, line in enumerate(zip(*padded, strict=True)):
-        out.print("  ".join(line).rstrip(), style="" if index else "bold")
+    body, out = list(rows), console()
+    used = [index for index in range(len(headings)) if any(row[index] for row in body)]
+    columns = (Column(headings[index], justify="left" if index < words else "right") for index in used)
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in body:
+        table.add_row(*(row[index] for index in used))
+    for line in out.render_lines(table, out.options.update_width(sys.maxsize), pad=False) if used else ():
+        text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+        text.rstrip()
+        out.print(text)
 
 
 def verdict_text(verdict: "Verdict | None") -> str:

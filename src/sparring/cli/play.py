@@ -38,13 +38,14 @@ def play(
     """Play against any player in the terminal."""
     with progress_bar("Loading the player"):
         from sparring.judge.human_game import HumanGame
-        from sparring.judge.requests import fresh_path, watched
+        from sparring.judge.requests import fresh_path
+        from sparring.players import player as find_player
         from sparring.players.base import check_seed
         from sparring.records.games import write_games
 
         check_seed(seed)
         path, out = fresh_path(save) if save else None, console()
-        opponent = watched(player, game, None)
+        opponent = find_player(player, game)
         human = HumanGame(opponent, side, opponent.game.position(position), seed, sample)
         human.position.legal_moves()  # The rules compile here, under the bar.
 
@@ -57,7 +58,7 @@ def play(
     out.print(f"You are {opponent.game.sides[human.side]} ({PIECES[human.side]}), against {opponent.name}.")
     out.print(HELP)
     try:
-        while _round(human, keep_saved):
+        while _play_round(human, keep_saved):
             pass
     except EOFError:
         out.print()
@@ -69,7 +70,7 @@ def play(
             out.print(f'To go on later, add: --position "{human.position.text}"')
 
 
-def _round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
+def _play_round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
     """The player's moves, the board, then commands until the position changes. False ends the game."""
     out = console()
     keep_saved()
@@ -90,7 +91,7 @@ def _round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
         out.print(f"Your only move is {forced[0]}: press Enter to play it.")
     while human.position is position:
         try:
-            if not _obey(human, input("> ").strip()):
+            if not _run_command(human, input("> ").strip()):
                 return False
         except UserError as error:
             out.print(str(error))
@@ -101,7 +102,7 @@ def _round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
     return True
 
 
-def _obey(human: "HumanGame", line: str) -> bool:
+def _run_command(human: "HumanGame", line: str) -> bool:
     from sparring.judge.analyse import analyse_position
     from sparring.judge.requests import fresh_path
     from sparring.records.games import write_games
@@ -139,9 +140,5 @@ def _obey(human: "HumanGame", line: str) -> bool:
 
 
 def _thinking(human: "HumanGame", think: Callable[[], str]) -> str:
-    from sparring.players.perfect import Perfect
-
-    with progress_bar(f"{human.player.name} is thinking") as progress:
-        if isinstance(human.player, Perfect):
-            human.player.progress = progress
+    with progress_bar(f"{human.player.name} is thinking") as human.player.progress:
         return think()

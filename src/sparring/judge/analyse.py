@@ -8,11 +8,12 @@ from pathlib import Path
 from sparring.errors import UserError
 from sparring.files import user_path
 from sparring.games import GameLike
-from sparring.judge.opinions import thoughts
-from sparring.judge.requests import fresh_path, watched
+from sparring.judge.opinions import evaluate_positions
+from sparring.judge.requests import fresh_path
 from sparring.judge.review import BLUNDER, Review, annotated, review_games
 from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
 from sparring.players import PlayerLike, is_built_in
+from sparring.players import player as find_player
 from sparring.players.base import Player
 from sparring.public import public
 from sparring.records.games import read_games, write_games
@@ -66,17 +67,17 @@ def analyse(
     elif isinstance(subject, os.PathLike) or names_a_file(subject):
         subject = Path(subject)
     if not isinstance(subject, Path):
-        judge = watched(player, game, progress)
+        judge = find_player(player, game, progress)
         if out is not None:
             raise UserError("--out writes annotated games, so it needs a file of games and not a position.")
         return analyse_position(judge, position_in(judge.game, subject), exact, progress)
     path = None if out is None else fresh_path(out)
     if game is not None or not is_built_in(player):  # Otherwise the file says which game it is.
-        player = watched(player, game, progress)
+        player = find_player(player, game, progress)
         game = player.game
     if not (records := read_games(subject, game)):
         raise UserError(f"There are no games in {subject}.")
-    judge = watched(player, game or records[0].game, progress)
+    judge = find_player(player, game or records[0].game, progress)
     if all(record.error and not record.moves for record in records):
         raise UserError(f"No game in {subject} could be read as {judge.game.name}. {records[0].error}")
     review = review_games(judge, records, blunder, exact, progress)
@@ -96,7 +97,7 @@ def analyse_position(
     player: Player, position: Position, exact: bool = True, progress: Progress | None = None
 ) -> Analysis:
     """With `exact`, it adds the verdicts that a solver or the endgame tables give in a moment."""
-    thought = None if position.result else thoughts(player, [position])[0]
+    evaluation = None if position.result else evaluate_positions(player, [position])[0]
     score = position_scores([position], CHEAP, progress)[0] if exact else None
     scores = {} if score is None else move_scores(position, CHEAP, progress)
 
@@ -104,9 +105,11 @@ def analyse_position(
         return None if score is None else verdict_of(score)
 
     moves = [
-        MoveAnalysis(move, thought.probabilities.get(move), thought.values.get(move), known(scores.get(move)))
+        MoveAnalysis(
+            move, evaluation.probabilities.get(move), evaluation.values.get(move), known(scores.get(move))
+        )
         for move in position.legal_moves()
-        if thought
+        if evaluation
     ]
     return Analysis(
         player=player.name,
@@ -114,10 +117,10 @@ def analyse_position(
         position=position.text,
         mover=player.game.sides[position.mover],
         result=position.result,
-        best_move=thought.choice if thought else None,
-        value=thought.value if thought else None,
-        entropy=thought.entropy if thought else None,
+        best_move=evaluation.choice if evaluation else None,
+        value=evaluation.value if evaluation else None,
+        entropy=evaluation.entropy if evaluation else None,
         exact=known(score),
-        line=thought.line if thought else [],
+        line=evaluation.line if evaluation else [],
         moves=moves,
     )

@@ -15,8 +15,8 @@ from sparring.games import GameLike
 from sparring.judge.exams import Exam as Exam
 from sparring.judge.exams import default_exam, file_exam
 from sparring.judge.exams import packaged_exam as packaged_exam
-from sparring.judge.requests import watched
 from sparring.players import PlayerLike
+from sparring.players import player as find_player
 from sparring.players.base import Player, check_seed
 from sparring.players.turns import play_turn
 from sparring.public import public
@@ -34,7 +34,7 @@ FileName = str | PathLike[str]
 
 
 @dataclass(frozen=True)
-class Marks:
+class ExamResult:
     name: str
     positions: int
     mistakes: int
@@ -53,7 +53,7 @@ class Grade:
     mean_mistake_rate: float
     """The mean over the files, whatever their sizes."""
     positions: int
-    files: list[Marks]
+    files: list[ExamResult]
 
 
 @public
@@ -71,19 +71,20 @@ def grade(
     The solver gets `seconds` for each value that a file does not give.
     """
     check_seed(seed)
-    effort, graded = Effort(seconds, insist=True), watched(player, game, progress)
+    effort, graded = Effort(seconds, insist=True), find_player(player, game, progress)
     names = [files] if isinstance(files, str | PathLike) else files
     exams = [file_exam(path, graded.game) for name in names for path in _files_at(user_path(name))]
-    marks = [
-        _mark(graded, exam, effort, seed, progress) for exam in exams or [default_exam(graded.game, progress)]
+    results = [
+        _grade_exam(graded, exam, effort, seed, progress)
+        for exam in exams or [default_exam(graded.game, progress)]
     ]
-    mean = fmean(part.mistake_rate for part in marks)
-    return Grade(graded.name, graded.game.name, mean, sum(part.positions for part in marks), marks)
+    mean = fmean(part.mistake_rate for part in results)
+    return Grade(graded.name, graded.game.name, mean, sum(part.positions for part in results), results)
 
 
 def mistake_rate(player: Player, exam: Exam) -> float:
     """On an exam that gives each action's value, this costs no more than the player's moves."""
-    return _mark(player, exam, Effort(SECONDS, insist=True), 0, None).mistake_rate
+    return _grade_exam(player, exam, Effort(SECONDS, insist=True), 0, None).mistake_rate
 
 
 def _files_at(path: Path) -> list[Path]:
@@ -94,7 +95,9 @@ def _files_at(path: Path) -> list[Path]:
     raise UserError(f"There are no files in {path}.")
 
 
-def _mark(player: Player, exam: Exam, effort: Effort, seed: int, progress: Progress | None) -> Marks:
+def _grade_exam(
+    player: Player, exam: Exam, effort: Effort, seed: int, progress: Progress | None
+) -> ExamResult:
     rng, count = np.random.default_rng(seed), len(exam.states)
     before, after = np.empty((2, count), np.int64)
     for first in range(0, count, POSITIONS_A_BATCH):
@@ -102,9 +105,16 @@ def _mark(player: Player, exam: Exam, effort: Effort, seed: int, progress: Progr
             progress(f"Grading on {exam.name}", first / count)
         rows = np.arange(first, min(first + POSITIONS_A_BATCH, count))
         before[rows], after[rows] = _values_around_moves(player, exam, rows, effort, rng, progress)
-    slips = [int(((before == old) & (after == new)).sum()) for old, new in ((1, 0), (1, -1), (0, -1))]
-    return Marks(
-        exam.name, count, sum(slips), sum(slips) / count, slips[0], slips[1], slips[2], exam.headings
+    mistakes = [int(((before == old) & (after == new)).sum()) for old, new in ((1, 0), (1, -1), (0, -1))]
+    return ExamResult(
+        exam.name,
+        count,
+        sum(mistakes),
+        sum(mistakes) / count,
+        mistakes[0],
+        mistakes[1],
+        mistakes[2],
+        exam.headings,
     )
 
 

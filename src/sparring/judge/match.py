@@ -12,8 +12,9 @@ from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.intervals import Evidence, score_interval
 from sparring.judge.openings import openings
-from sparring.judge.requests import fresh_path, seat_tags, watched
+from sparring.judge.requests import fresh_path, seat_tags
 from sparring.players import PlayerLike
+from sparring.players import player as find_player
 from sparring.players.base import check_seed
 from sparring.players.turns import play_out
 from sparring.public import public
@@ -81,7 +82,7 @@ def match(
     check_seed(seed)
     path = None if save is None else fresh_path(save)
     rules = find_game(game)
-    players = watched(a, rules, progress), watched(b, rules, progress)
+    players = find_player(a, rules, progress), find_player(b, rules, progress)
     trials, seats = np.divmod(np.arange(games), 1 if a_first else 2)
     book = openings(rules, int(trials[-1]) + 1, opening_moves, seed)
     batch = GameBatch.from_positions([rules.position()] * games)

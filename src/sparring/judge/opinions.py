@@ -1,5 +1,6 @@
 """A player's opinion of actions, turned into one of whole moves."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan, log
@@ -13,7 +14,7 @@ from sparring.rules.position import Position, replayed
 
 
 @dataclass(frozen=True)
-class Thought:
+class PositionEvaluation:
     """Values run from -1 to 1 for the mover. A player with no estimates has only a choice."""
 
     choice: str
@@ -27,7 +28,7 @@ class Thought:
         return sum(-p * log(p) for p in self.probabilities.values() if p > 0) if self.probabilities else None
 
 
-def thoughts(player: Player, positions: Sequence[Position]) -> list[Thought]:
+def evaluate_positions(player: Player, positions: Sequence[Position]) -> list[PositionEvaluation]:
     """What the player thinks of each unfinished position, in one batch.
 
     A move of several actions has the product of their probabilities, and the value of the last real choice.
@@ -48,18 +49,16 @@ def thoughts(player: Player, positions: Sequence[Position]) -> list[Thought]:
             states.append(step(player.game, before[None], np.array(begun[-1:]))[0][0])
     opinion, choices = player.opinion(np.array(states)), player.choose(positions, seed=0)
     if opinion is None:
-        return [Thought(choice, None, {}, {}, []) for choice in choices]
+        return [PositionEvaluation(choice, None, {}, {}, []) for choice in choices]
 
     found = []
     for index, (position, moves) in enumerate(zip(positions, options, strict=True)):
         chances, values = {}, {}
+        moves_from = Counter(actions[:n] for actions, _ in moves.values() for n in range(len(actions)))
         for name, (actions, _) in moves.items():
             rows = [row_of[index, actions[:n]] for n in range(len(actions))]
             chances[name] = opinion.probabilities[rows, actions].tolist()
-            rivals = [other.actions for other in moves.values() if other.actions != actions]
-            last = max(
-                (n for n in range(len(actions)) if any(r[:n] == actions[:n] for r in rivals)), default=0
-            )
+            last = max((n for n in range(len(actions)) if moves_from[actions[:n]] > 1), default=0)
             if not isnan(value := float(opinion.action_values[rows[last], actions[last]])):
                 values[name] = value
         root = row_of[index, ()]
@@ -70,7 +69,7 @@ def thoughts(player: Player, positions: Sequence[Position]) -> list[Thought]:
         )
         value = float(opinion.values[root])
         found.append(
-            Thought(
+            PositionEvaluation(
                 choice=choices[index],
                 value=None if isnan(value) else value,
                 probabilities={name: float(np.prod(hops)) for name, hops in chances.items()},

@@ -7,20 +7,7 @@ from pathlib import Path
 
 from sparring.errors import UserError
 from sparring.files import user_path
-from sparring.games import GameLike
-from sparring.players import PlayerLike, player
-from sparring.players.base import Player
-from sparring.players.perfect import Perfect
 from sparring.rules.contract import Game
-from sparring.tasks import Progress
-
-
-def watched(spec: PlayerLike, game: GameLike | None, progress: Progress | None) -> Player:
-    """The player. A new one that may have to build endgame tables tells `progress` of it."""
-    found = player(spec, game)
-    if isinstance(found, Perfect) and found is not spec:
-        found.progress = progress
-    return found
 
 
 def fresh_path(name: str | os.PathLike[str]) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sparring.errors import UserError
-from sparring.judge.opinions import Thought, thoughts
+from sparring.judge.opinions import PositionEvaluation, evaluate_positions
 from sparring.judge.solve import move_scores, position_in, position_scores, score_before, verdict_of
 from sparring.players.base import Player
 from sparring.records.record import GameRecord, played_on
@@ -77,7 +77,9 @@ def review_games(
             progress("Judging games", first / len(records))
         batch = records[first : first + GAMES_A_BATCH]
         histories = [_history(player, record) for record in batch]
-        found = iter(thoughts(player, [position for history in histories for position in history[:-1]]))
+        found = iter(
+            evaluate_positions(player, [position for history in histories for position in history[:-1]])
+        )
         scores: list[list[int | None]] = [[None] * len(history) for history in histories]
         if exact and effort:
             scores = [position_scores(history, effort, None) for history in histories]
@@ -162,13 +164,13 @@ def _solve_from_the_end(
 def _judged(
     position: Position,
     move: str,
-    thought: Thought,
+    evaluation: PositionEvaluation,
     before: int | None,
     after: int | None,
     blunder: float,
     effort: Effort,
 ) -> JudgedMove:
-    best, value = thought.choice, thought.values.get(move)
+    best, value = evaluation.choice, evaluation.values.get(move)
     if before is not None and after is not None:
         mark = "??" if np.sign(after) < np.sign(before) else ""
         if mark:  # The player's own choice may be no better.
@@ -177,15 +179,15 @@ def _judged(
             best = best if best in keeping else next(iter(keeping), move)
     else:
         before = after = None
-        loss = 0.0 if value is None else thought.values.get(best, value) - value
+        loss = 0.0 if value is None else evaluation.values.get(best, value) - value
         mark = "??" if loss >= blunder else "?" if loss >= blunder / 2 else ""
     return JudgedMove(
         move=move,
         side=position.game.sides[position.mover],
         best_move=best,
-        probability=thought.probabilities.get(move),
+        probability=evaluation.probabilities.get(move),
         value=value,
-        best_value=thought.values.get(best),
+        best_value=evaluation.values.get(best),
         exact_before=None if before is None else verdict_of(before).value,
         exact_after=None if after is None else verdict_of(after).value,
         blunder=mark == "??",

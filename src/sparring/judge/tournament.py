@@ -15,8 +15,8 @@ from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.match import Match, match
 from sparring.judge.ratings import ratings
-from sparring.judge.requests import watched
 from sparring.players import PlayerLike, agent_path, is_built_in
+from sparring.players import player as find_player
 from sparring.public import public
 from sparring.tasks import Progress
 
@@ -70,7 +70,7 @@ def tournament(
         steps, specs = [int(path.stem) for path in chosen], [f"{p}@{budget}" if budget else p for p in chosen]
     if not 2 <= len(specs) <= MOST_PLAYERS:
         raise UserError(f"A tournament takes 2 to {MOST_PLAYERS} players, or one run folder with snapshots.")
-    entrants = [watched(spec, rules, progress) for spec in specs]
+    entrants = [find_player(spec, rules, progress) for spec in specs]
     names = [f"{count:,} steps" for count in steps] or [entrant.name for entrant in entrants]
     names = [
         f"{name} #{names[:i].count(name) + 1}" if name in names[:i] else name for i, name in enumerate(names)

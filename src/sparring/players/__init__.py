@@ -16,6 +16,7 @@ from sparring.players.simple import Punisher, Uniform
 from sparring.public import type_checked
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
+from sparring.tasks import Progress
 
 PlayerLike = Player | str | PathLike[str] | Callable[[Position], str]
 
@@ -30,7 +31,7 @@ BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
 
 
 @type_checked
-def player(spec: PlayerLike, game: GameLike | None = None) -> Player:
+def player(spec: PlayerLike, game: GameLike | None = None, progress: Progress | None = None) -> Player:
     """A built-in player, an agent by its path, or a function from a position to a move.
 
     A built-in name wins over a folder of that name, which `./random` or a Path still reaches.
@@ -48,7 +49,9 @@ def player(spec: PlayerLike, game: GameLike | None = None) -> Player:
     name = str(spec)
     if is_built_in(spec):
         kind, at, budget = name.strip().lower().partition("@")
-        return BUILT_IN[kind](_needed(rules, name), name, budget if at else None)
+        made = BUILT_IN[kind](_needed(rules, name), name, budget if at else None)
+        made.progress = progress
+        return made
     path, search = agent_path(name)
     from sparring.players.agent import agent_player
 

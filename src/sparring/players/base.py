@@ -19,6 +19,7 @@ from sparring.players.turns import play_turn
 from sparring.public import type_checked
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
+from sparring.tasks import Progress
 
 QUICK_SECONDS = 0.05
 
@@ -33,6 +34,8 @@ GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
 class Player(ABC):
     """A subclass writes `act`, and `opinion` if it has one. Whole moves come from `turns.play_turn`."""
 
+    progress: Progress | None = None
+    """Hears of work that can take minutes, such as building endgame tables."""
     _quick_batch = 0  # How many positions the last `choose` had, if it took under QUICK_SECONDS.
 
     def __init__(self, game: GameLike, name: str | None = None) -> None:
