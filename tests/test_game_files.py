@@ -2,7 +2,7 @@ import random
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from toys import ENCORE
 
@@ -266,8 +266,15 @@ def test_any_text_is_games_or_a_user_error(pieces):
     st.sampled_from([1, 200]),
 )
 def test_the_usual_encodings(name, encoding, repeats):
+    assume(not re.search("[ßÉéèçñå][\u2019½]", name))  # In Windows-1252 these can be valid UTF-8 too.
     text = f'[Black "{name}"]\n' + "1. 11-15 *\n" * repeats
     assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
+
+
+@given(st.text("ae \u2212高Ф😀é", max_size=4))
+def test_utf_8_is_never_taken_for_another_encoding(odd):
+    text = f"moves,score\n4453,{odd}2\n"
+    assert decode(text.encode()) == text
 
 
 def test_unreadable_files_name_their_cause(tmp_path, monkeypatch):

@@ -181,6 +181,7 @@ def test_a_winner_is_neither_a_move_nor_an_exact_value(tmp_path):
     assert positions_in(tmp_path, table).values.tolist() == [UNKNOWN] * 2
     assert positions_in(tmp_path, "id;score;moves\n9;-3;4453").values.tolist() == [-1]
     assert parse_games("moves,winner\n44,0\n45,1", "connect4")[1].tags == {"Winner": "1"}
+    assert "spreadsheet" in parse_games("moves;winner\n4.455.667;1", "connect4")[0].error
     (bare,) = parse_games("445566,1", "connect4")
     assert len(bare.moves) == 6 and "a move or a result" in bare.error
 

@@ -84,7 +84,11 @@ class _Parser:
 
     def is_heading(self, text: str) -> bool:
         """A title or column names: it starts with a word, and is no position, with a label or without."""
-        if not re.match(r"\W*[^\W\d_]{2}|.*[,;]\W*class$", text) or self.set_up.match(text) or why_lost(text):
+        if (
+            not re.match(r"\W*+[^\W\d_]{2}|.*[,;][ \"]?class$", text)
+            or self.set_up.match(text)
+            or why_lost(text)
+        ):
             return False
         if re.fullmatch(r"(\w+\W+)?([WDL.]+|[0-9]+)|\{.*|[XOBW]{4}\S{20,}.*", text):
             return False

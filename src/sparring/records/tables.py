@@ -63,7 +63,7 @@ def _rows(lines: list[str], above: int, delimiter: str, names: list[str], column
             end = column + 1 + max(len(cells) - len(names), 0)
             cells[column:end] = [delimiter.join(cells[column:end])]
             cells = [" ".join(cell.split()) for cell in cells] + [""] * len(names)
-            if any(cells) and not is_comment(cells[0]):
+            if re.search(r"\w", "".join(cells)) and not is_comment(cells[0]):
                 others = {
                     name or f"column {at + 1}": cells[at] for at, name in enumerate(names) if at != column
                 }

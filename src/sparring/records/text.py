@@ -3,21 +3,21 @@
 import re
 from os import PathLike
 
-from charset_normalizer import from_bytes
+import chardet
 
 from sparring.errors import UserError
 from sparring.files import user_path
 from sparring.records.foreign import refuse_binary
 
 # Given a free choice, the detector takes a short file with one accented name for Arabic or Chinese.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1"]
 
 
 def decode(data: bytes) -> str:
     """The text of a file, with every line end as a newline."""
     refuse_binary(data)
-    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if found is None or "\0" in (text := str(found)):
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None or "\0" in (text := data.decode(encoding, errors="replace")):
         raise UserError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return with_plain_line_ends(text)
 

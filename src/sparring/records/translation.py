@@ -8,7 +8,7 @@ from sparring.records.foreign import foreign_syntax
 from sparring.records.record import RESULT_TAGS
 from sparring.records.tables import MOVE_COLUMNS, POSITION_COLUMNS, Row, table_in
 from sparring.rules.contract import Game
-from sparring.rules.file_format import one_line_game
+from sparring.rules.file_format import one_line_game, quoted
 
 
 def as_tags_and_moves(text: str, game: Game) -> str:
@@ -19,9 +19,14 @@ def as_tags_and_moves(text: str, game: Game) -> str:
         raise UserError(f"This is {syntax}. Games are read from PDN, PGN, GGF, CSV or plain lists of moves.")
     if table := table_in(text, MOVE_COLUMNS + POSITION_COLUMNS):
         results = _results_of_winners(table.rows, game)
-        lines = {row.line: one_line_game(_tags_of(row, results), row.text) for row in table.rows}
+        lines = {row.line: one_line_game(_tags_of(row, results), _moves_of(row)) for row in table.rows}
         return "\n".join(lines.get(line, "") for line in range(1, max(lines, default=0) + 1))
     return text
+
+
+def _moves_of(row: Row) -> str:
+    """Moves that a spreadsheet wrote as 4.455.667 or 4.4E+06 must not pass for move numbers."""
+    return quoted(row.text) if re.fullmatch(r"\d+(\.\d+)+(E\+\d+)?", row.text, re.IGNORECASE) else row.text
 
 
 def _tags_of(row: Row, results: dict[str, str]) -> dict[str, str]:

@@ -27,8 +27,8 @@ def split_moves(text: str, width: int) -> list[str]:
 
 
 def why_not_columns(text: str, width: int) -> str | None:
-    if re.search(r"\d[eE]\+\d|[1-9]{15}0+\b", text):
-        return "A spreadsheet has rounded these moves as a number: save them again from a column of text"
+    if re.search(r"\d[eE]\+\d|[1-9]{15}0+\b|^\d+(\.\d+)+$", text):
+        return "A spreadsheet has taken these moves for a number: save them again from a column of text"
     if "0" in text and re.fullmatch(r"[\d\s,]*", text):
         return f"Columns are numbered 1 to {width}: if these are counted from 0, add 1 to each"
     return None
