@@ -158,6 +158,12 @@ def test_solve_takes_a_file(tmp_path, command):
     assert "the file says loss" in command("solve", "othello", path, "--afresh")[1]
 
 
+def test_boards_are_problems_to_analyse(tmp_path):
+    (path := tmp_path / "endings.obf").write_text(f"{ENDING}; H1:+64;\n" * 2)
+    assert [game.suggestion for game in sparring.analyse("punisher", path).games] == ["h1", "h1"]
+    assert sparring.analyse("punisher", "." * 28 + "....OO./..O.XXX", "connect4").best_move == "4"
+
+
 def test_kaggles_and_ucis_values(tmp_path):
     scored = {"board": BOARD, "score": 2, "move score": [-3, 0, 2, -1, -1, -1, -1]}
     for text in (f"{json.dumps(scored)}\n" * 2, json.dumps([scored] * 2, indent=1)):

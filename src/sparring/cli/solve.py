@@ -33,12 +33,20 @@ def solve(
     """Find the exact value of a position and its moves."""
     with progress_bar("Solving") as progress:
         from sparring.games import game as find_game
-        from sparring.judge.solve import solve
+        from sparring.judge.analyse import names_a_file
+        from sparring.judge.solve import Solved, solve
+        from sparring.judge.solve_file import SolvedFile, solve_file
 
-        root = find_game(game).position(position)
-        result = solve(root.game, root, seconds, progress)
+        result: Solved | SolvedFile
+        if names_a_file(position):
+            result = solve_file(game, position, seconds, progress, afresh=afresh)
+        else:
+            root = find_game(game).position(position)
+            result = solve(root.game, root, seconds, progress)
     if json:
         return print_json(result)
+    if isinstance(result, SolvedFile):
+        return _print_file(result)
     out = console()
     out.print(board_text(root.game.draw(root.state)), end="\n\n")
     if result.value == "unknown":

@@ -89,7 +89,8 @@ def analyse(
 def names_a_file(text: str) -> bool:
     """Whether it is a file's name rather than a position: the file is there, or the name has a suffix."""
     exists = os.path.exists(user_path(text))  # noqa: PTH110 (pathlib refuses a position that is too long a name)
-    return bool(text and (exists or re.search(r"\.[A-Za-z]{3,4}$", text)))
+    suffix = re.search(r"\.(?![xorybw]+$)[a-z]{3,4}$", text, re.IGNORECASE)  # A board may end in .xox
+    return bool(text and (exists or suffix))
 
 
 @public

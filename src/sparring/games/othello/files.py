@@ -11,6 +11,7 @@ from sparring.rules.file_format import FileFormat, Labelled, Tags, Word, one_lin
 _GGF_GAME = re.compile(
     r"(?:^\d+ )?\(;(?P<properties>(?:\s*[A-Z]+\[[^\[\]]*\])++)(?P<end>\s*;\s*\))?", re.MULTILINE
 )
+_BOARD_LINE = re.compile(rf"^({BOARD})[ \t]*(;.*)?$", re.MULTILINE)
 _GGF_TAGS = {"PB": "Black", "PW": "White", "DT": "Date", "PC": "Site"}
 _CLOSING_SCORE = re.compile(r"(\d\d?)[-:\u2013](\d\d?)")
 
@@ -20,6 +21,7 @@ class OthelloFiles(FileFormat):
     implied_move = "pass"
 
     def translated(self, text: str) -> str:
+        text = _BOARD_LINE.sub(lambda found: one_line_game({"Position": found[1]}, ""), text)
         return _GGF_GAME.sub(_from_ggf, text) if "GM[" in text else text
 
     def recognises(self, tags: Tags, words: Sequence[Word]) -> bool:
