@@ -13,6 +13,7 @@ import sparring
 from sparring.games.connect4 import Connect4
 from sparring.records.positions import read_positions
 from sparring.search.exact.sources import Effort, exact_scores
+from sparring.search.scores import WIN
 
 TROMP = {"4x4": "draw", "5x4": "draw", "5x5": "draw", "6x4": "second"}
 
@@ -41,7 +42,7 @@ def main(folder: Path) -> bool:
         scores = exact_scores(game, read.states, Effort(distances=True)).scores
         seconds = perf_counter() - start
         # Pons scores a win by the stones that the winner has left, the winning one included.
-        lengths = np.array([len(text) for text in read.texts]) + 1000 - abs(scores)
+        lengths = np.array([len(text) for text in read.texts]) + WIN - abs(scores)
         same = np.sign(scores) * ((44 - lengths) // 2) == expected
         agreed &= bool(same.all())
         print(f"{path.name:<12}{same.sum()} of {len(same)} scores agree, in {seconds:.2f} s")

@@ -12,7 +12,7 @@ import numpy as np
 
 import sparring
 from sparring.files import write_atomically
-from sparring.games.connect4_solver import bitbully_solver
+from sparring.games.connect4.solver import bitbully_solver
 from sparring.rules.batch import starts, step, view
 
 EXAM = Path(__file__).parents[1] / "src/sparring/games/exams/connect4.txt"

@@ -7,6 +7,7 @@ import numpy as np
 import sparring
 from sparring.games.connect4 import Connect4
 from sparring.rules.position import Position
+from sparring.search.scores import WIN
 
 
 class Ring(sparring.Game):
@@ -51,6 +52,76 @@ class Ring(sparring.Game):
         cells[0] = state[0]
 
 
+class Heap(sparring.Game):
+    """Take 1 to `most` stones; whoever takes the last wins. The mover loses from multiples of `most` + 1."""
+
+    name = "heap"
+    board = (1, 1)
+
+    def __init__(self, stones, most):
+        self.stones, self.actions = stones, most
+
+    def start(self):
+        return [self.stones, 0, self.actions]
+
+    @staticmethod
+    def mover(state):
+        return state[1]
+
+    @staticmethod
+    def outcome(state):
+        return sparring.ONGOING if state[0] else 1 - state[1]
+
+    @staticmethod
+    def legal(state, mask):
+        mask[: min(state[0], state[2])] = True
+
+    @staticmethod
+    def play(state, action, after):
+        after[0] -= action + 1
+        after[1] = 1 - state[1]
+
+    @staticmethod
+    def observe(state, cells):
+        cells[0] = 0
+
+
+class Chain(sparring.Game):
+    """Move 2 wins and move 1 loses, after so many forced moves."""
+
+    name = "chain"
+    board = (1, 1)
+    actions = 2
+
+    def __init__(self, forced):
+        self.forced = forced
+
+    def start(self):
+        return [0, 0, self.forced]  # moves made, winner, forced moves
+
+    @staticmethod
+    def mover(state):
+        return state[0] % 2
+
+    @staticmethod
+    def outcome(state):
+        return state[1] if state[0] > state[2] else sparring.ONGOING
+
+    @staticmethod
+    def legal(state, mask):
+        mask[0], mask[1] = True, state[0] == 0
+
+    @staticmethod
+    def play(state, action, after):
+        after[0] += 1
+        if state[0] == 0:
+            after[1] = 1 - action
+
+    @staticmethod
+    def observe(state, cells):
+        cells[0] = 0
+
+
 class Unaided(Connect4):
     def __init__(self):
         super().__init__()
@@ -76,7 +147,7 @@ def children(position):
     return [Position(position.game, move.after) for move in position.options().values()]
 
 
-def minimax(position, depth, leaf=lambda position: 0, win=1000):
+def minimax(position, depth, leaf=lambda position: 0, win=WIN):
     """The mover's value over whole moves, with no pruning. Each move takes 1 off a win."""
 
     @cache

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from solver_toys import RING, minimax, random_position
+from solver_toys import RING, Chain, Heap, minimax, random_position
 from toys import ENCORE
 
 import sparring
 from sparring.players import agent_path
 from sparring.rules.position import Position
-from sparring.search.baselines.alphabeta import PROVEN, WIN, alphabeta
+from sparring.search.baselines.alphabeta import HEURISTIC_SCALE, alphabeta
 
 CONNECT4 = sparring.game("connect4")
 CHECKERS = sparring.game("checkers")
@@ -59,10 +59,9 @@ def test_alphabeta_equals_plain_minimax(name, moves, seed):
     game = sparring.game(name)
     position = random_position(game, moves, seed)
     expected = minimax(
-        position, 3, lambda p: None if game.unsettled(p.state) else game.heuristic(p.state), WIN
+        position, 3, lambda p: None if game.unsettled(p.state) else game.heuristic(p.state) * HEURISTIC_SCALE
     )
-    value = alphabeta(game, position.state[None], 3, np.zeros((1, game.actions)))[1][0]
-    assert np.clip(value, -PROVEN, PROVEN) == np.clip(expected, -PROVEN, PROVEN)
+    assert alphabeta(game, position.state[None], 3, np.array([seed]))[1][0] == expected
 
 
 def test_alphabeta_breaks_ties_evenly_and_takes_the_fastest_win():
@@ -74,6 +73,18 @@ def test_alphabeta_breaks_ties_evenly_and_takes_the_fastest_win():
 @pytest.mark.parametrize("spec", ["alphabeta@7", "alphabeta@0.5s", "mcts@500", "perfect"])
 def test_searches_see_that_a_double_move_is_their_own(spec):
     assert set(choices(spec, ENCORE.position(), 1)) == {"2"}
+
+
+@pytest.mark.parametrize("spec", ["mcts@4", "perfect"])
+def test_a_choice_before_thousands_of_forced_moves(spec):
+    assert set(choices(spec, Chain(9999).position(), 8)) == {"2"}
+
+
+def test_punisher_among_a_thousand_moves():
+    heap = Heap(3000, 1000)
+    assert set(choices("punisher", heap.position("1000 1000"))) == {"1000"}
+    assert set(choices("punisher", heap.position("1000 998"))) == {"1"}  # All others leave 1,000 or fewer.
+    assert len(choices("punisher", heap.position())) > 60
 
 
 def test_mcts_blocks_a_threat():

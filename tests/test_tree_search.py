@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from solver_toys import Chain
 from toys import ENCORE
 
 import sparring
@@ -14,6 +15,7 @@ from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort, exact_scores
 from sparring.search.guided.gumbel import halving_schedule
+from sparring.search.scores import WIN
 
 CONNECT4, SMALL, CHECKERS = map(sparring.game, ("connect4", "connect4:4x4", "checkers"))
 KINDS = pytest.mark.parametrize("kind", ["value", "policy"])
@@ -43,7 +45,7 @@ def test_with_enough_budget_it_plays_as_the_solver_does_and_wins_fastest(kind, s
     )
     assert opinion.values.tolist() == np.sign(scores).tolist()
     for line, score in zip(opinion.lines, scores, strict=True):
-        assert score <= 0 or len(line) == 1000 - score
+        assert score <= 0 or len(line) == WIN - score
 
 
 @KINDS
@@ -51,6 +53,12 @@ def test_it_sees_a_double_threat_and_blocks_a_single_one(kind):
     moves = untrained(CONNECT4, kind, "600").choose([CONNECT4.position("4433"), CONNECT4.position("41414")])
     assert moves[0] in ("2", "5")
     assert moves[1] == "4"
+
+
+def test_forced_moves_are_free_however_many():
+    game = Chain(9999)
+    opinion = untrained(game, "policy", "3").opinion(game.position().state[None])
+    assert (opinion.lines[0][0], opinion.values[0]) == (1, 1)
 
 
 def test_a_batch_gets_the_moves_that_its_positions_get_alone():

@@ -1,5 +1,7 @@
 """Names for the NumPy arrays that pass between the layers."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,3 +11,5 @@ Cells = NDArray[np.uint8]  # (..., cells): the board as the mover sees it
 Mask = NDArray[np.bool_]  # (..., actions): true where legal
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Records = NDArray[Any]  # Of a structured type. In a kernel, one record is a reference with named fields.

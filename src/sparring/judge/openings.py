@@ -1,12 +1,13 @@
 """Distinct random openings, so that two deterministic players do not repeat one game."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.arrays import Ints, State
+from sparring.arrays import Ints, States
 from sparring.errors import UserError
 from sparring.players.simple import Uniform
 from sparring.players.turns import play_turn
@@ -14,12 +15,13 @@ from sparring.rules.batch import starts, status
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.results import ONGOING
-from sparring.search.exact.null_window import new_table
 from sparring.search.exact.solver import Solution
+from sparring.search.exact.transpositions import new_table
 
 LONGEST = 500
 LONGEST_BY_DEFAULT = 6
 DECIDED_WITHIN = 6
+NODES_AN_OPENING = 1000  # A forced win that takes more to find is unlikely to settle a match.
 
 
 class Openings(NamedTuple):
@@ -37,39 +39,54 @@ def openings(game: Game, wanted: int, moves: int | None, seed: int) -> Openings:
     if moves is not None:
         if not 0 <= moves <= LONGEST:
             raise UserError(f"--opening-moves must be from 0 to {LONGEST}, not {moves}.")
-        if not (found := _drawn(game, wanted, moves, seed, undecided=False)).size:
+        states, turns = next(islice(_random_games(game, wanted, seed), moves, None))
+        if not (rows := _distinct(states)[:wanted]):
             raise UserError(
                 f"No random game of {game.name} lasted over {moves} moves. Lower --opening-moves."
             )
-        return found
+        return Openings(len(rows), [turn[rows] for turn in turns])
+    too_few = []
+    for states, turns in islice(_random_games(game, wanted, seed), 1, LONGEST_BY_DEFAULT + 1):
+        rows = _distinct(states)
+        # A length with too few is searched only if no length has enough.
+        if len(rows) >= wanted and len(rows := _undecided(game, states, rows, wanted)) == wanted:
+            return Openings(wanted, [turn[rows] for turn in turns])
+        too_few.append((states, turns, rows))
     best = Openings(1, [])
-    for length in range(1, LONGEST_BY_DEFAULT + 1):
-        if (found := _drawn(game, wanted, length, seed, undecided=True)).size == wanted:
-            return found
-        best = found if found.size > best.size else best
+    for states, turns, rows in too_few:
+        if len(rows := _undecided(game, states, rows, wanted)) > best.size:
+            best = Openings(len(rows), [turn[rows] for turn in turns])
     return best
 
 
-def _drawn(game: Game, wanted: int, moves: int, seed: int, undecided: bool) -> Openings:
-    rng, chance = np.random.default_rng([seed, moves]), Uniform(game)
+def _random_games(game: Game, wanted: int, seed: int) -> Iterator[tuple[States, list[Ints]]]:
+    """The unfinished games after 0, 1, 2 and more moves, with the turns that led there."""
+    rng, chance = np.random.default_rng(seed), Uniform(game)
     states = starts(game, 2 * wanted + min(10 * wanted + 500, 20_000))  # Many to spare, for repeats.
     turns: list[Ints] = []
-    for _ in range(moves):
-        games = GameBatch(game, states)
-        play_turn(chance, games, rng)
-        alive = games.outcomes == ONGOING
-        states, turns = games.states[alive], [earlier[alive] for earlier in (*turns, games.actions)]
-        if not len(states):
+    while True:
+        yield states, turns
+        if len(states):
+            games = GameBatch(game, states)
+            play_turn(chance, games, rng)
+            alive = games.outcomes == ONGOING
+            states, turns = games.states[alive], [earlier[alive] for earlier in (*turns, games.actions)]
+
+
+def _distinct(states: States) -> list[int]:
+    return list({state.tobytes(): row for row, state in enumerate(states)}.values())
+
+
+def _undecided(game: Game, states: States, rows: list[int], wanted: int) -> list[int]:
+    """The first `wanted` of `rows` in which a short search finds no forced win. It counts work, not time."""
+    movers, table, fair = status(game, states).movers, new_table(1 << 16), []
+    for row in rows[: 4 * wanted + 100]:
+        solution = Solution(game, states[row], int(movers[row]), table)
+        for _ in chain.from_iterable(map(solution.prove_within, range(2, DECIDED_WITHIN + 1, 2))):
+            if solution.nodes >= NODES_AN_OPENING:
+                break
+        if solution.winner is None:
+            fair.append(row)
+        if len(fair) == wanted:
             break
-    distinct = {state.tobytes(): row for row, state in enumerate(states)}.values()
-    movers, table = status(game, states).movers, new_table(1 << 16)
-
-    def decided(state: State, mover: int) -> bool:
-        solution = Solution(game, state, mover, table)
-        for _ in solution.work(False, DECIDED_WITHIN, 0):
-            pass
-        return solution.winner is not None
-
-    fair = (row for row in distinct if not (undecided and decided(states[row], int(movers[row]))))
-    rows = list(islice(fair, wanted))
-    return Openings(len(rows), [turn[rows] for turn in turns])
+    return fair

@@ -1,7 +1,6 @@
 """A trained agent with a tree search."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,11 +11,9 @@ from sparring.players.budget import read_budget
 from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import View, view
 from sparring.search.guided.forest import Backup, Evaluation
-from sparring.search.guided.puct import Found, Style, search
-from sparring.tasks import run_tasks
+from sparring.search.guided.puct import PuctOutput, PuctSettings, puct_search
 
 MOST_EXPANSIONS = 1_000_000
-EXPANSIONS_A_BATCH = 20_000  # Trees that are searched together stay in the processor's cache.
 PRIOR_TEMPERATURE = 0.35  # For a value network, priors are softmax(q / this).
 
 
@@ -27,11 +24,11 @@ class SearchPlayer(RepetitionAware):
         self.agent, self.expansions, self.seconds = agent, expansions or MOST_EXPANSIONS, seconds or math.inf
         reading = agent.reading
         if reading.kind == "value":
-            self.style = Style(
+            self.settings = PuctSettings(
                 1.0, reading.alpha / PRIOR_TEMPERATURE, Backup(reading.discount, 0.5, proofs=True)
             )
         else:
-            self.style = Style(1.5, 0.7, Backup(proofs=True))
+            self.settings = PuctSettings(1.5, 0.7, Backup(proofs=True))
         self._last_opinion: dict[bytes, tuple[int, Floats]] = {}
 
     def opinion(self, states: States) -> Opinion:
@@ -62,20 +59,5 @@ class SearchPlayer(RepetitionAware):
     def _evaluate(self, states: States, seen: View) -> Evaluation:
         return self.agent.evaluate(states, seen, averaged=len(self.game.symmetry_tables[0]) <= 2)
 
-    def _search(self, states: States) -> Found:
-        # With a time budget each state is searched alone, so that it gets all of its time.
-        size = max(1, EXPANSIONS_A_BATCH // self.expansions)
-        parts: dict[int, Found] = {}
-
-        def task(start: int) -> Iterator[None]:
-            batch = states[start : start + size]
-            parts[start] = yield from search(
-                self.game, self._evaluate, batch, self.style, self.expansions, self.seconds
-            )
-
-        run_tasks([task(start) for start in range(0, len(states), size)])
-        actions, visits, action_values, lines = zip(*(parts[start] for start in sorted(parts)), strict=True)
-        all_lines = [line for part in lines for line in part]
-        return Found(
-            np.concatenate(actions), np.concatenate(visits), np.concatenate(action_values), all_lines
-        )
+    def _search(self, states: States) -> PuctOutput:
+        return puct_search(self.game, self._evaluate, states, self.settings, self.expansions, self.seconds)

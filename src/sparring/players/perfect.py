@@ -10,7 +10,7 @@ from sparring.rules.batch import random_actions
 from sparring.rules.contract import Game
 from sparring.rules.successors import after_actions
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores, successor_scores
-from sparring.search.scores import OVER
+from sparring.search.scores import WIN
 from sparring.tasks import Progress
 
 SECONDS = 20.0
@@ -40,14 +40,13 @@ class Perfect(Searcher):
 
     def _keeping(self, states: States, masks: Mask) -> Mask:
         game, keeping = self.game, masks.copy()
-        scores = exact_scores(game, states, Effort(self.seconds, distances=True, insist=True), self.progress)[
-            0
-        ]
+        effort = Effort(self.seconds, distances=True, insist=True)
+        scores = exact_scores(game, states, effort, self.progress).scores
         # The slower moves of a won position need no solving: it is enough that they are not as fast.
         for rows, won in ((np.flatnonzero(scores > 0), True), (np.flatnonzero(scores == 0), False)):
             after = after_actions(game, states[rows])
             effort = Effort(self.seconds, distances=won, insist=not won)
-            within = OVER - scores[rows] if won else None
+            within = WIN - scores[rows] if won else None
             found = successor_scores(game, states[rows], after, effort, self.progress, within)
             keeping[rows[after.rows], after.actions] = found.known & (
                 found.scores >= scores[rows][after.rows]

@@ -13,8 +13,9 @@ from sparring.rules.batch import random_walk, starts, status, view
 from sparring.rules.contract import Game
 from sparring.rules.results import seen_by
 from sparring.rules.successors import after_actions
-from sparring.search.baselines.alphabeta import DEEPEST, PROVEN, alphabeta, timed_alphabeta
+from sparring.search.baselines.alphabeta import DEEPEST, HEURISTIC_SCALE, alphabeta, timed_alphabeta
 from sparring.search.baselines.uct import MOST_PLAYOUTS, uct
+from sparring.search.scores import UNTIMED
 
 
 class Searcher(Player):
@@ -38,25 +39,26 @@ class AlphaBeta(Searcher):
         self.turns, self.seconds = read_budget(budget, name, "turns", DEEPEST)
 
     def decide(self, states: States, masks: Mask, rng: np.random.Generator) -> Ints:
+        seeds = rng.integers(0, 2**63, len(states))
         if self.seconds:
-            return timed_alphabeta(self.game, states, self.seconds, rng.random(masks.shape))[0]
-        return alphabeta(self.game, states, self.turns or 1, rng.random(masks.shape))[0]
+            return timed_alphabeta(self.game, states, self.seconds, seeds)[0]
+        return alphabeta(self.game, states, self.turns or 1, seeds)[0]
 
     def opinion(self, states: States) -> Opinion:
         """Each action is searched on its own. Heuristic values are squashed, so that only a proof is +-1."""
         game, after = self.game, after_actions(self.game, states)
         movers, _, goes_on = status(game, after.states)
-        found, ties = np.empty(len(movers)), np.zeros((len(movers), game.actions))
+        found, seeds = np.empty(len(movers)), np.zeros(len(movers), np.int64)
         if self.seconds:
-            found = timed_alphabeta(game, after.states, self.seconds * len(states) / len(found), ties)[1]
+            found = timed_alphabeta(game, after.states, self.seconds * len(states) / len(found), seeds)[1]
         else:
             for rows, used in ((goes_on, 0), (~goes_on, 1)):
-                found[rows] = alphabeta(game, after.states[rows], (self.turns or 1) - used, ties[rows])[1]
+                found[rows] = alphabeta(game, after.states[rows], (self.turns or 1) - used, seeds[rows])[1]
         values = np.full((len(states), game.actions), np.nan)
         viewers = status(game, states).movers[after.rows]
         values[after.rows, after.actions] = list(map(seen_by, viewers, movers, found))
         best = values == np.nanmax(values, axis=1)[:, None]
-        squashed = np.where(abs(values) > PROVEN, np.sign(values), 0.99 * np.tanh(values / self._scale))
+        squashed = np.where(abs(values) >= UNTIMED, np.sign(values), 0.99 * np.tanh(values / self._scale))
         return opinion_of(best, squashed)
 
     @cached_property
@@ -64,8 +66,8 @@ class AlphaBeta(Searcher):
         """The heuristic has no unit, so it is measured against its spread in the middle of random games."""
         count, rng = 256, np.random.default_rng(0)
         states = random_walk(self.game, starts(self.game, count), rng.integers(0, 40, count), rng)
-        values = alphabeta(self.game, states, 0, np.zeros((count, self.game.actions)))[1]
-        return 1.5 * float(np.where(abs(values) < PROVEN, values, 0).std()) or 1.0
+        values = alphabeta(self.game, states, 0, np.zeros(count, np.int64))[1]
+        return 1.5 * float(np.where(abs(values) < UNTIMED, values, 0).std()) or HEURISTIC_SCALE
 
 
 class MonteCarlo(Searcher):
@@ -77,12 +79,14 @@ class MonteCarlo(Searcher):
         visits, totals = self._search(states, rng)
         # Equal visits go to the better mean, and then to chance.
         merits = visits + (totals + rng.random(masks.shape)) / (4 * visits + 4)
-        actions: Ints = np.where(visits > 0, merits, -inf).argmax(axis=1)
+        actions: Ints = np.where(masks, merits, -inf).argmax(axis=1)
         return actions
 
     def opinion(self, states: States) -> Opinion:
         visits, totals = self._search(states, np.random.default_rng(0))
-        return opinion_of(visits, totals / np.where(visits > 0, visits, np.nan))
+        # With slow rules, the time may be up before any playout is.
+        weights = np.where(visits.any(axis=1, keepdims=True), visits, view(self.game, states).masks)
+        return opinion_of(weights, totals / np.where(visits > 0, visits, np.nan))
 
     def _search(self, states: States, rng: np.random.Generator) -> tuple[Ints, Ints]:
         seeds = rng.integers(0, 2**63, len(states))

@@ -1,20 +1,40 @@
-"""Exact scores: 0 for a draw, else +-(1000 - n) where n turns, of either player, are yet to begin."""
+"""Exact scores, on the one scale that every search uses.
+
+A score is for one player: 0 for a draw, WIN - n for a win, and n - WIN for a loss, where n turns of either
+player are yet to begin. So a turn under way is not counted, and the best move leads to the best score.
+Whatever lies strictly between -1 and 1 and is not 0 is an estimate.
+"""
 
 import numpy as np
 
 from sparring.arrays import Ints, Mask
-from sparring.compiled.jit import kernel
-from sparring.rules.results import score_of, seen_by
+from sparring.compiled.jit import inlined, kernel
+from sparring.rules.results import ONGOING, score_of, seen_by
 
-OVER = 1000
+WIN = 30_000  # It fits in 16 bits.
 UNTIMED = 1
 """The size of a score whose winner is known, but not how long the win takes."""
+LONGEST_LINE = 10_000
+"""A search that only estimates takes play that is still unfinished this far ahead for a draw."""
 VERDICTS = {1: "win", 0: "draw", -1: "loss"}
 
 
 def turns_left(score: int) -> int | None:
     """How long a won or lost game lasts under best play, where the score says."""
-    return OVER - abs(int(score)) if abs(score) > UNTIMED else None
+    return WIN - abs(int(score)) if abs(score) > UNTIMED else None
+
+
+@inlined
+def final_score(player: int, outcome: int) -> int:
+    """0 while the game goes on."""
+    return 0 if outcome == ONGOING else WIN * int(score_of(player, outcome))
+
+
+@inlined
+def earlier_score(viewer: int, mid_turn: bool, owner: int, score: int) -> int:
+    """`owner`'s score, as `viewer` saw it one action earlier, at the start or in the middle of a turn."""
+    delay = 0 if mid_turn else (score > UNTIMED) - (score < -UNTIMED)
+    return int(seen_by(viewer, owner, score - delay))
 
 
 def final_scores(movers: Ints, outcomes: Ints) -> Ints:
@@ -24,7 +44,7 @@ def final_scores(movers: Ints, outcomes: Ints) -> Ints:
 
 
 def backed_up(viewers: Ints, mid_turn: Mask, owners: Ints, scores: Ints) -> Ints:
-    """The scores of `owners`, as `viewers` saw them just before, at the start or in the middle of a turn."""
+    """`earlier_score` for each row."""
     earlier = np.empty(len(scores), np.int64)
     _backed_up(viewers, mid_turn, owners, scores, earlier)
     return earlier
@@ -33,13 +53,10 @@ def backed_up(viewers: Ints, mid_turn: Mask, owners: Ints, scores: Ints) -> Ints
 @kernel
 def _final_scores(movers: Ints, outcomes: Ints, scores: Ints) -> None:
     for row in range(len(scores)):
-        scores[row] = OVER * score_of(movers[row], outcomes[row])
+        scores[row] = final_score(movers[row], outcomes[row])
 
 
 @kernel
 def _backed_up(viewers: Ints, mid_turn: Mask, owners: Ints, scores: Ints, earlier: Ints) -> None:
     for row in range(len(scores)):
-        score = scores[row]
-        if abs(score) > UNTIMED and not mid_turn[row]:
-            score -= np.sign(score)
-        earlier[row] = seen_by(viewers[row], owners[row], float(score))
+        earlier[row] = earlier_score(viewers[row], mid_turn[row], owners[row], scores[row])

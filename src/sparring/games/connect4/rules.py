@@ -149,7 +149,7 @@ class Connect4(Game):
         return float(_prospects(mine, board & ~theirs, height) - _prospects(theirs, board & ~mine, height))
 
     def outside_solver(self) -> Callable[[States], Ints] | None:
-        from sparring.games.connect4_solver import bitbully_solver
+        from sparring.games.connect4.solver import bitbully_solver
 
         return bitbully_solver() if self.board == (6, 7) else None
 

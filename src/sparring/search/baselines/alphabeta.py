@@ -1,190 +1,183 @@
-"""Alpha-beta to a fixed number of whole turns, on the game's heuristic."""
+"""Alpha-beta to a fixed number of whole turns, on the game's heuristic.
 
-from collections.abc import Iterator
-from time import perf_counter
+Its values are exact scores where it finds a forced win or loss, and otherwise the heuristic, scaled to lie
+between -1 and 1.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sparring.arrays import Ints, Mask, States
+from sparring.arrays import Doubles, Ints, Mask, Records, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.calls import Rules, heuristic, legal_actions, mid_turn, mover, outcome, play, unsettled
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING, score_of, seen_by
-from sparring.tasks import Task, run_tasks
+from sparring.search.hashing import scramble
+from sparring.search.ordering import insert_by_key
+from sparring.search.scores import UNTIMED, WIN, final_score
+from sparring.tasks import TimeLimit, run_tasks
 
-Doubles = NDArray[np.float64]
-
-WIN = 1e6  # Less one for each action that the win takes.
-PROVEN = WIN / 2
+HEURISTIC_SCALE = 2.0**-17  # It takes the largest heuristic under 1, and as a power of 2 it rounds nothing.
 LEVELS = 256
 DEEPEST = 100
-NODES_A_SLICE = 10_000
 STATES_A_TASK = 16
 
-MOVER, TURNS, COUNT, NEXT, KILLER = range(5)
-ALPHA, BETA, BEST = range(3)
-ROW, LEVEL, CUT_SHORT = range(3)
+FRAME = np.dtype(
+    [
+        ("alpha", np.float64),
+        ("beta", np.float64),
+        ("best", np.float64),
+        ("best_action", np.int64),
+        ("mover", np.int64),
+        ("depth", np.int64),  # The turns left to search, the mover's included.
+        ("turns", np.int64),  # The turns begun since the root, the mover's included.
+        ("next", np.int64),  # The actions left to try are stack.actions[level, next:end].
+        ("end", np.int64),
+        ("killer", np.int64),  # The last action that refuted a line at this level.
+    ]
+)
 
 
-class _Stack(NamedTuple):
-    """A search in progress, with a row for each level, so that the kernel can stop and go on."""
+class AlphaBetaStack(NamedTuple):
+    """A state, a frame and a row of actions for each level."""
 
     path: States
-    order: Ints
-    frames: Ints
-    windows: Doubles
+    frames: Records
+    actions: Ints
     mask: Mask
     keys: Doubles
-    cutoffs: Doubles  # (2, actions): how often each side's action refuted a line.
-    cursor: Ints
+    history: Doubles  # (2, actions): how often each side's action refuted a line.
 
 
-def alphabeta(game: Game, states: States, turns: int, ties: Doubles) -> tuple[Ints, Doubles]:
-    """The best action and the mover's value of each unfinished state.
-
-    Among equal actions, the one with the largest entry in `ties` (states, actions) is chosen.
-    """
+def alphabeta(game: Game, states: States, depth: int, seeds: Ints) -> tuple[Ints, Doubles]:
+    """The best action and the mover's value of each state. Its seed chooses among equal actions."""
     states, actions, values = np.ascontiguousarray(states), np.zeros(len(states), int), np.zeros(len(states))
 
-    def search(rows: slice) -> Task:
-        for _ in _slices(game, states[rows], turns, ties[rows], actions[rows], values[rows]):
-            yield
+    def search(rows: slice) -> None:
+        stack = _new_stack(game, states)
+        _search_each(game.rules, states[rows], depth, seeds[rows], stack, actions[rows], values[rows])
 
-    run_tasks([search(slice(row, row + STATES_A_TASK)) for row in range(0, len(states), STATES_A_TASK)])
+    run_tasks(search, [slice(row, row + STATES_A_TASK) for row in range(0, len(states), STATES_A_TASK)])
     return actions, values
 
 
-def timed_alphabeta(game: Game, states: States, seconds: float, ties: Doubles) -> tuple[Ints, Doubles]:
+def timed_alphabeta(game: Game, states: States, seconds: float, seeds: Ints) -> tuple[Ints, Doubles]:
     """Like `alphabeta`, from the deepest search of each state that finishes within `seconds`."""
     states = np.ascontiguousarray(states)
-    actions, values = alphabeta(game, states, 1, ties)
+    actions, values = alphabeta(game, states, 1, seeds)
 
-    def deepen(row: slice) -> Task:
-        deadline, action, value = perf_counter() + seconds, actions[row].copy(), values[row].copy()
-        for turns in range(2, DEEPEST + 1):
-            for cursor in _slices(game, states[row], turns, ties[row], action, value):
-                if cursor[ROW] == 0 and perf_counter() > deadline:
+    def deepen(row: slice) -> None:
+        stack = _new_stack(game, states)
+        with limit.applied():
+            for depth in range(2, DEEPEST + 1):
+                guessed = _search_each(
+                    game.rules, states[row], depth, seeds[row], stack, actions[row], values[row]
+                )
+                if abs(values[row]) >= UNTIMED or not guessed:
                     return
-                yield
-            actions[row], values[row] = action, value
-            if abs(value[0]) > PROVEN or not cursor[CUT_SHORT] or perf_counter() > deadline:
-                return
 
-    run_tasks([deepen(slice(row, row + 1)) for row in range(len(states))])
+    with TimeLimit(seconds) as limit:
+        run_tasks(deepen, [slice(row, row + 1) for row in range(len(states))])
     return actions, values
 
 
-def _slices(
-    game: Game, states: States, turns: int, ties: Doubles, actions: Ints, values: Doubles
-) -> Iterator[Ints]:
-    stack = _Stack(
+def _new_stack(game: Game, states: States) -> AlphaBetaStack:
+    return AlphaBetaStack(
         np.empty((LEVELS + 1, states.shape[1]), np.int64),
+        np.zeros(LEVELS, FRAME),
         np.empty((LEVELS, game.actions), np.int64),
-        np.zeros((LEVELS, 5), np.int64),
-        np.empty((LEVELS, 3)),
         np.empty(game.actions, np.bool_),
         np.empty(game.actions),
         np.zeros((2, game.actions)),
-        np.array([0, -1, 0]),
     )
-    while stack.cursor[ROW] < len(states):
-        _search(game.rules, states, turns, ties, actions, values, *stack)
-        yield stack.cursor
-
-
-@inlined
-def insert_by_key(order: Ints, keys: Doubles, count: int, action: int, key: float) -> None:
-    """Add an action to the `count` that are already sorted, largest key first."""
-    while count > 0 and keys[count - 1] < key:
-        order[count], keys[count] = order[count - 1], keys[count - 1]
-        count -= 1
-    order[count], keys[count] = action, key
 
 
 @kernel
-def _search(
+def _search_each(
     rules: Rules,
     states: States,
-    turns: int,
-    ties: Doubles,
+    depth: int,
+    seeds: Ints,
+    stack: AlphaBetaStack,
     actions: Ints,
     values: Doubles,
-    path: States,
-    order: Ints,
-    frames: Ints,
-    windows: Doubles,
-    mask: Mask,
-    keys: Doubles,
-    cutoffs: Doubles,
-    cursor: Ints,
-) -> None:
-    """Visit a slice of nodes. Each pass takes one action from the node at `level`; -1 is above the root."""
-    row, level = cursor[ROW], cursor[LEVEL]
-    for _ in range(NODES_A_SLICE):
-        state = path[level + 1]
-        if level < 0:
-            copy_row(states[row], state)
-            left = turns
-        else:
-            play(rules, path[level], order[level, frames[level, NEXT]], state)
-            left = frames[level, TURNS]
-        side, ending = mover(rules, state), outcome(rules, state)
-        goes_on = ending == ONGOING and mid_turn(rules, state)
-        left -= level >= 0 and not goes_on
-
+) -> bool:
+    """Tells whether any line was cut off before the game's end."""
+    guessed, root = False, stack.frames[0]
+    for row in range(len(states)):
+        state = states[row]
+        ending, goes_on = outcome(rules, state), mid_turn(rules, state)
         if ending != ONGOING:
-            value = score_of(side, ending) * (WIN - level - 1)
-        elif level + 1 == LEVELS or not (left > 0 or goes_on or unsettled(rules, state)):
-            value = heuristic(rules, state)
-            cursor[CUT_SHORT] = 1
+            values[row] = final_score(mover(rules, state), ending)
+        elif depth > 0 or goes_on or unsettled(rules, state):
+            copy_row(state, stack.path[0])
+            root.mover, root.depth, root.turns = mover(rules, state), depth, not goes_on
+            root.alpha, root.beta = -np.inf, np.inf
+            guessed |= _search(rules, stack, seeds[row])
+            actions[row], values[row] = root.best_action, root.best
         else:
-            alpha, beta = -2 * WIN, 2 * WIN
-            if level >= 0:
-                one = seen_by(side, frames[level, MOVER], windows[level, ALPHA])
-                other = seen_by(side, frames[level, MOVER], windows[level, BETA])
-                alpha, beta = min(one, other), max(one, other)
-            level += 1
-            count = legal_actions(rules, state, mask, order[level])
-            if count == 0:
-                raise ValueError("An unfinished game has no legal move. Run `sparring check` on it.")
-            for index in range(count):
-                action = order[level, index]
-                key = cutoffs[side, action]
-                if level == 0:
-                    key = ties[row, action]
-                elif action == frames[level, KILLER]:
-                    key = np.inf
-                elif left > 2:  # Here a good order saves more than looking at each child costs.
-                    child = path[level + 1]
-                    play(rules, state, action, child)
-                    key = seen_by(side, mover(rules, child), heuristic(rules, child))
-                insert_by_key(order[level], keys, index, action, key)
-            frames[level, MOVER], frames[level, TURNS] = side, left
-            frames[level, COUNT], frames[level, NEXT] = count, 0
-            windows[level, ALPHA], windows[level, BETA], windows[level, BEST] = alpha, beta, -2 * WIN
-            continue
+            values[row] = HEURISTIC_SCALE * heuristic(rules, state)
+    return guessed
 
-        while level >= 0:  # Hand `side`'s value up, through every node that it completes.
-            frame, window = frames[level], windows[level]
-            value, side = seen_by(frame[MOVER], side, value), frame[MOVER]
-            action = order[level, frame[NEXT]]
-            if value > window[BEST]:
-                window[BEST], window[ALPHA] = value, max(value, window[ALPHA])
-                if level == 0:
-                    actions[row] = action
-            frame[NEXT] += 1
-            if value >= window[BETA]:
-                frame[KILLER] = action
-                cutoffs[side, action] += 1
-            elif frame[NEXT] < frame[COUNT] and value < WIN - level - 1:
-                break
-            value = window[BEST]
-            level -= 1
-        if level < 0:
-            values[row] = value
-            row += 1
-            if row == len(states):
-                break
-    cursor[ROW], cursor[LEVEL] = row, level
+
+@inlined
+def _search(rules: Rules, stack: AlphaBetaStack, seed: int) -> bool:
+    """Search below the root's frame. Each pass tries one action of the node at `level`."""
+    level, guessed = 0, False
+    _open(rules, stack, level, seed)
+    while level >= 0:
+        frame, child = stack.frames[level], stack.path[level + 1]
+        play(rules, stack.path[level], stack.actions[level, frame.next], child)
+        side, ending = mover(rules, child), outcome(rules, child)
+        if ending != ONGOING:
+            level = _hand_up(stack, level, side, score_of(side, ending) * (WIN - frame.turns))
+            continue
+        begins = 0 if mid_turn(rules, child) else 1
+        if level + 1 == LEVELS or (begins and frame.depth <= 1 and not unsettled(rules, child)):
+            level, guessed = _hand_up(stack, level, side, HEURISTIC_SCALE * heuristic(rules, child)), True
+            continue
+        level += 1
+        below = stack.frames[level]
+        below.mover, below.depth, below.turns = side, frame.depth - begins, frame.turns + begins
+        one, other = seen_by(side, frame.mover, frame.alpha), seen_by(side, frame.mover, frame.beta)
+        below.alpha, below.beta = min(one, other), max(one, other)
+        _open(rules, stack, level, seed)
+    return guessed
+
+
+@inlined
+def _open(rules: Rules, stack: AlphaBetaStack, level: int, seed: int) -> None:
+    """List a node's actions, the likeliest first. The root's are shuffled: the first of equals is chosen."""
+    frame, state, actions = stack.frames[level], stack.path[level], stack.actions[level]
+    frame.next, frame.end, frame.best = 0, legal_actions(rules, state, stack.mask, actions), -np.inf
+    for index in range(frame.end):
+        action = actions[index]
+        key = stack.history[frame.mover, action]
+        if level == 0:
+            key = scramble(seed, action)
+        elif action == frame.killer:
+            key = np.inf
+        elif frame.depth > 2:  # Here a good order saves more than looking at each child costs.
+            child = stack.path[level + 1]
+            play(rules, state, action, child)
+            key = seen_by(frame.mover, mover(rules, child), heuristic(rules, child))
+        insert_by_key(actions, stack.keys, index, action, key)
+
+
+@inlined
+def _hand_up(stack: AlphaBetaStack, level: int, owner: int, value: float) -> int:
+    """Pass a child's value up through each node that it completes. Gives the level that has more to try."""
+    while level >= 0:
+        frame = stack.frames[level]
+        value, action = seen_by(frame.mover, owner, value), stack.actions[level, frame.next]
+        if value > frame.best:
+            frame.best, frame.best_action, frame.alpha = value, action, max(value, frame.alpha)
+        frame.next += 1
+        if value >= frame.beta:
+            frame.killer = action
+            stack.history[frame.mover, action] += 1
+        elif frame.next < frame.end and value < WIN - frame.turns:
+            break
+        level, owner, value = level - 1, frame.mover, frame.best
+    return level

@@ -3,7 +3,6 @@
 import threading
 import warnings
 import zlib
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -20,25 +19,33 @@ from sparring.rules.batch import status
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
 from sparring.rules.results import ONGOING
-from sparring.search.exact.retrograde import Scores, Table, build_table, scores_of
+from sparring.search.exact.retrograde import EndgameTable, Scores, build_table, scores_of
+from sparring.tasks import Progress
 
-Progress = Callable[[str, float], None]
+FORMAT = 2
 
-FORMAT = 1
-
-_tables: dict[Path, Table] = {}
+_tables: dict[Path, EndgameTable] = {}
 _loading = threading.Lock()
+
+
+def endgames_of(game: Game) -> Endgames | None:
+    return game.endgames if keeps_rules_for(game, "endgames") else None
+
+
+def keeps_rules_for(game: Game, aid: str) -> bool:
+    """False for a subclass that changes the rules, but inherits tables or a solver made for the old ones."""
+    maker = next(kind for kind in type(game).__mro__ if aid in vars(kind))
+    rules = ("mover", "outcome", "legal", "play", "mid_turn")
+    return aid in vars(game) or all(getattr(game, rule) is getattr(maker, rule) for rule in rules)
 
 
 def endgame_scores(game: Game, states: States, progress: Progress | None = None) -> tuple[Ints, Mask]:
     """Each state's score for its mover, and whether it is known: covered by the tables, or finished.
 
-    A draw is 0, and a win or loss +-(1000 - n), where n whole turns are yet to begin under best play. So a
-    turn under way is not counted, and the best action always leads to the best score. Scores are exact
-    under the draw counter. They know nothing of repetition, which no state records.
+    Scores are exact under the draw counter. They know nothing of repetition, which no state records.
     """
     scores = np.zeros(len(states), np.int64)
-    if (endgames := game.endgames) is None:
+    if (endgames := endgames_of(game)) is None:
         return scores, np.zeros(len(states), np.bool_)
     known = (endgames.index(states) >= 0) | (status(game, states).outcomes != ONGOING)
     scores[known] = scores_of(game, states[known], partial(_look_up, game, endgames, progress))
@@ -47,7 +54,7 @@ def endgame_scores(game: Game, states: States, progress: Progress | None = None)
 
 def endgame_positions(game: Game, count: int, rng: np.random.Generator) -> States:
     """Different unfinished positions, drawn evenly from all that the tables cover. It builds no table."""
-    if (endgames := game.endgames) is None:
+    if (endgames := endgames_of(game)) is None:
         raise UserError(f"There are no endgame tables for {game.name}.")
     places = np.flatnonzero(endgames.stages() >= 0)
     drawn = min(len(places), 2 * count + 100)  # Some to spare, since a few games are already over.
@@ -64,7 +71,7 @@ def _look_up(game: Game, endgames: Endgames, progress: Progress | None, states: 
     return np.where((latest >= 0) & (table.keys[latest] >= first), table.scores[latest], 0)
 
 
-def _table(game: Game, endgames: Endgames, progress: Progress | None) -> Table:
+def _table(game: Game, endgames: Endgames, progress: Progress | None) -> EndgameTable:
     path = cache_folder() / "endgames" / f"{endgames.name}.{FORMAT}.safetensors"
     with _loading:
         if path not in _tables:
@@ -72,7 +79,7 @@ def _table(game: Game, endgames: Endgames, progress: Progress | None) -> Table:
         return _tables[path]
 
 
-def _build(game: Game, endgames: Endgames, path: Path, progress: Progress | None) -> Table:
+def _build(game: Game, endgames: Endgames, path: Path, progress: Progress | None) -> EndgameTable:
     def report(fraction: float) -> None:
         if progress:
             progress(f"Building the {game.name} endgame tables", fraction)
@@ -91,15 +98,15 @@ def _build(game: Game, endgames: Endgames, path: Path, progress: Progress | None
     return table
 
 
-def _read(path: Path) -> Table | None:
+def _read(path: Path) -> EndgameTable | None:
     """The saved table, unless it is missing or damaged."""
     try:
         saved = load_file(path)
-        table = Table(saved["keys"].view(np.uint32), saved["scores"].view(np.int16))
+        table = EndgameTable(saved["keys"].view(np.uint32), saved["scores"].view(np.int16))
         return table if np.array_equal(saved["checksums"], _checksums(table)) else None
     except (OSError, SafetensorError, KeyError, ValueError):
         return None
 
 
-def _checksums(table: Table) -> Ints:
+def _checksums(table: EndgameTable) -> Ints:
     return np.array([zlib.crc32(part.data) for part in table], np.int64)

@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Ints, States
-from sparring.compiled.jit import inlined, kernel
+from sparring.compiled.jit import kernel
 from sparring.rules.batch import status, step, view
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
-from sparring.rules.results import ONGOING, score_of, seen_by
+from sparring.rules.results import ONGOING, seen_by
+from sparring.search.scores import WIN, earlier_score, final_scores
 from sparring.threads import in_parallel
 
-WIN = 1000
 NO_MOVE = -WIN - 1
 CHUNK = 8192  # Positions expanded at once.
 
@@ -29,7 +29,7 @@ Places = NDArray[np.int32]
 LookUp = Callable[[States], Scores]
 
 
-class Table(NamedTuple):
+class EndgameTable(NamedTuple):
     """From `keys[i]` on, as far as its place goes, the score is `scores[i]`. Before its first key it is 0."""
 
     keys: NDArray[np.uint32]
@@ -49,7 +49,7 @@ class _Moves(NamedTuple):
     """Where the quiet moves lead, position after position."""
 
 
-def build_table(game: Game, endgames: Endgames, report: Callable[[float], None]) -> Table:
+def build_table(game: Game, endgames: Endgames, report: Callable[[float], None]) -> EndgameTable:
     stages = endgames.stages()
     span = endgames.clock_limit + 1
     if len(stages) * span > 2**32:
@@ -82,14 +82,13 @@ def build_table(game: Game, endgames: Endgames, report: Callable[[float], None])
         done += len(places)
     packed = np.concatenate(entries)
     packed.sort()
-    return Table((packed >> 16).astype(np.uint32), packed.astype(np.int16))
+    return EndgameTable((packed >> 16).astype(np.uint32), packed.astype(np.int16))
 
 
 def scores_of(game: Game, states: States, look_up: LookUp) -> Scores:
     """The movers' scores. `look_up` gets only unfinished states at the start of a turn."""
     movers, outcomes, mid_turn = status(game, states)
-    scores = np.empty(len(states), np.int16)
-    _score_endings(movers, outcomes, scores)
+    scores = final_scores(movers, outcomes).astype(np.int16)
     if (whole := (outcomes == ONGOING) & ~mid_turn).any():
         scores[whole] = look_up(states[whole])
     if mid_turn.any():
@@ -112,27 +111,14 @@ def _best(game: Game, movers: Ints, parents: Ints, children: States, look_up: Lo
 def _moves_of(game: Game, endgames: Endgames, look_up: LookUp, places: Ints) -> _Moves:
     states = endgames.states(places)
     movers, outcomes, _ = status(game, states)
-    ended = np.empty(len(states), np.int16)
-    _score_endings(movers, outcomes, ended)
     parents, children = _children(game, states)
     quiet = endgames.clock(children) > 0
     return _Moves(
-        ended,
+        final_scores(movers, outcomes).astype(np.int16),
         _best(game, movers, parents[~quiet], children[~quiet], look_up),
         np.bincount(parents[quiet], minlength=len(states)),
         endgames.index(children)[quiet].astype(np.int32),
     )
-
-
-@inlined
-def _a_turn_earlier(score: int) -> int:
-    return score - (score > 0) + (score < 0)
-
-
-@kernel
-def _score_endings(movers: Ints, outcomes: Ints, scores: Scores) -> None:
-    for row in range(len(scores)):
-        scores[row] = 0 if outcomes[row] == ONGOING else WIN * score_of(movers[row], outcomes[row])
 
 
 @kernel
@@ -151,4 +137,4 @@ def _allow_one_more(fewer: Scores, resetting: Scores, counts: Ints, quiet: Place
             best = max(best, int(seen_by(0, 1, fewer[quiet[move]])))  # A quiet move passes the turn.
             move += 1
         if best != NO_MOVE:
-            scores[row] = _a_turn_earlier(best)
+            scores[row] = earlier_score(0, False, 0, best)

@@ -1,6 +1,8 @@
-"""An exact solver for any game, built on the question that `proof.prove` answers."""
+"""An exact solver for any game, built on the question that `null_window` answers."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
@@ -8,25 +10,18 @@ from sparring.arrays import Ints, State
 from sparring.rules.batch import status
 from sparring.rules.contract import Game
 from sparring.rules.results import seen_by
-from sparring.search.exact.null_window import (
-    DEEPEST,
-    HORIZON,
-    NEVER,
-    NODES,
-    OPEN,
-    Stack,
-    new_stack,
-    new_table,
-    prove,
-    remember_distances,
-)
+from sparring.search.exact.null_window import HORIZON, OPEN, Prover
+from sparring.search.exact.transpositions import NEVER, new_table, store_distances
 from sparring.search.exact.whole_game import graph_scores, reachable
-from sparring.search.scores import OVER, UNTIMED
-from sparring.tasks import Task
+from sparring.search.scores import UNTIMED, WIN
 
 SHARED_BUCKETS = 1 << 22  # 128 MB once full.
-FIRST_SLICE, LONGEST_SLICE = 250, 10_000
+FIRST_SLICE, LONGEST_SLICE = 250, 10_000  # In nodes.
 DIVES_A_DEEPENING = 6
+CIRCLING = 1000  # Play that needs a stack of this many levels may be going round in circles.
+
+Slices = Iterator[None]
+"""Work that yields after each slice of nodes, and may be left at any point."""
 
 
 @lru_cache(maxsize=2)
@@ -35,13 +30,14 @@ def shared_table(game: Game) -> Ints:
 
 
 class Solution:
-    """What is proven so far about one unfinished state. `work` proves more, and may be left at any point."""
+    """What is proven so far about one unfinished state. The `prove_` methods prove more."""
 
     def __init__(self, game: Game, state: State, mover: int, table: Ints) -> None:
         self.game, self.state, self.mover, self.table = game, state, mover, table
         # Bounds on the turns that each side needs to force a win.
         self.at_least, self.at_most = [0, 0], [NEVER, NEVER]
         self.nodes = 0
+        self._prover = Prover(game, state, table)
 
     @property
     def winner(self) -> int | None:
@@ -57,58 +53,58 @@ class Solution:
         if (winner := self.winner) is None:
             return 0
         timed = self.at_least[winner] == self.at_most[winner]
-        return int(seen_by(self.mover, winner, float(OVER - self.at_most[winner] if timed else UNTIMED)))
+        return int(seen_by(self.mover, winner, WIN - self.at_most[winner] if timed else UNTIMED))
 
-    def work(self, distance: bool, within: int | None, most_listed: int) -> Task:
-        """Find who wins, and with `distance` how fast. With `within`, look only that many turns ahead."""
-        stack = new_stack(self.game, self.state)
-        if within is not None:
-            yield from self._ask_both(min(within, HORIZON), stack)
-        else:
-            # Deepening finds quick wins in huge games; diving is far cheaper where the end is in reach.
-            deepening, diving = self._deepen(stack), self._dive(most_listed)
-            queue = [deepening] + [diving] * DIVES_A_DEEPENING
-            while queue and not self.known:
-                strand = queue.pop(0)
-                if next(strand, "ended") != "ended":
-                    queue.append(strand)
-                    yield
-            stack = new_stack(self.game, self.state)
-        while distance and (side := self.winner) is not None and self.at_least[side] < self.at_most[side]:
-            yield from self._ask(side, (self.at_least[side] + self.at_most[side]) // 2, stack)
+    def prove_within(self, turns: int, prover: Prover | None = None) -> Slices:
+        """Whether either side can force a win within `turns`."""
+        for side in (self.mover, 1 - self.mover):
+            if not self.known and self.at_least[side] <= turns:
+                yield from self._ask(side, min(turns, HORIZON), prover or self._prover)
 
-    def _deepen(self, stack: Stack) -> Task:
-        for limit in range(4, HORIZON + 1, 2):
-            yield from self._ask_both(limit, stack)
-            if self.known:
-                return
+    def prove_result(self, most_listed: int) -> Slices:
+        """Who wins. Deepening finds quick wins in huge games; diving is far cheaper where the end is near."""
+        queue = [self._deepen()] + [self._dive(most_listed)] * DIVES_A_DEEPENING
+        while queue and not self.known:
+            strand = queue.pop(0)
+            if next(strand, "ended") != "ended":
+                queue.append(strand)
+                yield
 
-    def _dive(self, most_listed: int) -> Task:
-        stack = new_stack(self.game, self.state)
-        for _ in self._ask_both(HORIZON, stack):
-            if stack.cursor[DEEPEST] >= HORIZON:
-                break
+    def prove_distance(self) -> Slices:
+        """How fast the winner wins, by bisection."""
+        while (side := self.winner) is not None and self.at_least[side] < self.at_most[side]:
+            yield from self._ask(side, (self.at_least[side] + self.at_most[side]) // 2, self._prover)
+
+    def _deepen(self) -> Slices:
+        for turns in range(4, HORIZON + 1, 2):
+            yield from self.prove_within(turns)
             yield
-        # Play that long suggests circles, in which no search can prove a draw.
-        if not self.known and (graph := reachable(self.game, self.state, most_listed)):
+
+    def _dive(self, most_listed: int) -> Slices:
+        prover = Prover(self.game, self.state, self.table)
+        diving = self.prove_within(HORIZON, prover)
+        while len(prover.stack.frames) < CIRCLING and next(diving, "ended") != "ended":
+            yield
+        if not self.known:  # No search can prove a draw that never ends.
+            self._solve_whole(most_listed)
+        for _ in () if self.known else diving:  # The game may only be long. Share the time evenly from here.
+            yield from repeat(None, DIVES_A_DEEPENING)
+
+    def _solve_whole(self, most_listed: int) -> None:
+        if graph := reachable(self.game, self.state, most_listed):
             scores, movers = graph_scores(self.game, graph)[0], status(self.game, graph.states).movers
             for side in (0, 1):
                 wins = np.where(movers == side, scores > 0, scores < 0)
-                distances = np.where(wins, OVER - abs(scores), NEVER)
-                remember_distances(self.table, graph.states, side, distances)
+                distances = np.where(wins, WIN - abs(scores), NEVER)
+                store_distances(self.table, graph.states, side, distances)
                 self.at_least[side] = self.at_most[side] = int(distances[0])
 
-    def _ask_both(self, limit: int, stack: Stack) -> Task:
-        for side in (self.mover, 1 - self.mover):
-            if not self.known and self.at_least[side] <= limit:
-                yield from self._ask(side, limit, stack)
-
-    def _ask(self, side: int, limit: int, stack: Stack) -> Task:
+    def _ask(self, side: int, limit: int, prover: Prover) -> Slices:
         """Learn whether `side` can force a win within `limit` turns."""
+        prover.restart()
         while True:
-            before, nodes = int(stack.cursor[NODES]), min(FIRST_SLICE + self.nodes // 8, LONGEST_SLICE)
-            bound = prove(self.game.rules, self.table, side, limit, nodes, stack)
-            self.nodes += int(stack.cursor[NODES]) - before
+            bound, nodes = prover.go_on(side, limit, min(FIRST_SLICE + self.nodes // 8, LONGEST_SLICE))
+            self.nodes += nodes
             if bound != OPEN:
                 break
             yield

@@ -1,7 +1,7 @@
 """Exact scores from the best source at hand: a game's outside solver, its endgame tables, or the solver."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from math import inf
 from time import perf_counter
 from typing import NamedTuple
@@ -14,14 +14,16 @@ from sparring.rules.batch import status
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING
 from sparring.rules.successors import Successors
-from sparring.search.exact.endgame_tables import endgame_scores
-from sparring.search.exact.null_window import new_table
+from sparring.search.exact.endgame_tables import endgame_scores, endgames_of, keeps_rules_for
+from sparring.search.exact.null_window import Prover
 from sparring.search.exact.solver import Solution, shared_table
-from sparring.search.scores import backed_up, final_scores
-from sparring.tasks import Progress, Task, run_tasks
+from sparring.search.exact.transpositions import new_table
+from sparring.search.scores import WIN, backed_up, final_scores
+from sparring.tasks import Progress, TimeLimit, run_tasks
 
 MOST_LISTED = 500_000
 LISTED_A_SECOND = 50_000
+OUTSIDE_WIN = 1000  # As in `Game.outside_solver`.
 
 
 @dataclass(frozen=True)
@@ -58,34 +60,44 @@ def exact_scores(
 ) -> Exact:
     """Each state's score for its mover. With `within`, the solver looks only so many turns ahead."""
     movers, outcomes, _ = status(game, states)
-    known = outcomes != ONGOING
-    scores = np.where(known, final_scores(movers, outcomes), 0)
-    if game.endgames is not None and not known.all():
-        scores, known = endgame_scores(game, states, progress)
-    rows = np.flatnonzero(~known).tolist()
-    outside = game.outside_solver() if rows else None
+    found = Exact(final_scores(movers, outcomes), outcomes != ONGOING)
+    if endgames_of(game) and not found.known.all():
+        found = Exact(*endgame_scores(game, states, progress))
+    if not (rows := np.flatnonzero(~found.known).tolist()):
+        return found
+    outside = game.outside_solver() if keeps_rules_for(game, "outside_solver") else None
     done = 0
 
-    def solve(row: int) -> Task:
-        nonlocal done
-        if outside:
-            scores[row], known[row] = outside(states[row : row + 1])[0], True
-        else:
-            table = new_table(1 << (effort.nodes // 2).bit_length()) if effort.nodes else shared_table(game)
-            solution = Solution(game, states[row], int(movers[row]), table)
-            for spent in _work(solution, effort, None if within is None else int(within[row])):
-                if progress and len(rows) == 1:
-                    progress(f"Solving: {solution.nodes / 1e6:.1f} million nodes", spent)
-                yield
-            scores[row], known[row] = solution.score, solution.known
-            if effort.insist and not solution.known:
-                raise Unsolved(row)
-        done += 1
-        if progress:
-            progress("Solving", done / len(rows))
+    def ask_outside(row: int) -> None:
+        assert outside
+        with limit.applied():
+            score = outside(states[row : row + 1])[0]
+            found.scores[row], found.known[row] = score + np.sign(score) * (WIN - OUTSIDE_WIN), True
 
-    run_tasks([solve(row) for row in rows])
-    return Exact(scores, known)
+    def search(row: int) -> None:
+        table = new_table(1 << (effort.nodes // 2).bit_length()) if effort.nodes else shared_table(game)
+        solution = Solution(game, states[row], int(movers[row]), table)
+        turns = None if within is None else int(within[row])
+        with limit.applied():
+            _work(solution, effort, turns, progress if len(rows) == 1 else None)
+        found.scores[row], found.known[row] = solution.score, solution.known
+
+    def solve(some: list[int]) -> None:
+        nonlocal done
+        for row in some:
+            (ask_outside if outside else search)(row)
+            if effort.insist and not found.known[row]:
+                raise Unsolved(row)
+            done += 1
+            if progress:
+                progress("Solving", done / len(rows))
+
+    if not outside and effort.seconds < inf:
+        Prover(game, states[0], new_table(1)).go_on(0, 0, nodes=0)  # So that compiling is not timed.
+    with TimeLimit(effort.seconds) as limit:
+        # An outside solver works on one state at a time, and waiting for it must not count as trying.
+        run_tasks(solve, [rows] if outside else [[row] for row in rows])
+    return found
 
 
 def successor_scores(
@@ -102,13 +114,14 @@ def successor_scores(
     return Exact(backed_up(before.movers, before.mid_turn, owners, found.scores), found.known)
 
 
-def _work(solution: Solution, effort: Effort, within: int | None) -> Iterator[float]:
-    """Work until the effort is spent, yielding the fraction that is."""
-    most_listed = int(min(MOST_LISTED, effort.seconds * LISTED_A_SECOND, effort.nodes or inf))
-    start = inf
-    for _ in solution.work(effort.distances, within, most_listed):
-        start = min(start, perf_counter())  # After the first slice, so that compiling is not counted.
-        spent = max((perf_counter() - start) / effort.seconds, solution.nodes / (effort.nodes or inf))
-        if spent >= 1:
+def _work(solution: Solution, effort: Effort, within: int | None, progress: Progress | None) -> None:
+    """Until the answer is found or the nodes are spent. The caller keeps the time."""
+    most_nodes, start = effort.nodes or inf, perf_counter()
+    most_listed = int(min(MOST_LISTED, effort.seconds * LISTED_A_SECOND, most_nodes))
+    result = solution.prove_result(most_listed) if within is None else solution.prove_within(within)
+    for _ in chain(result, solution.prove_distance() if effort.distances else ()):
+        if solution.nodes >= most_nodes:
             return
-        yield spent
+        if progress:
+            spent = max((perf_counter() - start) / effort.seconds, solution.nodes / most_nodes)
+            progress(f"Solving: {solution.nodes / 1e6:.1f} million nodes", min(spent, 1.0))

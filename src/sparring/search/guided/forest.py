@@ -1,23 +1,22 @@
-"""Search trees for a batch of states, as one array of nodes. `tree_search` and `gumbel` walk them.
+"""Search trees for a batch of states, as one array of nodes. `puct` and `gumbel` walk them.
 
 A node's children are side by side. States are not stored: a walk from the root replays the actions.
 Equal positions are not merged, so there is no cycle even in a game that repeats.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sparring.arrays import Floats, Ints, Mask, State, States
-from sparring.compiled.jit import inlined, kernel
+from sparring.arrays import Floats, Ints, Mask, Records, State, States
+from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import View, status
-from sparring.rules.calls import Rules, legal, mover, outcome, play
+from sparring.rules.calls import Rules, legal, mid_turn, mover, outcome, play
 from sparring.rules.contract import Game
-from sparring.rules.results import ONGOING, score_of, seen_by
+from sparring.rules.results import ONGOING, seen_by
+from sparring.search.scores import LONGEST_LINE, WIN, earlier_score, final_score
 
-WIN = 100_000
 NODE = np.dtype(
     [
         ("parent", np.int32),  # -1 at a root. Tree t's root is node t.
@@ -25,18 +24,19 @@ NODE = np.dtype(
         ("count", np.int32),  # 0 until expanded.
         ("action", np.int32),  # From the parent.
         ("visits", np.int32),
-        ("score", np.int32),  # If proven, for the chooser: 0, or +-(WIN - actions to the end).
         ("prior", np.float32),
         ("value", np.float32),  # For the chooser; NaN while nothing is known.
         ("estimate", np.float32),  # The network's value, for the mover.
+        ("score", np.int16),  # If proven, the exact score for the chooser.
         ("chooser", np.int8),  # Who moved to get here; at a root, the mover.
         ("mover", np.int8),
+        ("mid_turn", np.bool_),
         ("proven", np.bool_),
         ("waiting", np.bool_),  # Expanded, and waiting for the network.
     ],
     align=True,
 )
-Nodes = NDArray[Any]
+TALLY = np.dtype([("nodes", np.int64), ("simulations", np.int64), ("leaves", np.int64)])
 
 
 class Evaluation(NamedTuple):
@@ -60,11 +60,11 @@ class Backup(NamedTuple):
     """Whether exact results pass up the tree."""
 
 
-class Walk(NamedTuple):
-    """What a round of walks from the roots works on. `leaves` and `leaf_states` take its results."""
+class Simulations(NamedTuple):
+    """What a round of simulations works on. Each walks down from a root, and may leave a leaf to evaluate."""
 
-    nodes: Nodes
-    used: Ints  # (1,): nodes in use
+    nodes: Records
+    tally: Records  # (1,)
     roots: States
     leaves: Ints
     leaf_states: States
@@ -75,23 +75,26 @@ class Walk(NamedTuple):
 class Forest:
     def __init__(self, game: Game, roots: States, backup: Backup) -> None:
         self.game, self.roots, self.backup = game, np.ascontiguousarray(roots), backup
-        self.nodes, self.used = np.zeros(len(roots), NODE), np.array([len(roots)])
+        self.nodes, self.used = np.zeros(len(roots), NODE), len(roots)
         self.nodes["parent"], self.nodes["value"] = -1, np.nan
-        self.nodes["chooser"] = self.nodes["mover"] = status(game, roots).movers
+        movers, _, self.nodes["mid_turn"] = status(game, roots)
+        self.nodes["chooser"] = self.nodes["mover"] = movers
 
-    def walk(self, count: int, nodes_each: int) -> Walk:
-        """Room for `count` walks that each add up to `nodes_each` nodes."""
-        used = self.used[0]
-        if (needed := used + count * nodes_each) > len(self.nodes):
-            old, self.nodes = self.nodes, np.empty(2 * needed, NODE)
+    def simulate(self, count: int, run: Callable[[Simulations], bool]) -> tuple[Ints, States]:
+        """A round of `count` simulations. Gives the leaves that wait for the network, and their states.
+
+        `run` gives False when it stops for lack of room, and is then called again with more. So memory
+        follows the legal actions that are met, not all that the game has.
+        """
+        tally, leaves = np.array([(self.used, 0, 0)], TALLY), np.empty(count, np.int64)
+        states = np.empty((count + 1, self.roots.shape[1]), np.int64)
+        mask = np.empty(self.game.actions, np.bool_)
+        while not run(Simulations(self.nodes, tally, self.roots, leaves, states[:-1], states[-1], mask)):
+            used = tally["nodes"][0]
+            old, self.nodes = self.nodes, np.empty(3 * used + 2 * (len(mask) + LONGEST_LINE), NODE)
             self.nodes[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # Far quicker than by field.
-        states, mask = (
-            np.empty((count + 1, self.roots.shape[1]), np.int64),
-            np.empty(self.game.actions, np.bool_),
-        )
-        return Walk(
-            self.nodes, self.used, self.roots, np.empty(count, np.int64), states[:-1], states[-1], mask
-        )
+        self.used, _, waiting = tally.item()
+        return leaves[:waiting], states[:waiting]
 
     def fill(self, leaves: Ints, evaluation: Evaluation, sharpness: float = 1.0) -> None:
         """Give waiting leaves their evaluation, with priors softmax(sharpness x logits), and back it up."""
@@ -111,26 +114,47 @@ class Forest:
         return table
 
 
-@kernel
-def add_children(rules: Rules, walk: Walk, index: int, state: State) -> None:
-    """Expand a node, and prove the children that end the game."""
-    node = walk.nodes[index]
-    node.first, node.count, node.estimate = walk.used[0], legal(rules, state, walk.mask), 0.0
-    for action in range(len(walk.mask)):
-        if walk.mask[action]:
-            play(rules, state, action, walk.spare)
-            ending, child = outcome(rules, walk.spare), walk.nodes[walk.used[0]]
-            walk.used[0] += 1
-            child.parent, child.action, child.count, child.visits, child.prior = index, action, 0, 0, 1.0
-            child.chooser, child.mover = node.mover, mover(rules, walk.spare)
-            child.proven, child.waiting, child.value, child.score = ending != ONGOING, False, np.nan, 0
-            if child.proven:
-                child.value = score_of(node.mover, ending)
-                child.score = int(child.value) * WIN
+@inlined
+def has_room(batch: Simulations) -> bool:
+    """For one more simulation: a line of forced actions, and the children of the node after it."""
+    return bool(batch.tally[0].nodes + LONGEST_LINE + len(batch.mask) <= len(batch.nodes))
 
 
 @inlined
-def _prove(nodes: Nodes, index: int) -> None:
+def descend(rules: Rules, batch: Simulations, index: int, state: State) -> None:
+    """Visit a node, and turn `state` from its parent's into its own."""
+    batch.nodes[index].visits += 1
+    play(rules, state, batch.nodes[index].action, batch.spare)
+    copy_row(batch.spare, state)
+
+
+@inlined
+def await_network(batch: Simulations, index: int) -> None:
+    """List a new leaf. Its state must be in the next free row of `leaf_states`."""
+    tally = batch.tally[0]
+    batch.nodes[index].waiting, batch.leaves[tally.leaves] = True, index
+    tally.leaves += 1
+
+
+@kernel
+def expand(rules: Rules, batch: Simulations, index: int, state: State) -> None:
+    """Add a node's children, and prove those that end the game."""
+    node, tally, after = batch.nodes[index], batch.tally[0], batch.spare
+    node.first, node.count, node.estimate = tally.nodes, legal(rules, state, batch.mask), 0.0
+    for action in range(len(batch.mask)):
+        if batch.mask[action]:
+            play(rules, state, action, after)
+            ending, child = outcome(rules, after), batch.nodes[tally.nodes]
+            tally.nodes += 1
+            child.parent, child.action, child.count, child.visits, child.prior = index, action, 0, 0, 1.0
+            child.chooser, child.mover, child.waiting = node.mover, mover(rules, after), False
+            child.proven, child.score = ending != ONGOING, final_score(node.mover, ending)
+            child.mid_turn = not child.proven and mid_turn(rules, after)
+            child.value = np.sign(child.score) if child.proven else np.nan
+
+
+@inlined
+def _prove(nodes: Records, index: int) -> None:
     """A node is proven by one winning child, or by all its children being proven."""
     node, best, all_proven = nodes[index], -WIN, True
     for child in range(node.first, node.first + node.count):
@@ -139,12 +163,12 @@ def _prove(nodes: Nodes, index: int) -> None:
         else:
             all_proven = False
     if all_proven or best > 0:
-        node.proven, node.score = True, int(seen_by(node.chooser, node.mover, best - np.sign(best)))
+        node.proven, node.score = True, earlier_score(node.chooser, node.mid_turn, node.mover, best)
         node.value = np.sign(node.score)
 
 
 @kernel
-def back_up(nodes: Nodes, index: int, backup: Backup) -> None:
+def backward(nodes: Records, index: int, backup: Backup) -> None:
     """Work out again the value of an expanded node, and of each node above it."""
     while index >= 0:
         node = nodes[index]
@@ -168,7 +192,7 @@ def back_up(nodes: Nodes, index: int, backup: Backup) -> None:
 
 @kernel
 def _fill(
-    nodes: Nodes,
+    nodes: Records,
     leaves: Ints,
     logits: Floats,
     values: Floats,
@@ -190,4 +214,4 @@ def _fill(
                 child.value = action_values[row, child.action]
         for index in range(node.first, node.first + node.count):
             nodes[index].prior /= mass
-        back_up(nodes, leaves[row], backup)
+        backward(nodes, leaves[row], backup)

@@ -1,22 +1,32 @@
 """Gumbel search (Danihelka et al., 2022): sequential halving at the root, and an improved policy to learn."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.arrays import Floats, Ints, States
+from sparring.arrays import Floats, Ints, Records, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import view
-from sparring.rules.calls import Rules, play
+from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
-from sparring.search.guided.forest import Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
+from sparring.search.guided.forest import (
+    Backup,
+    Evaluator,
+    Forest,
+    Simulations,
+    await_network,
+    backward,
+    descend,
+    expand,
+    has_room,
+)
 
 VISIT_OFFSET = 50  # The paper's c_visit.
 
 
-class Improved(NamedTuple):
+class PolicyOutput(NamedTuple):
     actions: Ints
     logits: Floats  # (states, actions): of the policy target; -inf where illegal
     values: Floats  # (states,): the mean over the search, for the mover
@@ -46,23 +56,23 @@ def gumbel_search(
     simulations: int,
     considered: int,
     scale: float,
-) -> Improved:
+) -> PolicyOutput:
     """`noise` (states, actions) is the Gumbel draw. `scale` is the paper's c_scale."""
     forest, schedule = Forest(game, states, Backup()), halving_schedule(considered, simulations)
     merits = np.empty(game.actions, np.float32)
     for simulation in range(-1, simulations):  # The first round expands the roots.
-        walk = forest.walk(len(states), game.actions)
         due = np.ascontiguousarray(schedule[:, simulation])
-        if count := _simulate(game.rules, walk, noise, due, scale, merits, forest.backup):
-            leaf_states = walk.leaf_states[:count]
-            forest.fill(walk.leaves[:count], evaluate(leaf_states, view(game, leaf_states)))
+        run = partial(_simulate, game.rules, noise, due, scale, merits, forest.backup)
+        leaves, leaf_states = forest.simulate(len(states), run)
+        if len(leaves):
+            forest.fill(leaves, evaluate(leaf_states, view(game, leaf_states)))
     actions, logits = np.empty(len(states), np.int64), np.full(noise.shape, -np.inf, np.float32)
     _conclude(forest.nodes, noise, scale, merits, actions, logits)
-    return Improved(actions, logits, forest.nodes["value"][: len(states)].copy())
+    return PolicyOutput(actions, logits, forest.nodes["value"][: len(states)].copy())
 
 
 @kernel
-def _improve(nodes: Nodes, index: int, scale: float, logits: Floats) -> tuple[int, int]:
+def _improved_logits(nodes: Records, index: int, scale: float, logits: Floats) -> tuple[int, int]:
     """For each child, log prior + sigma(completed q). Gives the children's total and largest visits."""
     node, visits, most, mass, weighted = nodes[index], 0, 0, 0.0, 0.0
     for child in nodes[node.first : node.first + node.count]:
@@ -82,7 +92,7 @@ def _improve(nodes: Nodes, index: int, scale: float, logits: Floats) -> tuple[in
 
 
 @inlined
-def _best_at_root(nodes: Nodes, root: int, logits: Floats, noise: Floats, visits: int) -> int:
+def _root_action(nodes: Records, root: int, logits: Floats, noise: Floats, visits: int) -> int:
     """Among the children with exactly these visits."""
     best, chosen = -np.inf, -1
     for place in range(nodes[root].count):
@@ -94,7 +104,7 @@ def _best_at_root(nodes: Nodes, root: int, logits: Floats, noise: Floats, visits
 
 
 @inlined
-def _most_owed(nodes: Nodes, index: int, logits: Floats, visits: int) -> int:
+def _interior_action(nodes: Records, index: int, logits: Floats, visits: int) -> int:
     """The child whose share of the visits is furthest below its share of the improved policy."""
     node, top, mass = nodes[index], -np.inf, 0.0
     for place in range(node.count):
@@ -112,39 +122,38 @@ def _most_owed(nodes: Nodes, index: int, logits: Floats, visits: int) -> int:
 
 @kernel
 def _simulate(
-    rules: Rules, walk: Walk, noise: Floats, due: Ints, scale: float, logits: Floats, backup: Backup
-) -> int:
-    nodes, count = walk.nodes, 0
-    for tree in range(len(walk.roots)):
-        index, state = tree, walk.leaf_states[count]
-        copy_row(walk.roots[tree], state)
-        nodes[index].visits += 1
+    rules: Rules, noise: Floats, due: Ints, scale: float, logits: Floats, backup: Backup, batch: Simulations
+) -> bool:
+    """One simulation in each tree."""
+    nodes, tally = batch.nodes, batch.tally[0]
+    while tally.simulations < len(batch.roots) and has_room(batch):
+        tree = index = tally.simulations
+        tally.simulations += 1
+        state = batch.leaf_states[tally.leaves]
+        copy_row(batch.roots[tree], state)
+        nodes[tree].visits += 1
         while nodes[index].count:
-            visits, _ = _improve(nodes, index, scale, logits)
+            visits, _ = _improved_logits(nodes, index, scale, logits)
             if index == tree:
-                index = _best_at_root(
-                    nodes, tree, logits, noise[tree], due[min(nodes[tree].count, len(due) - 1)]
-                )
+                considered = min(nodes[tree].count, len(due) - 1)
+                index = _root_action(nodes, tree, logits, noise[tree], due[considered])
             else:
-                index = _most_owed(nodes, index, logits, visits)
-            nodes[index].visits += 1
-            play(rules, state, nodes[index].action, walk.spare)
-            copy_row(walk.spare, state)
+                index = _interior_action(nodes, index, logits, visits)
+            descend(rules, batch, index, state)
         if nodes[index].proven:
-            back_up(nodes, nodes[index].parent + 0, backup)  # Widened, to share one compiled version.
+            backward(nodes, nodes[index].parent + 0, backup)  # Widened, to share one compiled version.
         else:
-            add_children(rules, walk, index, state)
-            walk.leaves[count] = index
-            count += 1
-    return count
+            expand(rules, batch, index, state)
+            await_network(batch, index)
+    return bool(tally.simulations == len(batch.roots))
 
 
 @kernel
 def _conclude(
-    nodes: Nodes, noise: Floats, scale: float, logits: Floats, actions: Ints, targets: Floats
+    nodes: Records, noise: Floats, scale: float, logits: Floats, actions: Ints, targets: Floats
 ) -> None:
     for tree in range(len(actions)):
-        _, most = _improve(nodes, tree, scale, logits)
-        actions[tree] = nodes[_best_at_root(nodes, tree, logits, noise[tree], most)].action
+        _, most = _improved_logits(nodes, tree, scale, logits)
+        actions[tree] = nodes[_root_action(nodes, tree, logits, noise[tree], most)].action
         for place in range(nodes[tree].count):
             targets[tree, nodes[nodes[tree].first + place].action] = logits[place]

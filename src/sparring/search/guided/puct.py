@@ -1,33 +1,45 @@
 """The search that agents play with: PUCT that backs up proven results, several leaves at a time."""
 
-from collections.abc import Generator
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.arrays import Floats, Ints, States
+from sparring.arrays import Floats, Ints, Records, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import view
-from sparring.rules.calls import Rules, play
+from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
 from sparring.rules.results import seen_by
-from sparring.search.guided.forest import WIN, Backup, Evaluator, Forest, Nodes, Walk, add_children, back_up
+from sparring.search.guided.forest import (
+    Backup,
+    Evaluator,
+    Forest,
+    Simulations,
+    await_network,
+    backward,
+    descend,
+    expand,
+    has_room,
+)
+from sparring.search.scores import LONGEST_LINE, WIN
+from sparring.tasks import run_tasks
 
 MOST_NODES = 8_000_000  # 320 MB. A search stops there, whatever its budget.
-LONGEST_FORCED_RUN = 64  # One walk adds no more; the next goes on from there.
+EXPANSIONS_A_FOREST = 20_000  # Trees that are searched together stay in the processor's cache.
 UNTRIED_PENALTY = 0.1
 VISIT_BONUS = 0.03  # In the final choice, for each unit of log(visits): a value is surer with more visits.
 
 
-class Style(NamedTuple):
+class PuctSettings(NamedTuple):
     exploration: float
     sharpness: float
     """Priors are softmax(sharpness x logits)."""
     backup: Backup
 
 
-class Found(NamedTuple):
+class PuctOutput(NamedTuple):
     """For each state's mover."""
 
     actions: Ints
@@ -36,70 +48,80 @@ class Found(NamedTuple):
     lines: list[list[int]]
 
 
-def search(
-    game: Game, evaluate: Evaluator, states: States, style: Style, expansions: int, seconds: float
-) -> Generator[None, None, Found]:
-    """Search each state until it is proven, or either budget is spent. Yields after each round."""
-    deadline = perf_counter() + seconds
-    budgets, horizons = np.full(len(states), expansions), np.full(len(states), WIN)
-    forest = yield from _grow(game, evaluate, states, style, budgets, horizons, deadline)
-    found = _read(forest)
+def puct_search(
+    game: Game, evaluate: Evaluator, states: States, settings: PuctSettings, expansions: int, seconds: float
+) -> PuctOutput:
+    """Search each state until it is proven, or either budget is spent."""
+    together = min(EXPANSIONS_A_FOREST, MOST_NODES // 2 // game.actions) // expansions
+    size = max(1, together) if seconds == np.inf else 1  # Alone, each state gets all of its time.
+    parts = run_tasks(
+        lambda first: _search(game, evaluate, states[first : first + size], settings, expansions, seconds),
+        range(0, len(states), size),
+    )
+    actions, visits, action_values, lines = zip(*parts, strict=True)
+    all_lines = [line for part in lines for line in part]
+    return PuctOutput(
+        np.concatenate(actions), np.concatenate(visits), np.concatenate(action_values), all_lines
+    )
+
+
+def _search(
+    game: Game, evaluate: Evaluator, states: States, settings: PuctSettings, expansions: int, seconds: float
+) -> PuctOutput:
+    grow = partial(_grow, game, evaluate, settings, perf_counter() + seconds)
+    rows, budgets = np.arange(len(states)), np.full(len(states), expansions)
+    forest, in_time = grow(states, budgets, np.full(len(states), LONGEST_LINE))
+    lines = [_line(forest.nodes, tree) for tree in range(len(states))]
+    actions = np.array([line[0] for line in lines], np.int64)
+    visits, action_values = forest.at_roots("visits", 0), forest.at_roots("value", np.nan)
     # The first win proven may not be the fastest, so what is left of the budget looks for shorter ones.
-    rows = np.arange(len(states))
-    while perf_counter() < deadline:
-        horizons = WIN - forest.nodes["score"][: len(rows)] - 1
-        hopeful = (horizons >= 2) & (horizons < WIN - 1) & (budgets > 0)
+    while in_time:
+        roots = forest.nodes[: len(rows)]
+        horizons = WIN - 1 - roots["score"].astype(np.int64)
+        hopeful = (roots["score"] > 0) & (horizons >= ~roots["mid_turn"]) & (budgets > 0)
         if not hopeful.any():
             break
         rows, budgets = rows[hopeful], budgets[hopeful]
-        forest = yield from _grow(game, evaluate, states[rows], style, budgets, horizons[hopeful], deadline)
+        forest, in_time = grow(states[rows], budgets, horizons[hopeful])
         for tree in np.flatnonzero(forest.nodes["score"][: len(rows)] > 0).tolist():
             row, line = rows[tree], _line(forest.nodes, tree)
-            found.lines[row], found.actions[row], found.action_values[row, line[0]] = line, line[0], 1.0
-    return found
+            lines[row], actions[row], action_values[row, line[0]] = line, line[0], 1.0
+    return PuctOutput(actions, visits, action_values, lines)
 
 
 def _grow(
     game: Game,
     evaluate: Evaluator,
+    settings: PuctSettings,
+    deadline: float,
     states: States,
-    style: Style,
     budgets: Ints,
     horizons: Ints,
-    deadline: float,
-) -> Generator[None, None, Forest]:
-    """Spends `budgets`. A game that is unfinished after `horizons` actions counts as drawn."""
-    forest, done = Forest(game, states, style.backup), 0
+) -> tuple[Forest, bool]:
+    """Spends `budgets`, and tells if time is left. A game unfinished after `horizons` turns is drawn."""
+    forest, done, fitting = Forest(game, states, settings.backup), 0, np.inf
     while True:
         # More leaves a round as the tree grows: each call of the network has a fixed cost.
-        leaves_each = min(done // 6 + 1, 16 + done // 100, 256)
-        walk = forest.walk(len(states) * leaves_each, game.actions + LONGEST_FORCED_RUN)
-        spent, count = _select(
-            game.rules, walk, budgets, horizons, leaves_each, style.exploration, style.backup
-        )
-        if count:
-            leaf_states = walk.leaf_states[:count]
-            forest.fill(walk.leaves[:count], evaluate(leaf_states, view(game, leaf_states)), style.sharpness)
-        done += leaves_each
-        if not spent or forest.used[0] > MOST_NODES or perf_counter() > deadline:
-            return forest
-        yield
+        each = int(min(done // 6 + 1, 16 + done // 100, 256, fitting))
+        unspent, start = budgets.sum(), perf_counter()
+        run = partial(_simulate, game.rules, settings, budgets, horizons, each)
+        leaves, leaf_states = forest.simulate(len(states) * each, run)
+        if len(leaves):
+            forest.fill(leaves, evaluate(leaf_states, view(game, leaf_states)), settings.sharpness)
+        done, now = done + each, perf_counter()
+        if budgets.sum() == unspent or forest.used > MOST_NODES or now > deadline:
+            return forest, now <= deadline
+        fitting = 1 + each * (deadline - now) / max(now - start, 1e-9)  # Leaves that there is time for.
 
 
-def _read(forest: Forest) -> Found:
-    lines = [_line(forest.nodes, tree) for tree in range(len(forest.roots))]
-    actions = np.array([line[0] for line in lines], np.int64)
-    return Found(actions, forest.at_roots("visits", 0), forest.at_roots("value", np.nan), lines)
-
-
-def _line(nodes: Nodes, root: int) -> list[int]:
+def _line(nodes: Records, root: int) -> list[int]:
     actions = np.empty(64, np.int64)
     line: list[int] = actions[: _follow_best(nodes, root, actions)].tolist()
     return line
 
 
 @kernel
-def _follow_best(nodes: Nodes, index: int, actions: Ints) -> int:
+def _follow_best(nodes: Records, index: int, actions: Ints) -> int:
     length = 0
     while length < len(actions) and nodes[index].count:
         node, best = nodes[index], -np.inf
@@ -119,7 +141,7 @@ def _follow_best(nodes: Nodes, index: int, actions: Ints) -> int:
 
 
 @inlined
-def _most_urgent(nodes: Nodes, index: int, exploration: float) -> int:
+def _most_urgent(nodes: Records, index: int, exploration: float) -> int:
     """The child to walk to; -1 if each is proven or waiting."""
     node, best, chosen = nodes[index], -np.inf, -1
     untried = seen_by(node.mover, node.chooser, 0.0 if np.isnan(node.value) else node.value) - UNTRIED_PENALTY
@@ -136,48 +158,50 @@ def _most_urgent(nodes: Nodes, index: int, exploration: float) -> int:
 
 
 @kernel
-def _select(
-    rules: Rules,
-    walk: Walk,
-    budgets: Ints,
-    horizons: Ints,
-    leaves_each: int,
-    exploration: float,
-    backup: Backup,
-) -> tuple[int, int]:
-    """Expand up to `leaves_each` nodes a tree. Gives how many, and how many of them wait for the network."""
-    nodes, spent, count = walk.nodes, 0, 0
-    for tree in range(len(walk.roots)):
-        for _ in range(leaves_each):
-            if budgets[tree] <= 0 or nodes[tree].proven or nodes[tree].waiting:
-                break
-            index, depth, forced, state = tree, 0, 0, walk.leaf_states[count]
-            copy_row(walk.roots[tree], state)
-            while True:
-                node = nodes[index]
-                node.visits += 1
-                depth += 1
-                if node.count == 0:
-                    add_children(rules, walk, index, state)
-                    is_decided = True
-                    for child in range(node.first, node.first + node.count):
-                        nodes[child].proven |= depth >= horizons[tree]
-                        is_decided &= nodes[child].proven
-                    for child in range(node.first, node.first + node.count):
-                        is_decided |= nodes[child].score > 0
-                    forced += 1
-                    if is_decided or node.count > 1 or forced == LONGEST_FORCED_RUN:
-                        budgets[tree] -= 1
-                        spent += 1
-                        if is_decided:
-                            back_up(nodes, index, backup)
-                        else:
-                            node.waiting, walk.leaves[count] = True, index
-                            count += 1
-                        break
-                index = _most_urgent(nodes, index, exploration)
-                if index < 0:
-                    break
-                play(rules, state, nodes[index].action, walk.spare)
-                copy_row(walk.spare, state)
-    return spent, count
+def _simulate(
+    rules: Rules, settings: PuctSettings, budgets: Ints, horizons: Ints, each: int, batch: Simulations
+) -> bool:
+    """Up to `each` simulations in each tree. One that expands a node takes 1 off its tree's budget."""
+    tally = batch.tally[0]
+    while tally.simulations < len(batch.leaves) and has_room(batch):
+        tree = tally.simulations // each
+        tally.simulations += 1
+        if budgets[tree] > 0 and not (batch.nodes[tree].proven or batch.nodes[tree].waiting):
+            budgets[tree] -= _walk(rules, settings, batch, tree, horizons[tree])
+    return bool(tally.simulations == len(batch.leaves))
+
+
+@inlined
+def _walk(rules: Rules, settings: PuctSettings, batch: Simulations, index: int, horizon: int) -> bool:
+    """Go down from a root, and expand a leaf and all forced actions after it. False if no leaf is free."""
+    nodes, state, expanded = batch.nodes, batch.leaf_states[batch.tally[0].leaves], 0
+    copy_row(batch.roots[index], state)
+    nodes[index].visits += 1
+    while True:
+        node = nodes[index]
+        horizon -= not node.mid_turn
+        if node.count == 0:
+            expand(rules, batch, index, state)
+            expanded += 1
+            if _is_decided(nodes, index, horizon <= 0):
+                backward(nodes, index, settings.backup)
+                return True
+            if node.count > 1 or expanded == LONGEST_LINE:
+                await_network(batch, index)
+                return True
+        index = _most_urgent(nodes, index, settings.exploration)
+        if index < 0:
+            return False
+        descend(rules, batch, index, state)
+
+
+@inlined
+def _is_decided(nodes: Records, index: int, last_turn: bool) -> bool:
+    """Whether a node's new children prove it. On the last turn, those that would begin another are drawn."""
+    node, all_proven, won = nodes[index], True, False
+    for child in nodes[node.first : node.first + node.count]:
+        if last_turn and not (child.proven or child.mid_turn):
+            child.proven, child.value = True, 0.0
+        all_proven &= child.proven
+        won |= child.score > 0
+    return all_proven or won

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from sparring.arrays import Ints, States
+from sparring.cancelling import current_scope
 
 
 def _widened(stones: int) -> int:
@@ -31,8 +32,13 @@ def bitbully_solver() -> Callable[[States], Ints] | None:
         board.setRawState(_widened(first | second), _widened(second if played % 2 else first), 42 - played)
         if board.canWin():
             return 999
-        with one_at_a_time:
-            value = engine.mtdf(board, 0)
+        low, high, value = -42, 42, 0
+        while low < high:  # A null window at a time, since nothing can interrupt the engine.
+            current_scope().check()
+            goal = max(value, low + 1)
+            with one_at_a_time:
+                value = engine.negamax(board, goal - 1, goal, 0)
+            low, high = (low, value) if value < goal else (value, high)
         return int(np.sign(value) * (1000 - engine.scoreToMovesLeft(value, board)))
 
     return lambda states: np.array([score(*state) for state in states[:, :3].tolist()], dtype=np.int64)
