@@ -5,30 +5,36 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import as_file, files
 from os import PathLike
+from statistics import fmean
 
 import numpy as np
 
 from sparring.arrays import States
 from sparring.errors import UserError
 from sparring.games import BUILT_IN
-from sparring.players.simple import Punisher
-from sparring.players.turns import play_out
+from sparring.players.simple import Punisher, Uniform
+from sparring.players.turns import LONGEST_GAME, play_out, play_turn
 from sparring.records.positions import UNKNOWN, Values, read_positions
-from sparring.rules.batch import status, view
+from sparring.rules.batch import status, step, view
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position, replayed, stack
-from sparring.rules.successors import Successors, after_actions
-from sparring.search.exact.endgame_tables import endgame_positions
+from sparring.rules.successors import Successors
+from sparring.search.baselines.punisher import PROBES
+from sparring.search.exact.endgame_tables import endgame_positions, endgames_of
+from sparring.search.exact.null_window import node_weight
 from sparring.search.exact.sources import Effort, successor_scores
 from sparring.search.exact.whole_game import graph_scores, reachable
 from sparring.tasks import Progress
 
 TINY = 200_000  # A game with no more states than this is graded on all of them.
+MOST_LABELS = 100_000_000  # States times actions, at a byte each.
 ENDGAME_POSITIONS = 5000
 LATE_GAMES = 1000
 LATE_TURNS = 10
-LATE_EFFORT = Effort(nodes=10_000)
+LATE_NODES = 10_000  # For each action of a position.
+NODES_A_TURN = 100  # What recording and replaying one turn costs.
+LATE_BUDGET = 150_000_000  # In nodes, for a whole exam in which every solve takes all that it may.
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ def default_exam(game: Game, progress: Progress | None = None) -> Exam:
 
 
 def _endgame_exam(game: Game) -> Exam | None:
-    if game.endgames is None:
+    if endgames_of(game) is None:
         return None
     states = endgame_positions(game, ENDGAME_POSITIONS, np.random.default_rng(0))
     blank = np.full((len(states), game.actions), UNKNOWN, np.int8)
@@ -87,12 +93,14 @@ def _endgame_exam(game: Game) -> Exam | None:
 @lru_cache(maxsize=8)
 def whole_game_exam(game: Game) -> Exam | None:
     """Every position of a tiny game in which a move is due."""
-    if (graph := reachable(game, game.position().state, TINY)) is None:
+    if (graph := reachable(game, game.position().state, min(TINY, MOST_LABELS // game.actions))) is None:
         return None
     action_values = np.full((len(graph.states), game.actions), UNKNOWN, np.int8)
     action_values[graph.sources, graph.actions] = np.sign(graph_scores(game, graph)[1])
     rows = np.flatnonzero((action_values != UNKNOWN).any(axis=1) & ~status(game, graph.states).mid_turn)
-    way_in = dict(zip(*np.unique(graph.targets, return_index=True), strict=True))
+    way_in = np.zeros(len(graph.states), np.int64)
+    reached, first_edges = np.unique(graph.targets, return_index=True)
+    way_in[reached] = first_edges
 
     def position_of(row: int) -> Position:
         actions, state = [], rows[row]
@@ -106,26 +114,43 @@ def whole_game_exam(game: Game) -> Exam | None:
 
 def _late_exam(game: Game, progress: Progress | None) -> Exam:
     """Positions a few turns from the end of seeded weak games, where every action is solved quickly."""
-    rng, weak, zeros = np.random.default_rng(0), Punisher(game), np.zeros(LATE_GAMES, np.int64)
-    games = GameBatch.from_positions([game.position()] * LATE_GAMES)
-    play_out([weak] * game.players, games, zeros, rng)
-    cuts = (games.actions_of(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(LATE_GAMES))
+    rng, count = np.random.default_rng(0), _affordable_games(game)
+    games = GameBatch.from_positions([game.position()] * count)
+    play_out([Punisher(game)] * game.players, games, np.zeros(count, np.int64), rng, progress=progress)
+    cuts = (games.actions_of(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(count))
     positions = list(dict.fromkeys(replayed(game.position(), actions) for actions in cuts))
     states = stack(positions)
-    after = after_actions(game, states)
     action_values = np.full((len(states), game.actions), UNKNOWN, np.int8)
-    solved = view(game, states).masks.sum(axis=1) > 1
-    for action in range(game.actions):  # One at a time, so that a hard position is dropped early.
+    untried = view(game, states).masks
+    solved, rounds = untried.sum(axis=1) > 1, untried.sum(axis=1).max()
+    for done in range(rounds):  # One action of each position at a time, so that a hard one is dropped early.
         if progress:
-            progress("Solving late positions", action / game.actions)
-        some = Successors(*(part[(after.actions == action) & solved[after.rows]] for part in after))
-        scores, solved[some.rows] = successor_scores(game, states, some, LATE_EFFORT)
-        action_values[some.rows, action] = np.sign(scores)
+            progress("Solving late positions", done / rounds)
+        rows = np.flatnonzero(solved & untried.any(axis=1))
+        actions = untried[rows].argmax(axis=1)
+        after = Successors(rows, actions, *step(game, states[rows], actions))
+        scores, solved[rows] = successor_scores(game, states, after, Effort(nodes=LATE_NODES))
+        action_values[rows, actions], untried[rows, actions] = np.sign(scores), False
     if not len(rows := np.flatnonzero(solved)):
         raise UserError(f"No position of {game.name} was solved quickly. Give a file of positions to grade.")
     return _labelled(
         "late positions", game, states[rows], action_values[rows], lambda row: positions[rows[row]]
     )
+
+
+def _affordable_games(game: Game) -> int:
+    """How many games fit LATE_BUDGET, going by the length and the choices of one random game."""
+    games, chance, rng = GameBatch.from_positions([game.position()]), Uniform(game), np.random.default_rng(0)
+    choices: list[int] = []
+    while len(games.ongoing) and len(choices) < LONGEST_GAME:
+        choices.append(int(view(game, games.states).masks.sum()))
+        play_turn(chance, games, rng)
+    size = games.states.shape[1]
+    playing = sum(
+        NODES_A_TURN + min(count, PROBES) * node_weight(count, size, game.actions) for count in choices
+    )
+    solving = LATE_NODES * fmean(choices[-LATE_TURNS:])
+    return max(1, min(LATE_GAMES, int(LATE_BUDGET / (playing + solving))))
 
 
 def _labelled(
