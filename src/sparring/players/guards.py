@@ -45,7 +45,7 @@ def as_states(player: "Player", given: Any) -> States:
         given = [given]
     if isinstance(given, list | tuple) and any(isinstance(item, Position | str) for item in given):
         return stack(as_positions(player, given))
-    states = np.atleast_2d(given)
+    states = np.atleast_2d(_as_array(given))
     if states.dtype.kind not in "iu" or states.shape[1:] != (player.state_size,) or not len(states):
         raise UserError(
             f"{player.name} takes one or more positions of {player.game.name}, or their states as rows of "
@@ -56,10 +56,7 @@ def as_states(player: "Player", given: Any) -> States:
 
 def legal_answer(player: "Player", states: States, answer: Any) -> Ints:
     """What a user's `act` gave, if it is a legal action for each state."""
-    try:
-        actions = np.asarray(answer)
-    except ValueError:  # Rows of unequal lengths.
-        actions = np.empty(0)
+    actions = _as_array(answer)
     if actions.dtype.kind not in "iu" or actions.shape != (len(states),):
         raise UserError(
             f"{player.name} must give one whole number for each of its {len(states)} states, "
@@ -94,3 +91,10 @@ def sound_opinion(player: "Player", states: States, answer: Any) -> Opinion | No
             for action in line:
                 state = step(player.game, state, legal_answer(player, state, [action]))[0]
     return Opinion(*arrays.values(), answer.lines)  # type: ignore[call-arg, arg-type]
+
+
+def _as_array(value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value)
+    except ValueError:  # Rows of unequal lengths, which no check accepts.
+        return np.empty(0)

@@ -43,6 +43,9 @@ def format_games(records: Iterable[GameRecord]) -> str:
 @type_checked
 def write_games(path: str | PathLike[str], records: Iterable[GameRecord]) -> None:
     """Write the games in UTF-8, replacing any file at `path`."""
+    records = list(records)
+    if not all(isinstance(record, GameRecord) for record in records):
+        raise UserError("Give game records, as read_games or GameRecord.from_position(position) makes.")
     write_atomically(user_path(path), format_games(records))
 
 

@@ -6,6 +6,8 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from sparring.public import type_checked
+
 Grid = tuple[tuple[int, ...], ...]
 Patterns = tuple[tuple[int, ...], ...]
 
@@ -66,6 +68,7 @@ def derived_patterns(grid: Grid, kinds: Sequence[int]) -> Patterns:
     return patterns + tuple((cell,) for cell in range(len(kinds)) if cell not in covered)
 
 
+@type_checked
 def square_symmetries(size: int, extra_actions: int = 0) -> list[Symmetry]:
     """The 7 turns and flips of a square board whose actions are its cells, then `extra_actions` more."""
     images = []

@@ -20,6 +20,7 @@ from fastapi.staticfiles import StaticFiles
 from sparring.errors import UserError
 from sparring.files import user_path
 from sparring.games import GameLike
+from sparring.public import type_checked
 from sparring.web.api import routes
 from sparring.web.folder import Folder, NotFound
 from sparring.web.guard import Guard
@@ -31,6 +32,7 @@ LOOPBACK, PORT = "127.0.0.1", 8000
 PathName = str | PathLike[str]
 
 
+@type_checked
 def serve(
     folder: PathName | None = None,
     port: int = PORT,
