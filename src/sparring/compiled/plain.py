@@ -20,6 +20,7 @@ import numpy as np
 from numba.extending import is_jitted
 
 from sparring.compiled.cache import DiskCache
+from sparring.compiled.flat import check_flat_indices
 from sparring.compiled.sources import stamp
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}
@@ -28,6 +29,7 @@ _OPTIONS = {"boundscheck": True, "parallel": False, "no_cpython_wrapper": True, 
 _STAMP = stamp(Path(__file__))
 
 _helpers: dict[tuple[Any, str], Any] = {}
+check_flat_indices()
 
 
 def python_function(function: Any) -> Any:
@@ -50,6 +52,8 @@ def uncompiled(function: Any) -> Any:
     made: dict[Any, FunctionType] = {}
 
     def convert(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(convert, value))
         if not _is_own_function(value):
             return value
         if value not in made:
