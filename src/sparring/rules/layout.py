@@ -11,6 +11,7 @@ from sparring.public import type_checked
 Grid = tuple[tuple[int, ...], ...]
 Patterns = tuple[tuple[int, ...], ...]
 
+MOST_PATTERN_ROWS = 2_000_000
 MOST_ROWS_A_DERIVED_PATTERN = 1024
 
 
@@ -56,16 +57,27 @@ def blocks_on(grid: Grid, rows: int, columns: int) -> Patterns:
     return shapes_on(grid, list(product(range(rows), range(columns))))
 
 
+def table_rows(patterns: Sequence[Sequence[int]], kinds: Sequence[int]) -> int:
+    return sum(prod(kinds[cell] for cell in pattern) for pattern in patterns)
+
+
 def derived_patterns(grid: Grid, kinds: Sequence[int]) -> Patterns:
     """Lines and 2x2 blocks, as long as keeps their tables small; any cell left over stands alone."""
 
     def small(patterns: Patterns) -> Patterns:
-        return tuple(p for p in patterns if prod(kinds[cell] for cell in p) <= MOST_ROWS_A_DERIVED_PATTERN)
+        return tuple(p for p in patterns if table_rows([p], kinds) <= MOST_ROWS_A_DERIVED_PATTERN)
 
-    lines = next((found for length in (4, 3, 2) if (found := small(lines_on(grid, length)))), ())
-    patterns = lines + small(blocks_on(grid, 2, 2))
-    covered = {cell for pattern in patterns for cell in pattern}
-    return patterns + tuple((cell,) for cell in range(len(kinds)) if cell not in covered)
+    def completed(patterns: Patterns) -> Patterns:
+        covered = {cell for pattern in patterns for cell in pattern}
+        return patterns + tuple((cell,) for cell in range(len(kinds)) if cell not in covered)
+
+    blocks = small(blocks_on(grid, 2, 2))
+    for length in (4, 3, 2):
+        if lines := small(lines_on(grid, length)):
+            for patterns in (completed(lines + blocks), completed(lines)):
+                if table_rows(patterns, kinds) <= MOST_PATTERN_ROWS:
+                    return patterns
+    return completed(())
 
 
 @type_checked
