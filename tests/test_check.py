@@ -1,6 +1,9 @@
 """Each kind of broken game is caught, with the shortest moves; unusual sound games pass."""
 
+import itertools
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from toys import Encore, variant
 
 import sparring
 from sparring import Symmetry
+from sparring.cancelling import Cancelled, CancelScope
 from sparring.checker.check import check_game, quick_check
 from sparring.games.connect4 import Connect4
 
@@ -104,6 +108,10 @@ def draw_after_50(state):
     return sparring.DRAW if state[2] < 0 and state[3] >= 50 else state[2]
 
 
+def outcome_until_5000(state):
+    return state[2] if state[3] < 5000 else 3
+
+
 def count_up(state, action, after):
     after[0] += 1
 
@@ -156,6 +164,8 @@ BROKEN = {
     "cell": (variant(TicTacToe, observe=observe_minus_one), "cell-range", 1),
     "mover": (variant(TicTacToe, play=play_for_a_third_player), "mover-range", 2),
     "outcome": (variant(TicTacToe, outcome=outcome_of_3), "outcome-range", 6),
+    "heuristic": (variant(TicTacToe, heuristic=lambda state: 1e6 * state[9]), "heuristic-range", 1),
+    "late in a loop": (variant(Encore, **LOOPING, outcome=outcome_until_5000), "outcome-range", 5000),
     "0 for unfinished": (variant(Encore, start=lambda self: [7, 0, 0]), "over-at-start", 0),
     "mid-turn": (variant(TicTacToe, mid_turn=lambda state: state[9] == 1), "mid-turn", 1),
 }
@@ -176,7 +186,7 @@ def test_a_broken_game_is_caught_by_its_shortest_moves(case):
     assert not report.ok and (fewest is None or len(fault.moves) == fewest)
 
 
-@pytest.mark.parametrize("case", [case for case in BROKEN if case not in ("no end at all", "picture raises")])
+@pytest.mark.parametrize("case", [case for case in BROKEN if case != "picture raises"])
 def test_the_quick_check_catches_it_too(case):
     game, kind, _ = BROKEN[case]
     with pytest.raises(sparring.UserError, match=kind):
@@ -201,6 +211,94 @@ def test_a_symmetry_that_cannot_be_tested_is_noted():
         Symmetry([*(cell for row in game.grid()[::-1] for cell in row), 42, 43], range(7))
     ]
     assert "tested only" in check_game(game, 1000, 10, 10).notes[0]
+
+
+class Bounce(sparring.Game):
+    """Fill a row of 5 from an empty square beside the last one, or else anywhere. The cells hide which."""
+
+    name, board, actions = "bounce", (1, 5), 5
+
+    def start(self):
+        return [0] * 5 + [0, -1]  # The squares, the mover, the last square.
+
+    mover = staticmethod(lambda state: state[5])
+    outcome = staticmethod(lambda state: sparring.DRAW if state[:5].all() else sparring.ONGOING)
+
+    @staticmethod
+    def legal(state, mask):
+        for square in range(5):
+            mask[square] = not state[square] and state[6] >= 0 and abs(square - state[6]) == 1
+        if not mask.any():
+            for square in range(5):
+                mask[square] = not state[square]
+
+    @staticmethod
+    def play(state, action, after):
+        after[action], after[5], after[6] = 1, 1 - state[5], action
+
+    @staticmethod
+    def observe(state, cells):
+        for square in range(5):
+            cells[square] = state[square]
+
+    symmetries = symmetry([4, 3, 2, 1, 0])
+
+
+def test_a_true_symmetry_is_never_blamed_for_what_the_cells_leave_out():
+    """Small samples meet the two positions only as each other's images."""
+    game, blamed = Bounce(), 0
+    for tree_size, games in itertools.product((1, 7, 9, 100), (0, 2, 3, 5)):
+        for fault in check_game(game, tree_size, games, texts=0).faults:
+            one, other = (game.position(" ".join(moves)) for moves in (fault.moves, fault.other_moves))
+            assert fault.kind == "ambiguous-observation"
+            assert one.cells.tolist() == other.cells.tolist() and one.legal_moves() != other.legal_moves()
+            blamed += 1
+    assert blamed
+
+
+@pytest.mark.parametrize("starts", [([7, 0, -1], [6, 0, -1]), ([7, 0, -1], [7, 0, -1, 0])])
+def test_a_start_that_varies_is_blamed_and_never_loads(starts):
+    each = itertools.cycle(starts)
+    game = variant(Encore, start=lambda self: next(each))
+    [fault] = sparring.check(game).faults
+    assert fault.kind == "random-start" and "start() gives a different state" in fault.message
+    with pytest.raises(sparring.UserError, match=r"start\(\) gives a different state"):
+        sparring.game(game)
+
+
+def outcome_after_much_work(state):
+    noise = state[0]
+    for _ in range(3_000_000):
+        noise = noise * noise % 1_000_003 + 1
+    return true_outcome(state) if noise != 1 else 0
+
+
+def test_a_slow_game_is_cut_short_and_the_report_says_where():
+    report = check_game(variant(TicTacToe, outcome=outcome_after_much_work), seconds=0.5)
+    assert report.ok and report.every_line_to < 4 and report.games < 1000
+    assert "cut short: the tree, random games" in report.notes[-1]
+
+
+def test_cancelling_is_never_taken_for_a_fault():
+    def action_name(self, state, action):
+        scope.cancel()
+        return str(action)
+
+    with CancelScope() as scope, pytest.raises(Cancelled):
+        check_game(variant(TicTacToe, action_name=action_name), 100, 1)
+
+
+def test_a_rule_that_never_returns_is_named(tmp_path):
+    path = tmp_path / "game.py"
+    loop = "def legal(state, mask):\n        while state[4] == 0: mask[0] = not mask[0]"
+    path.write_text((EXAMPLES / "tictactoe.py").read_text().replace("def legal(state, mask):", loop))
+    script = (
+        "import sys, sparring; from sparring.checker import check, clock; clock.PATIENCE_SECONDS = 1\n"
+        "check.quick_check(sparring.game(sys.argv[1]))"
+    )
+    done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
+    assert done.returncode == 1  # In a process of its own, since the rule keeps a core busy.
+    assert "never-returns: legal does not return" in done.stderr and "after (action 4)" in done.stderr
 
 
 def test_the_command_exits_with_2_on_a_fault(command, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint
 import numpy as np
 import pytest
 from every_game import EXAMPLES
-from toys import Encore
+from toys import Encore, variant
 
 import sparring
 import sparring.judge.check  # Before any test moves the cache, so that its kernels keep the usual one.
@@ -196,6 +196,13 @@ def test_an_exception_in_any_kernel_on_any_thread_is_explained(folder):
 def test_a_faulty_declaration_ends_the_command_with_a_plain_message(folder, command, old, new, words):
     status, out, err = command("check", nim(folder, old, new))
     assert (status, out) == (2, "") and words in err and "Traceback" not in err
+
+
+@pytest.mark.parametrize("kinds", [3, 5, 30, 256])
+def test_the_largest_board_gets_patterns_that_fit(kinds):
+    layout = sparring.game(variant(Encore, board=(64, 64), cell_kinds=kinds)).layout
+    assert set().union(*layout.patterns) == set(range(4096))
+    assert sum(kinds ** len(pattern) for pattern in layout.patterns) <= 2_000_000
 
 
 def test_a_name_from_elsewhere_never_runs_a_file(tmp_path):

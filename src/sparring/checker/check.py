@@ -1,15 +1,24 @@
 """The conformance check: finding what in a game's rules would silently spoil training."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
-from sparring.checker.play import endless, misplaced_turns, notation_and_pictures
+from sparring.checker.clock import Clock, Stuck
+from sparring.checker.explorer import explore
+from sparring.checker.play import endless, misplaced_turns
 from sparring.checker.sample import Fault as Fault
-from sparring.checker.sample import explore
-from sparring.checker.views import false_symmetries, hidden_state, wrong_side
+from sparring.checker.sample import Sample
+from sparring.checker.symmetries import false_symmetries
+from sparring.checker.texts import faulty_notation, faulty_pictures
+from sparring.checker.views import hidden_state, wrong_side
 from sparring.errors import UserError
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
 from sparring.rules.naming import after
+
+BYTES_A_SECOND = 5_000_000  # Of positions kept. Comparing them cannot be cut short, so there must be few.
+LARGEST_CHOICE = 100_000_000  # Bytes. Reading a move makes the state after every legal action.
 
 
 @dataclass(frozen=True)
@@ -23,32 +32,65 @@ class CheckReport:
     """How many were looked at, counting repeats."""
     every_line_to: int | None = 0
     """Every position within this many actions was looked at; None if every position of the game was."""
+    games: int = 0
+    """How many random games were played."""
 
 
-def check_game(game: Game, tree_size: int = 100_000, games: int = 1000, texts: int = 500) -> CheckReport:
+def check_game(
+    game: Game,
+    tree_size: int = 100_000,
+    games: int = 1000,
+    texts: int = 500,
+    seconds: float = 20,
+    progress: Callable[[str, float], None] | None = None,
+) -> CheckReport:
     """Look at the first `tree_size` positions and at random `games`, and try notation on some `texts`.
 
+    Each part is cut short once it has used its share of `seconds`, in which compiling does not count.
     A faulty declaration, or a rule that does not compile, raises UserError.
     """
     check_declarations(game)
-    sample = explore(game, tree_size, games)
+    clock = Clock(seconds, progress)
+    sample = explore(game, tree_size, games, int(BYTES_A_SECOND * seconds), clock)
     if isinstance(sample, Fault):
         return CheckReport(game.name, False, [sample])
-    notes: list[str] = []
-    faults = [*misplaced_turns(sample)] or [*endless(sample)]
+    faults, notes = [*misplaced_turns(sample)], _notes(sample)
+
+    def run(part: str, share: float, found: Iterator[Fault]) -> None:
+        try:
+            clock.run(part, share, lambda: faults.extend(found))
+        except Stuck:  # Perhaps on a state that no game reaches.
+            clock.unfinished.append(part)
+
+    if not faults:
+        run("loops", 0.1, endless(sample))
     if not faults:  # The other tests rely on these.
-        faults += [*hidden_state(sample), *wrong_side(sample)]
-        faults += [*false_symmetries(sample, notes), *notation_and_pictures(sample, texts)]
-        if len(set(sample.nodes.movers[sample.ongoing].tolist())) == 1:
-            notes.append("Only one player ever moved.")
-        if unseen := set(range(game.cell_count)).difference(*game.layout.patterns):
-            notes.append(f"The pattern network is blind to cells that are in no pattern: {sorted(unseen)}.")
-    return CheckReport(game.name, not faults, faults, notes, len(sample.nodes.states), sample.every_line_to)
+        run("observations", 0.05, chain(hidden_state(sample), wrong_side(sample)))
+        if not faults:  # A faulty observation makes a true symmetry look false.
+            run("symmetries", 0.15, false_symmetries(sample, notes))
+        if sample.nodes.masks.sum(axis=1).max() * sample.nodes.states[0].nbytes <= LARGEST_CHOICE:
+            run("notation", 0.05, faulty_notation(sample, texts))
+        else:
+            clock.unfinished.append("notation")
+        run("pictures", 0.05, faulty_pictures(sample, texts))
+    if clock.unfinished:
+        notes.append(f"The game is slow or large, so these were cut short: {', '.join(clock.unfinished)}.")
+    positions = len(sample.nodes.states)
+    return CheckReport(game.name, not faults, faults, notes, positions, sample.every_line_to, sample.games)
+
+
+def _notes(sample: Sample) -> list[str]:
+    game, notes = sample.game, []
+    if len(set(sample.nodes.movers[sample.ongoing].tolist())) == 1:
+        notes.append("Only one player ever moved.")
+    if unseen := set(range(game.cell_count)).difference(*game.layout.patterns):
+        notes.append(f"The pattern network is blind to cells that are in no pattern: {sorted(unseen)}.")
+    return notes
 
 
 def quick_check(game: Game) -> None:
-    """A small check, for the start of training. Raises UserError with the faults that it finds."""
-    found = check_game(game, tree_size=2000, games=32, texts=10).faults
+    """A check of about a second at most, for the start of training. Raises UserError with any faults."""
+    found = check_game(game, tree_size=2000, games=32, texts=10, seconds=1).faults
     if faults := [fault for fault in found if fault.kind != "picture"]:  # Training draws nothing.
         raise UserError("\n".join([f"The game {game.name} fails its check.", *map(describe, faults)]))
 

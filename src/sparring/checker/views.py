@@ -1,4 +1,4 @@
-"""Faults in what a network is shown: observations and symmetries."""
+"""Faults in what a network is shown."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,13 +6,16 @@ from contextlib import suppress
 import numpy as np
 
 from sparring.arrays import Ints, States
-from sparring.checker.sample import Fault, Sample, row_keys
+from sparring.checker.sample import Fault, Sample
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import status, step, view
-from sparring.rules.naming import named_moves
 from sparring.rules.results import DRAW, ONGOING
 
 MOST_HANDOVERS = 2000
+AMBIGUOUS = (
+    "Two positions have the same observation but different legal moves. "
+    "Show the difference in a cell, or in one of extra_cells."
+)
 
 
 def hidden_state(sample: Sample) -> Iterator[Fault]:
@@ -24,11 +27,7 @@ def hidden_state(sample: Sample) -> Iterator[Fault]:
         return
     alike = sample.looking_like(nodes.cells)
     for node in sample.shallowest(ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1)):
-        message = (
-            "Two positions have the same observation but different legal moves. "
-            "Show the difference in a cell, or in one of extra_cells."
-        )
-        yield Fault("ambiguous-observation", message, sample.moves(node), sample.moves(alike[node]))
+        yield Fault("ambiguous-observation", AMBIGUOUS, sample.moves(node), sample.moves(alike[node]))
 
 
 def wrong_side(sample: Sample) -> Iterator[Fault]:
@@ -91,77 +90,3 @@ def _by_colour(sample: Sample, handovers: Ints) -> Ints:
     )
     apart = first and second and first.isdisjoint(second) and not sample.game.extra_cells
     return handovers if apart else handovers[:0]
-
-
-def false_symmetries(sample: Sample, notes: list[str]) -> Iterator[Fault]:
-    """The first symmetry that is false. Those that cannot be tested in full go in `notes`."""
-    nodes, untested = sample.nodes, []
-    for number, (cells, actions) in enumerate(zip(*sample.game.symmetry_tables, strict=True)):
-        if number == 0:
-            continue
-        image = _image_of_start(sample, cells)
-        if image is None:
-            untested.append(str(number))
-        elif fault := _play_in_step(sample, number, image):
-            yield fault
-            return
-        images = sample.looking_like(nodes.cells[:, cells])
-        unlike = (nodes.masks[images] != nodes.masks[:, actions]).any(axis=1)
-        for node in sample.shallowest(sample.ongoing & (images >= 0) & unlike):
-            message = (
-                f"Symmetry {number} is false: a position and its image do not have matching legal moves."
-            )
-            yield Fault("false-symmetry", message, sample.moves(node), sample.moves(images[node]))
-            return
-    if untested:
-        notes.append(
-            f"Symmetries that move the start ({', '.join(untested)}) were tested only on positions "
-            "whose images also came up."
-        )
-
-
-def _image_of_start(sample: Sample, order: Ints) -> States | None:
-    """A state that looks like the start's image: the start, or the start with its board rearranged."""
-    nodes = sample.nodes
-    start, wanted = nodes.states[:1], nodes.cells[:1, order]
-    if np.array_equal(nodes.cells[:1], wanted):
-        return start
-    size = len(order) - sample.game.extra_cells
-    if size > start.shape[1] or order[:size].max() >= size:
-        return None
-    # Safe only if the state is the board, then numbers that cannot depend on where the pieces are.
-    when = np.column_stack([nodes.depths, nodes.movers])[sample.ongoing]
-    rest = np.column_stack([when, nodes.states[sample.ongoing, size:]])
-    if len(set(row_keys(rest))) > len(set(row_keys(when))):
-        return None
-    image = np.column_stack([start[:, order[:size]], start[:, size:]])
-    with suppress(RuleError):
-        if np.array_equal(view(sample.game, image).cells, wanted):
-            return image
-    return None
-
-
-def _play_in_step(sample: Sample, number: int, image_of_start: States) -> Fault | None:
-    """Play the image of every line, and compare each position with its image."""
-    game, nodes = sample.game, sample.nodes
-    cells, actions = (table[number] for table in game.symmetry_tables)
-    image_action = actions.argsort()
-    images = np.tile(image_of_start, (len(nodes.states), 1))
-    for level in np.split(sample.by_depth, np.flatnonzero(np.diff(nodes.depths[sample.by_depth])) + 1):
-        if level[0] != 0:
-            images[level] = step(game, images[nodes.parents[level]], image_action[nodes.actions[level]])[0]
-        seen, found = view(game, images[level]), status(game, images[level])
-        differences = {
-            "outcomes": found.outcomes != nodes.outcomes[level],
-            "movers": found.movers != nodes.movers[level],
-            "observations": (seen.cells != nodes.cells[level][:, cells]).any(axis=1),
-            "legal moves": (seen.masks != nodes.masks[level][:, actions]).any(axis=1),
-        }
-        for what, differs in differences.items():
-            for node in level[differs & (sample.ongoing[level] | (what == "outcomes"))][:1].tolist():
-                message = f"Symmetry {number} is false: a position and its image do not have matching {what}."
-                mirrored = None
-                if np.array_equal(image_of_start, nodes.states[:1]):
-                    mirrored = named_moves(game, image_action[nodes.actions[sample.line(node)[1:]]].tolist())
-                return Fault("false-symmetry", message, sample.moves(node), mirrored)
-    return None

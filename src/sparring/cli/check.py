@@ -12,15 +12,15 @@ def check(game: str, *, json: JsonFlag = False) -> int:
     game
         A game's name, or its Python file.
     """
-    with progress_bar("Checking the rules"):
+    with progress_bar("Checking the rules") as progress:
         from sparring.checker.check import describe
         from sparring.judge.check import check as run_check
 
-        report = run_check(game)
+        report = run_check(game, progress=progress)
     if json:
         print_json(report)
     elif report.ok:
-        reach = f"every line of up to {report.every_line_to} actions, and random games"
+        reach = f"every position to depth {report.every_line_to} and {report.games:,} random games"
         reach = "every position of the game" if report.every_line_to is None else reach
         print(f"{report.game}: no fault found in {reach}.")
         for note in report.notes:

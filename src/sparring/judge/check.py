@@ -1,15 +1,20 @@
 """Checking a game by its name or file."""
 
-from sparring.checker.check import CheckReport, check_game
+from sparring.checker.check import CheckReport, Fault, check_game
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.public import public
+from sparring.rules.declarations import VaryingStart
+from sparring.tasks import Progress
 
 
 @public
-def check(game: GameLike) -> CheckReport:
+def check(game: GameLike, *, progress: Progress | None = None) -> CheckReport:
     """The faults that would spoil training, each with the shortest moves found that expose it.
 
     A game that does not load or compile raises UserError, at the user's own line.
     """
-    return check_game(find_game(game))
+    try:
+        return check_game(find_game(game), progress=progress)
+    except VaryingStart as error:
+        return CheckReport(error.name, False, [Fault("random-start", str(error), [])])

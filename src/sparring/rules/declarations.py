@@ -7,15 +7,25 @@ from numbers import Integral, Real
 from typing import Any
 
 from sparring.errors import UserError
-from sparring.rules.blame import blaming_user
+from sparring.rules.blame import at_function, blaming_user
 from sparring.rules.contract import Game
+from sparring.rules.layout import MOST_PATTERN_ROWS, table_rows
 
 MOST_ACTIONS = 16_384
 MOST_CELLS = 4096
 LONGEST_STATE = 16_384
-MOST_PATTERN_ROWS = 2_000_000
 # No dot or slash: agent files carry the name, and it must never read as a path.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_:+-]{0,63}")
+_STARTS_COMPARED = 32
+
+
+class VaryingStart(UserError):
+    """`start` gives different states. The check reports this as a fault, and not as a failure to load."""
+
+    def __init__(self, game: Game) -> None:
+        problem = "start() gives a different state from call to call. It must always give the same one."
+        super().__init__(at_function(game.start, problem))
+        self.name = game.name
 
 
 def check_declarations(game: Game) -> None:
@@ -65,6 +75,10 @@ def check_declarations(game: Game) -> None:
         f"start() must return one flat list of 1 to {LONGEST_STATE} whole numbers, not {start!r:.200}.",
     )
 
+    with blaming_user("start()"):
+        if any(tuple(game.start()) != game.start_state for _ in range(_STARTS_COMPARED)):
+            raise VaryingStart(game)
+
     with blaming_user("grid()"):
         grid = game.grid()
         used = sorted(cell for row in grid for cell in row if cell != -1)
@@ -82,9 +96,8 @@ def check_declarations(game: Game) -> None:
                 f"the pattern {pattern!r} must be a list of cells, each from 0 to {count - 1}.",
             )
         kinds = game.layout.kinds
-    table_rows = sum(prod(kinds[cell] for cell in pattern) for pattern in game.layout.patterns)
     need(
-        table_rows <= MOST_PATTERN_ROWS,
+        table_rows(game.layout.patterns, kinds) <= MOST_PATTERN_ROWS,
         f"the patterns need over {MOST_PATTERN_ROWS:,} table rows. Give patterns() with fewer cells in each.",
     )
 
