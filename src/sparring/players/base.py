@@ -52,7 +52,7 @@ class Player(ABC):
 
     @cached_property
     def state_size(self) -> int:
-        return len(self.game.start())
+        return len(self.game.start_state)
 
     @abstractmethod
     def act(self, states: States, rng: np.random.Generator) -> Ints:

@@ -37,7 +37,7 @@ class Replayer:
         self.game = game
         self._seen: dict[str, list[tuple[tuple[int, ...], Ints]]] = {}
         self._mask = np.empty(game.actions, np.bool_)
-        self._spare = np.array(game.start(), np.int64)
+        self._spare = np.array(game.start_state, np.int64)
 
     def follow(self, start: State, written: list[str]) -> tuple[list[str], str | None]:
         """The moves in full, and what is wrong with the next one if they stop short.
