@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from solver_toys import UNAIDED, random_position
+from solver_toys import UNAIDED, Heap, random_position
 from toys import ENCORE
 
 import sparring
+from sparring.judge.exams import FIRST_GAMES, default_exam
 from sparring.judge.grade import mistake_rate, packaged_exam
 from sparring.records.positions import UNKNOWN, read_positions
 from sparring.rules.position import stack
@@ -73,6 +74,18 @@ def test_a_large_game_is_graded_on_late_positions(monkeypatch):
     monkeypatch.setattr("sparring.judge.exams.TINY", 100)
     assert sparring.grade("perfect", game="othello").mean_mistake_rate == 0
     assert sparring.grade("random", game="othello").mean_mistake_rate > 0
+
+
+def test_a_slow_batch_of_late_positions_is_the_last(monkeypatch):
+    monkeypatch.setattr("sparring.judge.exams.TINY", 100)
+    monkeypatch.setattr("sparring.judge.exams.SLOW_SECONDS", -1)
+    assert 0 < len(default_exam(sparring.game("othello")).states) <= 2 * FIRST_GAMES
+
+
+def test_a_small_game_of_many_actions_is_graded_on_every_position():
+    exam = default_exam(Heap(700, 300))
+    assert exam.name == "every reachable position"
+    assert exam.values.tolist() == [1 if stones % 301 else -1 for stones in exam.states[:, 0]]
 
 
 def test_a_position_too_hard_to_solve_is_named(tmp_path):

@@ -2,10 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from solver_toys import RING, Ring
+from solver_toys import RING, Heap, Ring
 
 import sparring
 from sparring.judge.intervals import Evidence, score_interval
+from sparring.judge.openings import openings
 from sparring.players import turns
 
 
@@ -60,6 +61,12 @@ def test_an_endless_game_is_cut_off(monkeypatch):
 
 def test_default_openings_decide_no_game_at_once():
     assert sparring.match(RING, "perfect", "random", 10).losses == 0
+
+
+def test_openings_with_a_thousand_moves_are_checked_by_a_count_of_work():
+    """No search of 6 turns would ever end here."""
+    found = openings(Heap(10**9, 1000), 100, None, 0)
+    assert (found.size, len(found.turns), len(np.unique(found.turns[0]))) == (100, 1, 100)
 
 
 def test_the_seed_decides_everything():

@@ -75,7 +75,7 @@ def test_searches_see_that_a_double_move_is_their_own(spec):
     assert set(choices(spec, ENCORE.position(), 1)) == {"2"}
 
 
-@pytest.mark.parametrize("spec", ["mcts@4", "perfect"])
+@pytest.mark.parametrize("spec", ["mcts@4", "alphabeta@100s", "perfect"])
 def test_a_choice_before_thousands_of_forced_moves(spec):
     assert set(choices(spec, Chain(9999).position(), 8)) == {"2"}
 

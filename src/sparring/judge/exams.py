@@ -6,6 +6,7 @@ from functools import lru_cache
 from importlib.resources import as_file, files
 from os import PathLike
 from statistics import fmean
+from time import process_time
 
 import numpy as np
 
@@ -34,7 +35,9 @@ LATE_GAMES = 1000
 LATE_TURNS = 10
 LATE_NODES = 10_000  # For each action of a position.
 NODES_A_TURN = 100  # What recording and replaying one turn costs.
-LATE_BUDGET = 150_000_000  # In nodes, for a whole exam in which every solve takes all that it may.
+LATE_BUDGET = 100_000_000  # In nodes, for a whole exam in which every solve takes all that it may.
+# No count shows how slow a game's rules are. So each batch doubles the games, and a slow batch is the last.
+FIRST_GAMES, SLOW_SECONDS = 8, 3.0
 
 
 @dataclass(frozen=True)
@@ -114,28 +117,42 @@ def whole_game_exam(game: Game) -> Exam | None:
 
 def _late_exam(game: Game, progress: Progress | None) -> Exam:
     """Positions a few turns from the end of seeded weak games, where every action is solved quickly."""
-    rng, count = np.random.default_rng(0), _affordable_games(game)
+    rng, total, played = np.random.default_rng(0), _affordable_games(game), 0
+    labelled: dict[Position, Values] = {}
+    while played < total:
+        if progress:
+            progress("Solving late positions", played / total)
+        count, start = min(max(played, FIRST_GAMES), total - played), process_time()
+        labelled |= _solved(game, _late_positions(game, count, rng))
+        if played and process_time() - start > SLOW_SECONDS:  # The first games also wait for the compiler.
+            break
+        played += count
+    if not (positions := list(labelled)):
+        raise UserError(f"No position of {game.name} was solved quickly. Give a file of positions to grade.")
+    action_values = np.stack(list(labelled.values()))
+    return _labelled("late positions", game, stack(positions), action_values, positions.__getitem__)
+
+
+def _late_positions(game: Game, count: int, rng: np.random.Generator) -> list[Position]:
     games = GameBatch.from_positions([game.position()] * count)
-    play_out([Punisher(game)] * game.players, games, np.zeros(count, np.int64), rng, progress=progress)
+    play_out([Punisher(game)] * game.players, games, np.zeros(count, np.int64), rng)
     cuts = (games.actions_of(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(count))
-    positions = list(dict.fromkeys(replayed(game.position(), actions) for actions in cuts))
+    return list(dict.fromkeys(replayed(game.position(), actions) for actions in cuts))
+
+
+def _solved(game: Game, positions: list[Position]) -> dict[Position, Values]:
+    """The action values of each position that has a choice, and no action that is hard to solve."""
     states = stack(positions)
     action_values = np.full((len(states), game.actions), UNKNOWN, np.int8)
     untried = view(game, states).masks
-    solved, rounds = untried.sum(axis=1) > 1, untried.sum(axis=1).max()
-    for done in range(rounds):  # One action of each position at a time, so that a hard one is dropped early.
-        if progress:
-            progress("Solving late positions", done / rounds)
-        rows = np.flatnonzero(solved & untried.any(axis=1))
+    solved = untried.sum(axis=1) > 1
+    # One action of each position at a time, so that a hard one is dropped early.
+    while len(rows := np.flatnonzero(solved & untried.any(axis=1))):
         actions = untried[rows].argmax(axis=1)
         after = Successors(rows, actions, *step(game, states[rows], actions))
         scores, solved[rows] = successor_scores(game, states, after, Effort(nodes=LATE_NODES))
         action_values[rows, actions], untried[rows, actions] = np.sign(scores), False
-    if not len(rows := np.flatnonzero(solved)):
-        raise UserError(f"No position of {game.name} was solved quickly. Give a file of positions to grade.")
-    return _labelled(
-        "late positions", game, states[rows], action_values[rows], lambda row: positions[rows[row]]
-    )
+    return {positions[row]: action_values[row] for row in np.flatnonzero(solved)}
 
 
 def _affordable_games(game: Game) -> int:

@@ -52,6 +52,7 @@ def solve(
     """Solve a position within about `seconds`. What is not proven in that time is `unknown`."""
     rules, effort = find_game(game), Effort(seconds, distances=True)
     root = position_in(rules, position)
+    position_scores([root], Effort(seconds=0.001), progress)  # Compiling and building tables are not timed.
     start = perf_counter()
     (score,) = position_scores([root], effort, progress)
     spent, moves = perf_counter() - start, dict.fromkeys(root.legal_moves())

@@ -19,8 +19,9 @@ from sparring.search.scores import UNTIMED, WIN, final_score
 from sparring.tasks import TimeLimit, run_tasks
 
 HEURISTIC_SCALE = 2.0**-17  # It takes the largest heuristic under 1, and as a power of 2 it rounds nothing.
-LEVELS = 256
 DEEPEST = 100
+# A timed search gets past DEEPEST only where nearly every move is forced, so from there it doubles.
+TIMED_DEPTHS = [*range(2, DEEPEST), *(DEEPEST << doublings for doublings in range(8))]
 STATES_A_TASK = 16
 
 FRAME = np.dtype(
@@ -55,7 +56,7 @@ def alphabeta(game: Game, states: States, depth: int, seeds: Ints) -> tuple[Ints
     states, actions, values = np.ascontiguousarray(states), np.zeros(len(states), int), np.zeros(len(states))
 
     def search(rows: slice) -> None:
-        stack = _new_stack(game, states)
+        stack = _new_stack(game, states, depth)
         _search_each(game.rules, states[rows], depth, seeds[rows], stack, actions[rows], values[rows])
 
     run_tasks(search, [slice(row, row + STATES_A_TASK) for row in range(0, len(states), STATES_A_TASK)])
@@ -68,9 +69,9 @@ def timed_alphabeta(game: Game, states: States, seconds: float, seeds: Ints) -> 
     actions, values = alphabeta(game, states, 1, seeds)
 
     def deepen(row: slice) -> None:
-        stack = _new_stack(game, states)
         with limit.applied():
-            for depth in range(2, DEEPEST + 1):
+            for depth in TIMED_DEPTHS:
+                stack = _new_stack(game, states, depth)
                 guessed = _search_each(
                     game.rules, states[row], depth, seeds[row], stack, actions[row], values[row]
                 )
@@ -82,11 +83,12 @@ def timed_alphabeta(game: Game, states: States, seconds: float, seeds: Ints) -> 
     return actions, values
 
 
-def _new_stack(game: Game, states: States) -> AlphaBetaStack:
+def _new_stack(game: Game, states: States, depth: int) -> AlphaBetaStack:
+    levels = 2 * depth + 256  # With room for turns of several actions, and for captures past the depth.
     return AlphaBetaStack(
-        np.empty((LEVELS + 1, states.shape[1]), np.int64),
-        np.zeros(LEVELS, FRAME),
-        np.empty((LEVELS, game.actions), np.int64),
+        np.empty((levels + 1, states.shape[1]), np.int64),
+        np.zeros(levels, FRAME),
+        np.empty((levels, game.actions), np.int64),
         np.empty(game.actions, np.bool_),
         np.empty(game.actions),
         np.zeros((2, game.actions)),
@@ -125,16 +127,20 @@ def _search_each(
 def _search(rules: Rules, stack: AlphaBetaStack, seed: int) -> bool:
     """Search below the root's frame. Each pass tries one action of the node at `level`."""
     level, guessed = 0, False
-    _open(rules, stack, level, seed)
+    _open(rules, stack, level)
     while level >= 0:
         frame, child = stack.frames[level], stack.path[level + 1]
-        play(rules, stack.path[level], stack.actions[level, frame.next], child)
+        action = stack.actions[level, frame.next]
+        if level == 0:  # An action that draws a higher lot than the best so far needs only to equal it.
+            wins_tie = scramble(seed, action) > scramble(seed, frame.best_action)
+            frame.alpha = np.nextafter(frame.best, -np.inf) if wins_tie else frame.best
+        play(rules, stack.path[level], action, child)
         side, ending = mover(rules, child), outcome(rules, child)
         if ending != ONGOING:
             level = _hand_up(stack, level, side, score_of(side, ending) * (WIN - frame.turns))
             continue
         begins = 0 if mid_turn(rules, child) else 1
-        if level + 1 == LEVELS or (begins and frame.depth <= 1 and not unsettled(rules, child)):
+        if level + 1 == len(stack.frames) or (begins and frame.depth <= 1 and not unsettled(rules, child)):
             level, guessed = _hand_up(stack, level, side, HEURISTIC_SCALE * heuristic(rules, child)), True
             continue
         level += 1
@@ -142,21 +148,19 @@ def _search(rules: Rules, stack: AlphaBetaStack, seed: int) -> bool:
         below.mover, below.depth, below.turns = side, frame.depth - begins, frame.turns + begins
         one, other = seen_by(side, frame.mover, frame.alpha), seen_by(side, frame.mover, frame.beta)
         below.alpha, below.beta = min(one, other), max(one, other)
-        _open(rules, stack, level, seed)
+        _open(rules, stack, level)
     return guessed
 
 
 @inlined
-def _open(rules: Rules, stack: AlphaBetaStack, level: int, seed: int) -> None:
-    """List a node's actions, the likeliest first. The root's are shuffled: the first of equals is chosen."""
+def _open(rules: Rules, stack: AlphaBetaStack, level: int) -> None:
+    """List a node's actions, the likeliest first."""
     frame, state, actions = stack.frames[level], stack.path[level], stack.actions[level]
     frame.next, frame.end, frame.best = 0, legal_actions(rules, state, stack.mask, actions), -np.inf
     for index in range(frame.end):
         action = actions[index]
         key = stack.history[frame.mover, action]
-        if level == 0:
-            key = scramble(seed, action)
-        elif action == frame.killer:
+        if action == frame.killer and level > 0:
             key = np.inf
         elif frame.depth > 2:  # Here a good order saves more than looking at each child costs.
             child = stack.path[level + 1]
@@ -171,13 +175,13 @@ def _hand_up(stack: AlphaBetaStack, level: int, owner: int, value: float) -> int
     while level >= 0:
         frame = stack.frames[level]
         value, action = seen_by(frame.mover, owner, value), stack.actions[level, frame.next]
-        if value > frame.best:
+        if value > (frame.best if level else frame.alpha):
             frame.best, frame.best_action, frame.alpha = value, action, max(value, frame.alpha)
         frame.next += 1
         if value >= frame.beta:
             frame.killer = action
             stack.history[frame.mover, action] += 1
-        elif frame.next < frame.end and value < WIN - frame.turns:
+        elif frame.next < frame.end and (value < WIN - frame.turns or level == 0):
             break
         level, owner, value = level - 1, frame.mover, frame.best
     return level

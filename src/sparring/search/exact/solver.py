@@ -78,7 +78,10 @@ class Solution:
     def _deepen(self) -> Slices:
         for turns in range(4, HORIZON + 1, 2):
             yield from self.prove_within(turns)
-            yield
+            if self.known:
+                return
+            if turns % 32 == 0:  # Questions that each take under a slice must not keep the dive waiting.
+                yield
 
     def _dive(self, most_listed: int) -> Slices:
         prover = Prover(self.game, self.state, self.table)

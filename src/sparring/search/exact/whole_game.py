@@ -19,7 +19,7 @@ from sparring.search.hashing import state_hashes
 from sparring.search.scores import WIN, earlier_score, final_scores
 
 MOST_WORDS = 1 << 24  # Of all states together: 128 MB.
-EDGES_A_STATE = 25  # On average, over as many states as are allowed.
+MOST_EDGES = 1 << 24  # 192 MB.
 
 GraphColumn = NDArray[np.int32]
 
@@ -36,7 +36,8 @@ class Graph(NamedTuple):
 def reachable(game: Game, root: State, most: int) -> Graph | None:
     """Everything reachable from `root`, breadth first; None if that is over `most` states, or too large."""
     most = min(most, MOST_WORDS // len(root))
-    room = Graph(np.empty((most + 1, len(root)), np.int64), *np.empty((3, EDGES_A_STATE * most), np.int32))
+    columns = np.empty((3, min(most * game.actions, MOST_EDGES)), np.int32)
+    room = Graph(np.empty((most + 1, len(root)), np.int64), *columns)
     room.states[0] = root
     slots = np.zeros(2 << most.bit_length(), np.int32)
     mask, actions = np.empty(game.actions, np.bool_), np.empty(game.actions, np.int64)

@@ -76,6 +76,7 @@ class Forest:
     def __init__(self, game: Game, roots: States, backup: Backup) -> None:
         self.game, self.roots, self.backup = game, np.ascontiguousarray(roots), backup
         self.nodes, self.used = np.zeros(len(roots), NODE), len(roots)
+        self._tally, self._mask = np.array([(self.used, 0, 0)], TALLY), np.empty(game.actions, np.bool_)
         self.nodes["parent"], self.nodes["value"] = -1, np.nan
         movers, _, self.nodes["mid_turn"] = status(game, roots)
         self.nodes["chooser"] = self.nodes["mover"] = movers
@@ -86,14 +87,16 @@ class Forest:
         `run` gives False when it stops for lack of room, and is then called again with more. So memory
         follows the legal actions that are met, not all that the game has.
         """
-        tally, leaves = np.array([(self.used, 0, 0)], TALLY), np.empty(count, np.int64)
+        tally, leaves = self._tally, np.empty(count, np.int64)
         states = np.empty((count + 1, self.roots.shape[1]), np.int64)
-        mask = np.empty(self.game.actions, np.bool_)
-        while not run(Simulations(self.nodes, tally, self.roots, leaves, states[:-1], states[-1], mask)):
+        while not run(
+            Simulations(self.nodes, tally, self.roots, leaves, states[:-1], states[-1], self._mask)
+        ):
             used = tally["nodes"][0]
-            old, self.nodes = self.nodes, np.empty(3 * used + 2 * (len(mask) + LONGEST_LINE), NODE)
+            old, self.nodes = self.nodes, np.empty(3 * used + 2 * (self.game.actions + LONGEST_LINE), NODE)
             self.nodes[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # Far quicker than by field.
         self.used, _, waiting = tally.item()
+        tally[0] = self.used, 0, 0
         return leaves[:waiting], states[:waiting]
 
     def fill(self, leaves: Ints, evaluation: Evaluation, sharpness: float = 1.0) -> None:

@@ -102,14 +102,14 @@ def _grow(
     forest, done, fitting = Forest(game, states, settings.backup), 0, np.inf
     while True:
         # More leaves a round as the tree grows: each call of the network has a fixed cost.
-        each = int(min(done // 6 + 1, 16 + done // 100, 256, fitting))
-        unspent, start = budgets.sum(), perf_counter()
+        each, start = int(min(done // 6 + 1, 16 + done // 100, 256, fitting)), perf_counter()
         run = partial(_simulate, game.rules, settings, budgets, horizons, each)
         leaves, leaf_states = forest.simulate(len(states) * each, run)
         if len(leaves):
             forest.fill(leaves, evaluate(leaf_states, view(game, leaf_states)), settings.sharpness)
         done, now = done + each, perf_counter()
-        if budgets.sum() == unspent or forest.used > MOST_NODES or now > deadline:
+        finished = not len(leaves) and (forest.nodes["proven"][: len(states)] | (budgets == 0)).all()
+        if finished or forest.used > MOST_NODES or now > deadline:
             return forest, now <= deadline
         fitting = 1 + each * (deadline - now) / max(now - start, 1e-9)  # Leaves that there is time for.
 
