@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import sparring
-from sparring.search.exact.endgame_tables import endgame_scores
+from sparring.search.endgame import endgame_scores
 from sparring.threads import core_count
 
 TINSLEY = Path(__file__).parents[2] / "shared/data/checkers/pdn/tinsley.pdn"

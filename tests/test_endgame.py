@@ -8,9 +8,9 @@ import sparring
 from sparring.games.checkers import Checkers
 from sparring.rules.batch import status, step, view
 from sparring.rules.position import Position, stack
+from sparring.search.endgame import endgame_scores
 from sparring.search.exact import endgame_tables
-from sparring.search.exact.endgame_tables import endgame_positions, endgame_scores
-from sparring.search.scores import WIN
+from sparring.search.exact.endgame_tables import endgame_positions
 
 GAME = sparring.game("checkers")
 
@@ -31,14 +31,14 @@ def test_published_king_against_king_counts():
 
 def test_scores_count_whole_turns():
     double_jump, after_it, under_way = "B:W14,22:B10", "B:W14,22:B10 10x26", "B:W22:B17:J17"
-    assert scores_of(double_jump, after_it, under_way, "B:W30,31,32:B1,2") == [WIN - 1, -WIN, WIN, None]
+    assert scores_of(double_jump, after_it, under_way, "B:W30,31,32:B1,2") == [999, -1000, 1000, None]
 
 
 def test_scores_agree_with_minimax_as_the_counter_runs_out():
     @cache
     def minimax(position):
         if position.result:
-            return 0 if position.result == "draw" else -WIN
+            return 0 if position.result == "draw" else -1000
         return max(a_turn_earlier(minimax(Position(GAME, m.after))) for m in position.options().values())
 
     fens = [
@@ -63,7 +63,7 @@ def test_every_score_is_the_best_of_its_moves():
         children, outcomes = step(GAME, states[parents], actions)
         scores, known = endgame_scores(GAME, children)
         before = status(GAME, states)
-        best = np.full(len(states), -WIN)
+        best = np.full(len(states), -1000)
         np.maximum.at(
             best, parents, np.where(before.movers[parents] == status(GAME, children).movers, scores, -scores)
         )
@@ -94,7 +94,7 @@ def small(tmp_path, monkeypatch):
     game.endgames = replace(GAME.endgames, stages=lambda: np.where(stages < 96, stages, -1))
     monkeypatch.setattr(endgame_tables, "cache_folder", lambda: tmp_path)
 
-    def built(fen="B:W14:B10", score=WIN - 1):
+    def built(fen="B:W14:B10", score=999):
         monkeypatch.setattr(endgame_tables, "_tables", {})
         fractions = []
         assert scores_of(fen, game=game, progress=lambda _, done: fractions.append(done)) == [score]

@@ -90,7 +90,7 @@ def test_endgame_tables(tmp_path, monkeypatch, seed, limit):
     )
     game = GraphGame()
     game.endgames = endgames
-    assert endgame_tables.endgame_scores(game, states)[0].tolist() == minimax(nodes).tolist()
+    assert endgame_tables.table_scores(game, states)[0].tolist() == minimax(nodes).tolist()
 
 
 @given(games(), st.integers(1, 7))

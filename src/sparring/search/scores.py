@@ -12,6 +12,8 @@ from sparring.compiled.jit import inlined, kernel
 from sparring.rules.results import ONGOING, score_of, seen_by
 
 WIN = 30_000  # It fits in 16 bits.
+PUBLIC_WIN = 1000
+"""Stands for WIN in the scores that pass to or from a user's code."""
 UNTIMED = 1
 """The size of a score whose winner is known, but not how long the win takes."""
 LONGEST_LINE = 10_000
@@ -22,6 +24,11 @@ VERDICTS = {1: "win", 0: "draw", -1: "loss"}
 def turns_left(score: int) -> int | None:
     """How long a won or lost game lasts under best play, where the score says."""
     return WIN - abs(int(score)) if abs(score) > UNTIMED else None
+
+
+def rescaled(scores: Ints, old_win: int, new_win: int) -> Ints:
+    moved: Ints = np.sign(scores) * np.maximum(abs(scores) - old_win + new_win, UNTIMED)
+    return moved
 
 
 @inlined

@@ -35,11 +35,11 @@ def endgames_of(game: Game) -> Endgames | None:
 def keeps_rules_for(game: Game, aid: str) -> bool:
     """False for a subclass that changes the rules, but inherits tables or a solver made for the old ones."""
     maker = next(kind for kind in type(game).__mro__ if aid in vars(kind))
-    rules = ("mover", "outcome", "legal", "play", "mid_turn")
+    rules = [rule for rule in ("mover", "outcome", "legal", "play", "mid_turn") if hasattr(maker, rule)]
     return aid in vars(game) or all(getattr(game, rule) is getattr(maker, rule) for rule in rules)
 
 
-def endgame_scores(game: Game, states: States, progress: Progress | None = None) -> tuple[Ints, Mask]:
+def table_scores(game: Game, states: States, progress: Progress | None = None) -> tuple[Ints, Mask]:
     """Each state's score for its mover, and whether it is known: covered by the tables, or finished.
 
     Scores are exact under the draw counter. They know nothing of repetition, which no state records.

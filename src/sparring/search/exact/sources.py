@@ -14,16 +14,15 @@ from sparring.rules.batch import status
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING
 from sparring.rules.successors import Successors
-from sparring.search.exact.endgame_tables import endgame_scores, endgames_of, keeps_rules_for
+from sparring.search.exact.endgame_tables import endgames_of, keeps_rules_for, table_scores
 from sparring.search.exact.null_window import Prover
 from sparring.search.exact.solver import Solution, shared_table
 from sparring.search.exact.transpositions import new_table
-from sparring.search.scores import WIN, backed_up, final_scores
+from sparring.search.scores import PUBLIC_WIN, WIN, backed_up, final_scores, rescaled
 from sparring.tasks import Progress, TimeLimit, run_tasks
 
 MOST_LISTED = 500_000
 LISTED_A_SECOND = 50_000
-OUTSIDE_WIN = 1000  # As in `Game.outside_solver`.
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def exact_scores(
     movers, outcomes, _ = status(game, states)
     found = Exact(final_scores(movers, outcomes), outcomes != ONGOING)
     if endgames_of(game) and not found.known.all():
-        found = Exact(*endgame_scores(game, states, progress))
+        found = Exact(*table_scores(game, states, progress))
     if not (rows := np.flatnonzero(~found.known).tolist()):
         return found
     outside = game.outside_solver() if keeps_rules_for(game, "outside_solver") else None
@@ -71,8 +70,8 @@ def exact_scores(
     def ask_outside(row: int) -> None:
         assert outside
         with limit.applied():
-            score = outside(states[row : row + 1])[0]
-            found.scores[row], found.known[row] = score + np.sign(score) * (WIN - OUTSIDE_WIN), True
+            found.scores[row] = rescaled(outside(states[row : row + 1]), PUBLIC_WIN, WIN)[0]
+            found.known[row] = True
 
     def search(row: int) -> None:
         table = new_table(1 << (effort.nodes // 2).bit_length()) if effort.nodes else shared_table(game)
