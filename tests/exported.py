@@ -4,18 +4,19 @@ from dataclasses import replace
 from random import Random
 
 import numpy as np
-import torch
 
 import sparring
-from sparring.agents.agent import Agent, Reading
-from sparring.nets.networks import Shape, build_network
+from sparring.agents.agent import Agent
+from sparring.agents.file import StoredHead
+from sparring.nets import build_network
+from sparring.nets.shape import Shape
 from sparring.players.agent import AgentPlayer
 from sparring.rules.layout import blocks_on
 from sparring.rules.position import stack
 
-VALUE = Reading(kind="value", alpha=0.1, discount=0.9, symmetric=True)
-SEARCHED = Reading(kind="policy", critic=True, symmetric=True)
-POLICY, LABELS = Reading(kind="policy"), Reading(kind="pieces")
+VALUE = StoredHead(kind="value", alpha=0.1, discount=0.9, symmetric=True)
+SEARCHED = StoredHead(kind="policy", critic=True, symmetric=True)
+POLICY, LABELS = StoredHead(kind="policy"), StoredHead(kind="pieces")
 LAYERS = {"pattern": (64, 32), "mlp": (24, 16), "resnet": (6, 4)}
 CONNECT4_AGENTS = [
     ("connect4", "pattern", VALUE),
@@ -27,24 +28,24 @@ CONNECT4_AGENTS = [
 ]
 
 
-def random_agent(game, net, reading, layers=None):
+def random_agent(game, net, stored_head, layers=None):
     """Its patterns are not the game's own, and on other boards than 7x6 nor is its flat input."""
     game = sparring.game(game)
-    layout = reading.layout(game)
+    head = stored_head.head(game)
+    layout = head.layout(game)
     layout = replace(layout, patterns=(*blocks_on(layout.grid, 2, 2), *layout.patterns[-3:]))
     if game.board != (6, 7):
         layout = replace(layout, values=())
     network = build_network(
-        Shape(net=net, layout=layout, layers=layers or LAYERS[net], outputs=reading.outputs(game))
+        Shape(net=net, layout=layout, layers=layers or LAYERS[net], outputs=head.outputs(game))
     )
-    generator = torch.Generator().manual_seed(0)
-    for name, weights in network.state_dict().items():
+    rng = np.random.default_rng(0)
+    for name, weights in network.weights().items():
         if name == "table":
-            weights.normal_(0, 0.3, generator=generator)
-            weights *= torch.rand(len(weights), 1, generator=generator) < 0.6
+            weights[:] = rng.normal(0, 0.3, weights.shape) * (rng.random((len(weights), 1)) < 0.6)
         else:
             weights *= 2  # So that the outputs differ well between positions.
-    return AgentPlayer(Agent(game, network, reading), "random-weights")
+    return AgentPlayer(Agent(game, network, head), "random-weights")
 
 
 def positions_of(game, games=3):

@@ -31,16 +31,16 @@ def observation(position):
     return {"board": [0 if s.owner is None else s.owner + 1 for s in squares], "mark": position.mover + 1}
 
 
-@pytest.mark.parametrize(("game", "net", "reading"), CONNECT4_AGENTS)
-def test_the_kaggle_file_thinks_as_the_library_does(game, net, reading, tmp_path):
-    player = random_agent(game, net, reading)
+@pytest.mark.parametrize(("game", "net", "head"), CONNECT4_AGENTS)
+def test_the_kaggle_file_thinks_as_the_library_does(game, net, head, tmp_path):
+    player = random_agent(game, net, head)
     file, positions = loaded(player, tmp_path), positions_of(player.game)
     opinion, seen = player.opinion(stack(positions)), [observation(position) for position in positions]
     scores = np.full(opinion.probabilities.shape, np.nan)
     for row, each in enumerate(seen):
         for column, (_, score) in file.scores(**each).items():
             scores[row, column] = score
-    if reading.kind == "value":
+    if head.kind == "value":
         np.testing.assert_allclose(scores, opinion.action_values, atol=1e-5)
     else:
         weights = np.nan_to_num(np.exp(scores))
@@ -53,7 +53,7 @@ def test_the_kaggle_file_thinks_as_the_library_does(game, net, reading, tmp_path
 
 def test_a_sure_win_comes_before_an_estimate_of_one(tmp_path):
     player = random_agent("connect4", "mlp", VALUE.model_copy(update={"discount": 1.0}))
-    player.agent.network.output.bias.data -= 100  # Every other move seems to leave the opponent lost.
+    player.agent.network.weights()["output.bias"][:] -= 100  # Every move seems to win.
     assert loaded(player, tmp_path).agent(observation(player.game.position("445566"))) == 2
 
 

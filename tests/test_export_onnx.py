@@ -15,7 +15,7 @@ onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntim
 
 
 @pytest.mark.parametrize(
-    ("game", "net", "reading", "encoding"),
+    ("game", "net", "head", "encoding"),
     [
         ("connect4", "pattern", VALUE, "lowest empty square"),
         ("othello", "mlp", SEARCHED, "five counts"),
@@ -23,19 +23,21 @@ onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntim
         (Encore, "mlp", VALUE, "`observe`"),
     ],
 )
-def test_onnxruntime_gives_the_librarys_outputs(game, net, reading, encoding, tmp_path):
-    player = random_agent(game, net, reading)
+def test_onnxruntime_gives_the_librarys_outputs(game, net, head, encoding, tmp_path):
+    player = random_agent(game, net, head)
     path = sparring.export_agent(player, "onnx", tmp_path / "agent.onnx").path
     onnx.checker.check_model(path, full_check=True)
+    assert onnx.load(path).ir_version == 8  # ONNX 1.13, which brought opset 18, reads no later one.
     session = onnxruntime.InferenceSession(path)
     names, about = [each.name for each in session.get_outputs()], session.get_modelmeta().custom_metadata_map
     agent, positions = player.agent, positions_of(player.game, games=1)
     for states in (stack(positions[:1]), stack(positions)):
         seen = view(agent.game, states)
-        cells, slots = agent.inputs(states, seen)
+        cells, slots = agent.game.piece_view.observe(states) if head is LABELS else (seen.cells, None)
+        slots = None if slots is None else slots * seen.masks
         found = dict(zip(names, session.run(None, {"cells": cells}), strict=True))
         np.testing.assert_allclose(found["raw"], agent.network.infer(cells), atol=1e-4)
-        if reading.kind == "value":
+        if head.kind == "value":
             images = [agent.network.infer(cells[:, order]) for order in agent.game.symmetry_tables[0]]
             np.testing.assert_allclose(found["value"], np.tanh(images).mean(axis=0)[:, 0], atol=1e-4)
             continue

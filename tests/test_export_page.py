@@ -33,9 +33,9 @@ def opened(browser, tmp_path):
     assert not trouble
 
 
-@pytest.mark.parametrize(("game", "net", "reading"), CONNECT4_AGENTS)
-def test_the_page_thinks_as_the_library_does(game, net, reading, opened):
-    player = random_agent(game, net, reading)
+@pytest.mark.parametrize(("game", "net", "head"), CONNECT4_AGENTS)
+def test_the_page_thinks_as_the_library_does(game, net, head, opened):
+    player = random_agent(game, net, head)
     page, positions = opened(player), positions_of(player.game)
     games = [[int(move) - 1 for move in position.moves] for position in positions]
     script = "games => JSON.parse(JSON.stringify(games.map(moves => think(boardAfter(moves)))))"

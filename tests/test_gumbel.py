@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from fixed_tree import FIXED_TREE, evaluate
 
-from sparring.nets.distributions import softmax
+from sparring.agents.sampling import softmax
 from sparring.search.guided.gumbel import gumbel_search
 
 CASES = json.loads((Path(__file__).parent / "data" / "mctx.json").read_text())

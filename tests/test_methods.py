@@ -6,16 +6,20 @@ from hypothesis import strategies as st
 from toys import ENCORE
 
 import sparring
-from sparring.methods import METHODS
+from sparring.methods import METHODS, method_named
+from sparring.methods.base import Progress, images, rows_of
 from sparring.methods.entropy import next_bonus
-from sparring.methods.labels import cross_entropy, make_labels, zero_cost_label
+from sparring.methods.episodes import Episodes, Games, Steps
+from sparring.methods.labels import LabelSamples, cross_entropy, make_labels, zero_cost_label
+from sparring.methods.policy_gradient import PolicySamples
 from sparring.methods.ppo import clipped_loss
-from sparring.methods.returns import final_values, lambda_returns, link_steps
+from sparring.methods.returns import final_scores, following_steps, lambda_returns
+from sparring.methods.selfplay import Rival
+from sparring.nets.base import Dropout, StepSize
 from sparring.players.agent import AgentPlayer
 from sparring.ranks import Ranks
-from sparring.rules.batch import random_walk, starts, step, view
+from sparring.rules.batch import random_walk, starts, status, step, view
 from sparring.training.config import settings_for
-from sparring.training.selfplay import Rival, play_games
 from sparring.training.trainer import Trainer
 
 CONNECT4, CHECKERS = sparring.game("connect4"), sparring.game("checkers")
@@ -30,24 +34,55 @@ def trainer(game=CONNECT4, **settings):
 
 
 def played(game=CONNECT4, games=40, rival=None, **settings):
+    """The method, and the episodes and samples of an untrained agent."""
     learning, rng = trainer(game, **settings), np.random.default_rng(0)
-    return learning.method, play_games(learning.method, learning.learner, games, rng, rival)
+    return learning.method, *learning.method.play(
+        learning.method.self_play(learning.learner), games, rng, rival
+    )
+
+
+def episodes_of(outcomes, **columns):
+    steps = Steps._make(np.array(columns.get(name, [])) for name in Steps._fields)
+    return Episodes(Games(np.array(outcomes), *[None] * 3), steps)
 
 
 def test_steps_link_within_their_own_game():
-    assert link_steps(np.array([0, 1, 0, 1, 1]), 2).tolist() == [2, 3, -1, 4, -1]
+    episodes = episodes_of([0, 0], games=[0, 1, 0, 1, 1], movers=[0, 0, 1, 1, 0])
+    assert following_steps(episodes, same_player=False).tolist() == [2, 3, -1, 4, -1]
+    assert following_steps(episodes, same_player=True).tolist() == [-1, 4, -1, -1, -1]
 
 
 def test_a_result_goes_to_the_right_player_and_a_cut_off_game_has_none():
-    movers, outcomes = np.array([0, 1, 0, 1, 0, 1]), np.array([0, 0, 1, 1, sparring.DRAW, sparring.ONGOING])
-    assert final_values(movers, outcomes, floats(*[0.25] * 6)).tolist() == [1, -1, -1, 1, 0, 0.25]
+    outcomes, games = [0, 1, sparring.DRAW, sparring.ONGOING], [0, 0, 1, 1, 2, 3]
+    episodes = episodes_of(outcomes, games=games, movers=[0, 1] * 3, values=floats(*[0.25] * 6))
+    assert final_scores(episodes).tolist() == [1, -1, -1, 1, 0, 0.25]
+
+
+@pytest.mark.parametrize("method", ["lookahead", "reinforce", "gumbel"])
+@pytest.mark.parametrize("name", ["checkers", "othello"])
+def test_recorded_games_replay_by_the_rules_though_they_share_slots(name, method):
+    game, few = sparring.game(name), {"simulations": 2} if method == "gumbel" else {}
+    own = {"resign": 0} if method == "lookahead" else few
+    _, (games, steps), _ = played(game, 60, method=method, longest_game=10_000, **own)
+    seen = view(game, steps.states)
+    np.testing.assert_array_equal(steps.cells, seen.cells)
+    np.testing.assert_array_equal(steps.movers, seen.movers)
+    assert seen.masks[np.arange(len(steps.actions)), steps.actions].all()
+    after, lengths = step(game, steps.states, steps.actions)[0], np.ones(len(steps.actions), int)
+    while method == "lookahead" and (forced := (masks := view(game, after).masks).sum(axis=1) == 1).any():
+        after[forced] = step(game, after[forced], masks[forced].argmax(axis=1))[0]
+        lengths += forced
+    following = following_steps(Episodes(games, steps), same_player=False)
+    last = following < 0
+    np.testing.assert_array_equal(after[~last], steps.states[following[~last]])
+    np.testing.assert_array_equal(status(game, after[last]).outcomes, games.outcomes[steps.games[last]])
+    np.testing.assert_array_equal(np.bincount(steps.games, lengths), games.lengths)
+    assert sparring.ONGOING not in games.outcomes and len(set(games.signatures)) == 60
 
 
 def test_a_return_changes_sign_only_when_the_mover_changes():
     following, movers = np.array([1, 2, 3, -1]), np.array([0, 1, 1, 0])
-    returns = lambda_returns(
-        following, movers, floats(0, 0, 0, 1), floats(0, 0, 0, 0), floats(1, 1, 1, 1), 0.5
-    )
+    returns = lambda_returns(following, movers, floats(0, 0, 0, 1), floats(0, 0, 0, 0), 1, 0.5)
     assert returns.tolist() == [0.125, -0.25, -0.5, 1]
 
 
@@ -63,52 +98,49 @@ def test_a_return_changes_sign_only_when_the_mover_changes():
 )
 def test_lambda_and_n_step_returns_by_hand(trace, most_steps, expected):
     following, movers, values = np.array([1, 2, 3, -1]), np.zeros(4, int), floats(0.2, 0.4, 0.6, 0.8)
-    returns = lambda_returns(
-        following, movers, floats(0, 0, 0, 1), values, floats(*[trace] * 4), 0.5, most_steps
-    )
+    returns = lambda_returns(following, movers, floats(0, 0, 0, 1), values, trace, 0.5, most_steps)
     np.testing.assert_allclose(returns, expected, atol=1e-6)
 
 
 def test_reinforce_discounts_each_own_move_back_from_the_result():
-    method, episodes = played(method="reinforce", baseline=False, discount=0.9, random_starts=0)
-    returns = method.returns(episodes)
-    for game, winner in enumerate(episodes.outcomes):
+    method, episodes, _ = played(method="reinforce", baseline=False, discount=0.9, random_starts=0)
+    returns, steps = method.returns(episodes), episodes.steps
+    for game, winner in enumerate(episodes.games.outcomes):
         for side in (0, 1):
-            own = returns[(episodes.game_of == game) & (episodes.seen.movers == side)]
+            own = returns[(steps.games == game) & (steps.movers == side)]
             result = 0 if winner == sparring.DRAW else 1 if winner == side else -1
             np.testing.assert_allclose(own[::-1], result * 0.9 ** np.arange(len(own)), atol=1e-6)
 
 
 def test_a_game_that_is_cut_off_is_valued_by_the_network():
-    method, episodes = played(method="a2c", net="mlp", longest_game=4, random_starts=0)
-    assert (episodes.outcomes == sparring.ONGOING).all()
-    last = episodes.move_numbers >= 2
-    assert (episodes.notes["values"] != 0).all()
-    np.testing.assert_array_equal(method.returns(episodes)[last], episodes.notes["values"][last])
+    method, episodes, _ = played(method="a2c", net="mlp", longest_game=4, random_starts=0)
+    assert (episodes.games.outcomes == sparring.ONGOING).all()
+    last = episodes.steps.move_numbers >= 2
+    assert (episodes.steps.values != 0).all()
+    np.testing.assert_array_equal(method.returns(episodes)[last], episodes.steps.values[last])
 
 
-def test_against_a_rival_only_the_learners_moves_are_recorded():
-    sides = np.arange(40) % 2
-    _, episodes = played(
-        method="reinforce", random_starts=0, rival=Rival(sparring.player("random", CONNECT4), sides)
-    )
-    assert (episodes.seen.movers != sides[episodes.game_of]).all()
-    assert abs(episodes.lengths.sum() - 2 * len(episodes.game_of)) <= 40
+@pytest.mark.parametrize("method", METHODS)
+def test_against_a_rival_only_the_learners_moves_are_recorded(method):
+    seats = np.arange(10) % 2
+    rival = Rival(sparring.player("random", CONNECT4), seats, np.random.default_rng(1))
+    _, (games, steps), samples = played(games=10, method=method, random_starts=0, rival=rival)
+    assert (steps.movers == seats[steps.games]).all()
+    assert abs(games.lengths.sum() - 2 * len(steps.games)) <= 10
+    assert 0 < len(samples.cells) <= len(steps.games)
 
 
 @pytest.mark.parametrize("name", ["connect4", "othello"])
-def test_a_reflected_board_takes_its_mask_and_policy_along(name):
+def test_a_reflected_board_takes_its_mask_along(name):
     game = sparring.game(name)
     seen = view(game, random_walk(game, starts(game, 64), np.full(64, 34), np.random.default_rng(0)))
-    columns = {"cells": seen.cells.copy(), "masks": seen.masks.copy(), "policies": seen.masks * 0.5}
-    turned = METHODS["gumbel"](game, settings_for(game, {"method": "gumbel"})).reflected(
-        columns, ("masks", "policies")
+    cells, masks = (
+        images(rows, np.arange(64), orders) for rows, orders in zip(seen, game.symmetry_tables, strict=False)
     )
-    assert (turned["masks"] != seen.masks).any()
-    assert ((turned["policies"] > 0) == turned["masks"]).all()
+    assert (masks != seen.masks).any()
     # An action is legal only where its cell is free: the top row in Connect 4, the square in Othello.
     count = min(game.actions, 64)
-    assert np.isin(turned["cells"][:, :count][turned["masks"][:, :count]], (0, 3)).all()
+    assert np.isin(cells[:, :count][masks[:, :count]], (0, 3)).all()
 
 
 @given(st.integers(0, 2**32), st.floats(-1, 1), st.floats(0, 1))
@@ -118,12 +150,10 @@ def test_the_gradient_of_the_reinforce_loss_is_the_closed_form(seed, reward, bet
     action = rng.integers(7)
     mask[action] = True
     settings = settings_for(CONNECT4, {"method": "reinforce", "baseline": False, "entropy_bonus": beta})
-    batch = {
-        "masks": torch.tensor(mask[None]),
-        "actions": torch.tensor([[action]]),
-        "advantages": torch.tensor([reward]),
-    }
-    METHODS["reinforce"](CONNECT4, settings).loss(logits, batch)[0].backward()
+    batch = PolicySamples(
+        None, torch.tensor(mask[None]), torch.tensor([action]), None, None, torch.tensor([reward])
+    )
+    method_named("reinforce")(CONNECT4, settings).loss(logits, batch)[0].backward()
 
     p = np.exp(logits.detach().numpy()[0]) * mask
     p /= p.sum()
@@ -135,10 +165,10 @@ def test_the_gradient_of_the_reinforce_loss_is_the_closed_form(seed, reward, bet
 def test_importance_weights_are_the_policy_over_the_sampled_probability():
     rows = []
     for weighted in (False, True):
-        method, episodes = played(method="reinforce", net="mlp", epsilon=1, importance_weights=weighted)
-        rows.append(method.samples(episodes, np.random.default_rng(0)))
-    ratios = rows[0]["probabilities"] * rows[0]["masks"].sum(axis=1)
-    np.testing.assert_allclose(rows[1]["advantages"], rows[0]["advantages"] * ratios, rtol=1e-4)
+        method, _, samples = played(method="reinforce", net="mlp", epsilon=1, importance_weights=weighted)
+        rows.append(samples)
+    ratios = rows[0].probabilities * rows[0].masks.sum(axis=1)
+    np.testing.assert_allclose(rows[1].advantages, rows[0].advantages * ratios, rtol=1e-4)
     assert "off-policy (epsilon)" in method.settings.notes()[0]
     assert trainer(method="reinforce").method.settings.notes() == []
 
@@ -185,32 +215,28 @@ OUTPUTS = [0.1, 0.2, 0.3, 0.4]
 )
 def test_labels_and_their_gradient_by_hand(legal, credit, labels):
     outputs = torch.tensor([OUTPUTS])
-    batch = {
-        "legal": torch.tensor([legal]).bool(),
-        "played": torch.tensor([[2]]),
-        "credit": torch.tensor([credit]),
-    }
-    assert make_labels(outputs, *batch.values(), outputs)[0].tolist() == pytest.approx(labels, abs=1e-6)
+    batch = LabelSamples(None, torch.tensor([legal]).bool(), torch.tensor([[2]]), torch.tensor([credit]))
+    assert make_labels(outputs, *batch[1:], outputs)[0].tolist() == pytest.approx(labels, abs=1e-6)
 
     logits = outputs.log().requires_grad_()
-    loss, _ = METHODS["labels"](CHECKERS, settings_for(CHECKERS, {"method": "labels"})).loss(logits, batch)
+    loss, _ = method_named("labels")(CHECKERS, settings_for(CHECKERS, {"method": "labels"})).loss(
+        logits, batch
+    )
     loss.backward()
     a, errors = np.array(OUTPUTS), np.array(OUTPUTS) - labels
     assert loss.item() == pytest.approx(np.mean(errors**2), abs=1e-6)
     np.testing.assert_allclose(logits.grad[0], 2 / 4 * a * (errors - errors @ a), atol=1e-6)
 
 
-def test_a_mid_jump_position_has_one_legal_output_of_48():
-    state = CHECKERS.position("B:W10,19,32:B1,6").state
-    state = step(CHECKERS, state[None], view(CHECKERS, state[None]).masks.argmax(axis=1))[0]
-    learning = trainer(CHECKERS, method="labels")
-    draws, notes = learning.method.decide(
-        learning.learner, state, view(CHECKERS, state), np.random.default_rng(0)
-    )
-    assert notes["legal"].shape == (1, 48)
-    (output,) = np.flatnonzero(notes["legal"])
-    assert output // 4 == 1  # The piece now on 15 is the second in square order.
-    assert view(CHECKERS, state).masks[0, draws.actions[0]]
+def test_checkers_has_an_output_for_each_piece_and_direction_also_in_mid_jump():
+    _, (_, steps), samples = played(CHECKERS, method="labels")
+    assert samples.legal.shape[1] == 48
+    np.testing.assert_array_equal(samples.legal.sum(axis=1), steps.masks.sum(axis=1))
+    assert np.take_along_axis(samples.legal, samples.played, axis=1).all()
+    # By hand: an action is 4 x its square + its direction, and a piece's number counts the mover's before it.
+    mine = np.isin(steps.cells[:, :32], (1, 3)) & (np.arange(32) < steps.actions[:, None] // 4)
+    np.testing.assert_array_equal(samples.played[:, 0], 4 * mine.sum(axis=1) + steps.actions % 4)
+    assert status(CHECKERS, steps.states).mid_turn.any()
 
 
 @given(st.floats(0.01, 0.99).filter(lambda a: abs(a - 0.5) > 0.01))
@@ -234,7 +260,7 @@ def test_every_method_learns_the_game_with_a_double_move(method):
     states = np.array([[pile, side, sparring.ONGOING] for pile in (2, 3, 4, 5) for side in (0, 1)])
     agent = AgentPlayer(learning.agent, "agent")
     assert agent.act(states, np.random.default_rng(0)).tolist() == [1] * 8
-    if learning.agent.has_values:
+    if learning.agent.head.has_values:
         assert (agent.opinion(states).values > 0.3).all()
 
 
@@ -242,8 +268,17 @@ def test_every_method_learns_the_game_with_a_double_move(method):
 @pytest.mark.parametrize(
     ("name", "net"), [("checkers", "mlp"), ("othello", "pattern"), ("connect4:5x4", "resnet")]
 )
-def test_every_method_takes_a_step_on_every_game_and_network(method, name, net):
-    learning = trainer(sparring.game(name), method=method, net=net, games=3, longest_game=30, dropout=0.1)
-    before = learning.learner.network.output.weight.detach().clone()
-    learning.advance()
-    assert not torch.equal(learning.learner.network.output.weight, before)
+def test_small_steps_lower_every_methods_loss_on_every_game_and_network(method, name, net):
+    learning, rng = (
+        trainer(sparring.game(name), method=method, net=net, longest_game=200),
+        np.random.default_rng(0),
+    )
+    _, samples = learning.method.play(learning.method.self_play(learning.learner), 3, rng, None)
+    samples = rows_of(learning.method.before_learning(samples, Progress(0, 0.5), rng), slice(200))
+    losses = []
+    for _ in range(4):
+        objective = learning.method.objective(samples)
+        learning.optimiser.find_gradient(samples.cells, objective, Dropout(0, rng))
+        losses.append(objective.means()["loss"])
+        learning.optimiser.update(StepSize(1e-4, 1, 0), Ranks())
+    assert losses == sorted(set(losses), reverse=True)

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -5,88 +8,132 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparring
-from sparring.agents.agent import Agent, Reading
+from sparring.agents.agent import Agent
 from sparring.agents.file import load_agent, save_agent
-from sparring.nets.distributions import draw, entropy, masked_log_softmax
-from sparring.nets.networks import Dropout, Shape, build_network
-from sparring.nets.pattern_kernels import descend
+from sparring.agents.policy_head import PolicyHead
+from sparring.agents.sampling import draw, draw_one
+from sparring.agents.value_head import ValueHead
+from sparring.methods.autograd import entropy, masked_log_softmax
+from sparring.nets import build_network
+from sparring.nets.base import Dropout, StepSize
+from sparring.nets.shape import Shape, pattern_strides
 from sparring.nets.storage import pack, unpack
+from sparring.nets.torch_modules import as_module
+from sparring.nets.torch_network import TorchNetwork
+from sparring.ranks import Ranks
 from sparring.rules.batch import random_walk, starts, view
 from sparring.rules.layout import Layout
 
 CONNECT4 = sparring.game("connect4")
+NO_DROPOUT = Dropout(0, np.random.default_rng(0))
 
 
-def random_pattern_net(rng, layers, outputs):
-    kinds = tuple(rng.integers(2, 6, rng.integers(3, 40)).tolist())
-    count = rng.integers(1, 140)  # Past 64 and 128, the kernels' block sizes.
-    patterns = tuple(tuple(rng.choice(len(kinds), rng.integers(1, 4), False).tolist()) for _ in range(count))
-    layout = Layout(kinds, (tuple(range(len(kinds))),), patterns)
-    net = build_network(Shape(net="pattern", layout=layout, layers=layers, outputs=outputs))
-    net.table.data.copy_(torch.from_numpy(rng.normal(0, 0.2, net.table.shape)))
-    return net, rng.integers(0, kinds, (50, len(kinds))).astype(np.uint8)
+def random_network(rng, net, positions):
+    """With sizes on both sides of the kernels' tiles and blocks."""
+    kinds = tuple(rng.integers(3, 6, rng.integers(3, 40)).tolist())
+    patterns = tuple(
+        tuple(rng.choice(len(kinds), rng.integers(1, 4), False).tolist()) for _ in range(rng.integers(1, 140))
+    )
+    values = (0.0, 1.0, -0.5, 2.0, 0.0) if rng.random() < 0.5 else ()
+    layout = Layout(kinds, (tuple(range(len(kinds) - 1)),), patterns, values)
+    layers = rng.integers(1, 140, rng.integers(1, 4)) if net == "mlp" else rng.integers(1, 4, 2) * [64, 32]
+    network = build_network(
+        Shape(net=net, layout=layout, layers=layers.tolist(), outputs=int(rng.integers(1, 70)))
+    )
+    if net == "pattern":
+        network.table[:] = rng.normal(0, 0.2, network.table.shape)
+    return network, rng.integers(0, kinds, (positions, len(kinds))).astype(np.uint8)
 
 
-@given(st.integers(0, 2**32), st.sampled_from([(64, 32), (128, 96)]), st.integers(1, 9))
-def test_compiled_inference_equals_pytorch_however_positions_are_grouped(seed, layers, outputs):
+class Linear:
+    """An objective whose gradient at the outputs is given."""
+
+    least_rows = 20
+
+    def __init__(self, slopes):
+        self.slopes = slopes
+
+    def to_slopes(self, first, outputs):
+        outputs[:] = self.slopes[first : first + len(outputs)]
+
+
+ANY_NETWORK = st.integers(0, 2**32), st.sampled_from(["pattern", "mlp"]), st.sampled_from([1, 47, 48, 101])
+
+
+@given(*ANY_NETWORK)
+def test_kernels_infer_as_pytorch_does_however_positions_are_grouped(seed, net, positions):
     rng = np.random.default_rng(seed)
-    net, cells = random_pattern_net(rng, layers, outputs)
-    expected = net(torch.from_numpy(cells)).detach().numpy()
-    families = np.sort([0, *rng.integers(0, 51, 12), 50])
-    np.testing.assert_allclose(net.infer(cells), expected, atol=1e-4)
-    np.testing.assert_allclose(net.infer(cells, families), expected, atol=1e-4)
+    network, cells = random_network(rng, net, positions)
+    expected = as_module(network)(torch.from_numpy(cells)).detach().numpy()
+    np.testing.assert_allclose(network.infer(cells), expected, atol=1e-4)
+    grouped = np.empty_like(expected)
+    network.runner().infer(cells, np.sort([0, *rng.integers(0, positions + 1, 12), positions]), grouped)
+    np.testing.assert_allclose(grouped, expected, atol=1e-4)
 
 
-@given(st.integers(0, 2**32), st.booleans(), st.sampled_from([0, 1, 47, 48, 101]))
-def test_the_compiled_mlp_equals_pytorch_forwards_and_backwards(seed, one_hot, count):
+@given(*ANY_NETWORK)
+def test_kernels_take_the_steps_that_autograd_and_pytorchs_adamw_give(seed, net, positions):
     rng = np.random.default_rng(seed)
-    squares, (first, second, outputs) = rng.integers(1, 50), rng.integers(1, 140, 3).tolist()
-    layout = Layout((3,) * squares + (9,), (tuple(range(squares)),), (), () if one_hot else (0.0, 1.0, -0.5))
-    net = build_network(Shape(net="mlp", layout=layout, layers=(first, second), outputs=outputs), seed)
-    cells = torch.from_numpy(rng.integers(0, layout.kinds, (count, squares + 1)).astype(np.uint8))
-    slopes = torch.from_numpy(rng.standard_normal((count, outputs), np.float32))
+    network, cells = random_network(rng, net, positions)
+    module, optimiser = as_module(network), network.optimiser()
+    dense = [parameter for name, parameter in module.named_parameters() if name != "table"]
+    slopes = rng.standard_normal((positions, network.shape.outputs), np.float32)
+    module(torch.from_numpy(cells)).backward(torch.from_numpy(slopes))
+    gradients = np.concatenate([parameter.grad.numpy() for parameter in dense], axis=None)
 
-    expected, found = net(cells), net.differentiable(cells)
-    assert "Compiled" in type(found.grad_fn).__name__
-    torch.testing.assert_close(found, expected)
-    np.testing.assert_array_equal(net.infer(cells.numpy()), found.detach())
-    gradients = (torch.autograd.grad(each, list(net.parameters()), slopes) for each in (found, expected))
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+    optimiser.find_gradient(cells, Linear(slopes), NO_DROPOUT)
+    norm = optimiser.update(StepSize(rate=0.01, table_rate=10, max_gradient_norm=0), Ranks())
+
+    assert norm == pytest.approx(np.sqrt(sum(p.grad.square().sum().item() for p in module.parameters())), rel=1e-3)
+    np.testing.assert_allclose(optimiser.state()["moments"][0], 0.1 * gradients, atol=1e-4, rtol=1e-3)
+    if net == "pattern":  # A row's first step is its gradient over that gradient's root mean square.
+        gradient = module.table.grad.numpy()
+        size = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True))
+        expected = module.table.detach().numpy() - 0.1 * gradient / (size + 1e-30)
+        np.testing.assert_allclose(network.table, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("max_norm", [0, 0.5])
+def test_several_steps_of_an_mlp_equal_pytorchs_and_either_optimiser_takes_over_from_the_other(max_norm):
+    rng = np.random.default_rng(1)
+    network, cells = random_network(rng, "mlp", 60)
+    reference = TorchNetwork(network.shape)
+    reference.load(network.weights())
+    optimisers = network.optimiser(), reference.optimiser()
+    for _ in range(4):
+        objective = Linear(rng.standard_normal((60, network.shape.outputs), np.float32))
+        for optimiser in optimisers:
+            optimiser.find_gradient(cells, objective, NO_DROPOUT)
+            optimiser.update(StepSize(0.01, 1, max_norm), Ranks())
+        states = [copy.deepcopy(optimiser.state()) for optimiser in optimisers]
+        for optimiser, state in zip(optimisers, states[::-1], strict=True):
+            optimiser.restore(state)
+    for name, weights in network.weights().items():
+        np.testing.assert_allclose(weights, reference.weights()[name], atol=1e-4)
 
 
 def test_a_pattern_picks_the_row_of_its_mixed_radix_number():
-    layout = Layout((2, 3, 4), ((0, 1, 2),), ((0, 1), (2, 1)))
-    net = build_network(Shape(net="pattern", layout=layout, layers=(64, 32), outputs=1))
-    rows, _ = net.sums(np.array([[1, 2, 3]], np.uint8))
-    assert rows[:, 0].tolist() == [1 + 2 * 2, 6 + 3 + 2 * 4]
+    strides = pattern_strides(Layout((2, 3, 4), ((0, 1, 2),), ((0, 1), (2, 1))))
+    assert ([1, 2, 3] @ strides[:-1] + strides[-1]).tolist() == [1 + 2 * 2, 6 + 3 + 2 * 4]
 
 
-@given(st.integers(0, 2**32))
-def test_compiled_backward_pass_takes_the_step_that_autograd_gives(seed):
-    rng = np.random.default_rng(seed)
-    net, cells = random_pattern_net(rng, (128, 32), 2)
-    net(torch.from_numpy(cells)).square().sum().backward()
-    gradient, before = net.table.grad.numpy(), net.weights.table.copy()
-
-    rows, sums = net.sums(cells)
-    leaf = torch.from_numpy(sums).requires_grad_()
-    net.head(leaf).square().sum().backward()
-    moments, links = np.zeros((len(before), 2), np.float32), np.full(len(before), -1, np.int32)
-    scratch = np.empty(50, np.int32), np.empty(51, np.uint32), np.empty((1, 128), np.float32)
-    squares = descend(net.weights.table, moments, rows, leaf.grad.numpy(), 0.1, 0.99, links, *scratch)
-
-    assert squares == pytest.approx(np.square(gradient).sum(), rel=1e-3)
-    size = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True))
-    np.testing.assert_allclose(net.weights.table, before - 0.1 * gradient / (size + 1e-30), atol=1e-3)
-    assert (links == -1).all()
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda network: pickle.loads(pickle.dumps(network))])
+@pytest.mark.parametrize("net", ["pattern", "mlp", "resnet"])
+def test_a_copy_infers_with_its_own_weights(net, duplicate):
+    network = build_network(Shape(net=net, layout=CONNECT4.layout, layers=(64, 32), outputs=1))
+    cells = CONNECT4.position("44").cells[None]
+    before = network.infer(cells)
+    twin = duplicate(network)
+    twin.weights()["output.bias"][:] += 1
+    np.testing.assert_allclose([network.infer(cells), twin.infer(cells)], [before, before + 1], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["connect4", "connect4:5x4", "checkers", "othello"])
 @pytest.mark.parametrize("net", ["pattern", "mlp", "resnet"])
 def test_an_agent_of_any_network_and_game_survives_its_file(tmp_path, name, net):
-    game, reading = sparring.game(name), Reading(kind="policy", critic=True)
+    game = sparring.game(name)
     shape = Shape(net=net, layout=game.layout, layers=(64, 32), outputs=game.actions + 1)
-    agent = Agent(game, build_network(shape, seed=5), reading)
+    agent = Agent(game, build_network(shape, seed=5), PolicyHead(has_values=True))
     save_agent(agent, tmp_path / "a.safetensors")
     states = random_walk(game, starts(game, 8), np.arange(8), np.random.default_rng(0))
     seen = view(game, states)
@@ -97,15 +144,13 @@ def test_an_agent_of_any_network_and_game_survives_its_file(tmp_path, name, net)
 
 def test_the_usual_mlp_is_42_128_64_7():
     net = build_network(Shape(net="mlp", layout=CONNECT4.layout, layers=(128, 64), outputs=7))
-    assert [tuple(p.shape) for p in net.parameters() if p.ndim == 2] == [(128, 42), (64, 128), (7, 64)]
+    assert [w.shape for w in net.weights().values() if w.ndim == 2] == [(128, 42), (64, 128), (7, 64)]
 
 
-@pytest.mark.parametrize(
-    "reading", [Reading(kind="value", symmetric=True), Reading(kind="policy", symmetric=True)]
-)
-def test_averaging_over_symmetries_turns_the_policy_with_the_board(reading):
-    shape = Shape(net="mlp", layout=CONNECT4.layout, layers=(16,), outputs=reading.outputs(CONNECT4))
-    agent = Agent(CONNECT4, build_network(shape), reading)
+@pytest.mark.parametrize("head", [ValueHead(1.0, 1.0, symmetric=True), PolicyHead(symmetric=True)])
+def test_averaging_over_symmetries_turns_the_policy_with_the_board(head):
+    shape = Shape(net="mlp", layout=CONNECT4.layout, layers=(16,), outputs=head.outputs(CONNECT4))
+    agent = Agent(CONNECT4, build_network(shape), head)
     states = np.stack([CONNECT4.position(moves).state for moves in ("11111123", "77777765")])
     logits = agent.evaluate(states, view(CONNECT4, states), averaged=True).logits
     np.testing.assert_allclose(logits[0], logits[1, ::-1], atol=1e-6)
@@ -125,8 +170,8 @@ def test_masked_entropy_and_its_gradient_are_finite(logits, mask, expected):
     found.backward()
     assert found.item() == pytest.approx(expected, abs=1e-4)
     assert logits.grad.isfinite().all()
-    drawn = draw(logits.detach().where(mask, -np.inf).numpy(), np.random.default_rng(0))
-    assert drawn.entropies[0] == pytest.approx(expected, abs=1e-4)
+    barred = logits.detach().where(mask, -np.inf).numpy()[0]
+    assert draw_one(barred, 0.5, 1.0, 0.0, -1, barred.copy()).entropy == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -134,18 +179,37 @@ def test_masked_entropy_and_its_gradient_are_finite(logits, mask, expected):
 )
 def test_draws_follow_temperature_and_epsilon(temperature, epsilon, chance):
     logits = np.tile(np.array([np.log(9), -np.inf, 0], np.float32), (20_000, 1))
-    draws = draw(logits, np.random.default_rng(0), temperature, epsilon)
-    first = draws.actions == 0
-    assert set(draws.actions) == {0, 2}
-    assert first.mean() == pytest.approx(chance, abs=0.01)
-    np.testing.assert_allclose(draws.sampled_probabilities, np.where(first, chance, 1 - chance), atol=1e-5)
-    np.testing.assert_allclose(draws.probabilities, np.where(first, 0.9, 0.1), atol=1e-5)
+    columns = draw(logits, np.random.default_rng(0), temperature, epsilon)
+    assert set(columns) == {0, 2}
+    assert (columns == 0).mean() == pytest.approx(chance, abs=0.01)
+    last = draw_one(logits[0], 0.999, float(temperature), float(epsilon), -1, np.empty(3, np.float32))
+    assert last[:4] == pytest.approx((2, 2, 0.1, 1 - chance), abs=1e-5)
 
 
-def test_dropout_keeps_the_mean():
-    dropped = Dropout(0.25, np.random.default_rng(0))(torch.ones(100, 400))
-    assert (dropped == 0).float().mean().item() == pytest.approx(0.25, abs=0.01)
-    assert dropped.mean().item() == pytest.approx(1, abs=0.01)
+@pytest.mark.parametrize("kind", [build_network, TorchNetwork])
+def test_dropout_keeps_the_mean_and_passes_gradient_only_through_kept_units(kind):
+    """One hidden unit that is always 1, and an output that copies it."""
+    network = kind(Shape(net="mlp", layout=Layout((2,), ((0,),), ()), layers=(1,), outputs=1))
+    weights = {"layers.0.weight": [[0, 0]], "layers.0.bias": [1], "output.weight": [[1]], "output.bias": [0]}
+    network.load({name: np.array(values, np.float32) for name, values in weights.items()})
+    seen = []
+
+    class Sum(Linear):
+        def to_slopes(self, first, outputs):
+            seen.extend(outputs[:, 0])
+            outputs[:] = 1
+
+    optimiser = network.optimiser()
+    optimiser.find_gradient(
+        np.zeros((20_000, 1), np.uint8), Sum(None), Dropout(0.25, np.random.default_rng(0))
+    )
+    optimiser.update(StepSize(0, 0, 0), Ranks())
+    assert np.mean(np.array(seen) == 0) == pytest.approx(0.25, abs=0.01)
+    assert np.mean(seen) == pytest.approx(1, abs=0.015)
+    assert optimiser.state()["moments"][0, 2] == pytest.approx(
+        0.1 * np.sum(seen), rel=1e-3
+    )  # The hidden bias.
+    assert network.infer(np.zeros((50, 1), np.uint8)).tolist() == [[1]] * 50
 
 
 @given(st.data())
@@ -167,6 +231,6 @@ def test_any_damage_to_a_stored_file_is_noticed_or_harmless(data):
 
 
 def test_a_newer_format_is_refused_by_name():
-    content = pack("agent", {}, {}).replace(b'\\"format\\": 1', b'\\"format\\": 2')
-    with pytest.raises(sparring.UserError, match="format 2, from a newer sparring"):
+    content = pack("agent", {}, {}).replace(b'\\"format\\": 2', b'\\"format\\": 3')
+    with pytest.raises(sparring.UserError, match="format 3, from a newer sparring"):
         unpack("agent", content, "the file")

@@ -9,11 +9,12 @@ import torch
 from safetensors.numpy import load_file
 
 import sparring
-from sparring.methods import METHODS
+from sparring.methods import METHODS, method_named
 from sparring.methods.lookahead import Lookahead
 from sparring.ranks import Ranks
 from sparring.training import writer
 from sparring.training.config import settings_for
+from sparring.training.diagnoses import diagnose
 from sparring.training.metrics import divergence, has_win_in_one
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
@@ -64,19 +65,6 @@ def test_a_resumed_run_has_the_weights_of_an_unbroken_one(tmp_path, settings):
     assert not same_weights(tmp_path / "whole", tmp_path / "parts")
     sparring.resume(tmp_path / "parts", steps=5000)
     assert same_weights(tmp_path / "whole", tmp_path / "parts")
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_learns_from_its_own_moves_against_a_pool(method):
-    game = sparring.game("checkers")
-    chosen = {"method": method, "net": "mlp", "opponent": "pool", "opponent_refresh": 1, "games": 4}
-    trainer = Trainer(game, settings_for(game, chosen | {"longest_game": 40}), Ranks())
-    before = trainer.learner.network.output.weight.clone()
-    for _ in range(3):
-        (episodes,) = trainer.advance().episodes
-        for number in np.unique(episodes.game_of):
-            assert len(set(episodes.seen.movers[episodes.game_of == number])) == 1
-    assert not torch.equal(trainer.learner.network.output.weight, before)
 
 
 def test_threads_do_not_change_a_seeded_run_and_another_seed_does(tmp_path):
@@ -165,15 +153,15 @@ def opponents_of(**settings):
 def test_a_frozen_copy_keeps_its_weights_until_it_is_refreshed():
     trainer, opponents = opponents_of(opponent="frozen", opponent_refresh=3)
     learner, first = (
-        trainer.learner.network.output.weight,
-        opponents.copies[0].agent.network.output.weight.clone(),
+        trainer.learner.network.weights()["output.weight"],
+        opponents.copies[0].agent.network.weights()["output.weight"].copy(),
     )
     for _ in range(2):
         trainer.advance()
-    assert torch.equal(opponents.copies[0].agent.network.output.weight, first)
-    assert not torch.equal(learner, first)
+    assert np.array_equal(opponents.copies[0].agent.network.weights()["output.weight"], first)
+    assert not np.array_equal(learner, first)
     trainer.advance()
-    assert torch.equal(opponents.copies[0].agent.network.output.weight, learner)
+    assert np.array_equal(opponents.copies[0].agent.network.weights()["output.weight"], learner)
 
 
 def test_a_gate_refreshes_only_on_a_good_score():
@@ -248,17 +236,23 @@ def test_a_full_disk_leaves_the_last_save(tmp_path, monkeypatch, command, failin
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_leaves_the_last_good_save(tmp_path, monkeypatch):
-    calls, loss = iter(range(1000)), Lookahead.loss
+    calls, objective = iter(range(1000)), Lookahead.objective
     with monkeypatch.context() as patch:
         patch.setattr(
             Lookahead,
-            "loss",
-            lambda self, out, batch: loss(self, out * (np.nan if next(calls) > 4 else 1), batch),
+            "objective",
+            lambda self, batch: objective(
+                self, batch._replace(weights=batch.weights * (1, np.nan)[next(calls) > 4])
+            ),
         )
         with pytest.raises(sparring.UserError, match="not finite"):
             sparring.train(SMALL, steps=10**6, save_seconds=1e-9, out=tmp_path / "run")
     assert all(np.isfinite(array).all() for array in weights(tmp_path / "run").values())
+    stored = sparring.open_run(tmp_path / "run")
+    assert [found.name for found in diagnose(stored.config(), stored.metrics())] == ["not_finite"]
+    assert "no longer finite" in sparring.report(stored.folder).read_text(encoding="utf-8")
     assert_whole(tmp_path / "run")
+    assert diagnose(stored.config(), stored.metrics()) == []
 
 
 @pytest.mark.parametrize("net", ["pattern", "mlp"])
@@ -275,6 +269,7 @@ def test_snapshots_stay_within_their_budget_and_keep_the_latest(tmp_path, monkey
     monkeypatch.setattr(writer, "MOST_SNAPSHOTS", 5)
     trainer, _ = opponents_of()
     keeper = RunWriter(tmp_path, new=True)
+    keeper.save(*trainer.state(), trainer.agent)
     for steps in range(100, 3001, 100):
         keeper.snapshot(trainer.agent, steps)
     kept = list(keeper.run.snapshots())
@@ -299,6 +294,9 @@ def test_snapshots_stay_within_their_budget_and_keep_the_latest(tmp_path, monkey
         ("connect4 --layers 100,32", "multiple of 64"),
         ("connect4 --opponent punishr", "Did you mean 'punisher'"),
         ("connect4 --device cuda:63", "no device cuda:63"),
+        ("connect4 --device mps", "it should be cpu, cuda, or cuda:N"),
+        ("connect4 --layers 4096,4096", "Choose smaller layers"),
+        ("connect4 --net resnet --layers 4096,4096", "Choose smaller layers"),
         ("connect4 --config absent.toml", "absent.toml"),
     ],
 )
@@ -330,9 +328,9 @@ def test_a_run_of_an_own_game_never_imports_it_unasked(tmp_path, command, reques
 
 
 def test_every_setting_is_listed_with_a_meaning(command):
-    for name, method in METHODS.items():
+    for name in METHODS:
         listed = json.loads(command("settings", name, "--json")[1])
-        assert listed.keys() == method.settings_type.model_fields.keys() - {"game", "method"}
+        assert listed.keys() == method_named(name).settings_type.model_fields.keys() - {"game", "method"}
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -344,7 +342,10 @@ def test_a_run_moves_between_the_gpu_and_the_cpu(tmp_path, method, net):
     assert sparring.resume(tmp_path / "run", steps=4000, device="cpu").steps >= 4000
 
 
-def test_a_run_cannot_change_what_shapes_its_files(run, command):
-    status, _, error = command("resume", run, "--opponent", "pool")
+@pytest.mark.parametrize(
+    ("flag", "said"), [("--opponent pool", "opponent is self"), ("--method ppo", "method is lookahead")]
+)
+def test_a_run_cannot_change_what_shapes_its_files(run, command, flag, said):
+    status, _, error = command("resume", run, *flag.split())
     assert status == 2
-    assert "opponent is self, and cannot change" in error
+    assert f"{said}, and cannot change" in error

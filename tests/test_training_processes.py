@@ -89,7 +89,6 @@ def ranks(start, *arguments):
 
 SHOW_WEIGHTS = """
 import zlib, sparring
-from sparring.agents.file import weights_of
 from sparring.training.config import settings_for
 from sparring.ranks import Ranks
 from sparring.training.trainer import Trainer
@@ -97,8 +96,8 @@ game = sparring.game("connect4:5x4")
 for given in ({}, {"method": "ppo", "net": "mlp", "opponent": "pool", "opponent_refresh": 2}):
     trainer = Trainer(game, settings_for(game, given), Ranks())
     played = [trainer.advance() for _ in range(5)]
-    weights = b"".join(array.tobytes() for array in weights_of(trainer.learner.network).values())
-    print(zlib.crc32(weights), trainer.counts.games, played[-1].episodes[0].signatures.sum())
+    weights = b"".join(array.tobytes() for array in trainer.learner.network.weights().values())
+    print(zlib.crc32(weights), trainer.counts.games, played[-1].episodes[0].games.signatures.sum())
 """
 
 
@@ -108,7 +107,7 @@ def test_two_ranks_play_their_own_games_and_keep_equal_weights(start):
     assert len(first) == 2, outputs
     for ours, theirs in zip(first, second, strict=True):
         assert ours[:2] == theirs[:2]
-        assert ours[1] == str(2 * 5 * 64)
+        assert ours[1] == str(2 * (8 + 16 + 48 + 64 + 64))
         assert ours[2] != theirs[2]
 
 

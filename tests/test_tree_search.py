@@ -6,8 +6,10 @@ from solver_toys import Chain
 from toys import ENCORE
 
 import sparring
-from sparring.agents.agent import Agent, Reading
-from sparring.nets.networks import Shape, build_network
+from sparring.agents.agent import Agent
+from sparring.agents.file import StoredHead
+from sparring.nets import build_network
+from sparring.nets.shape import Shape
 from sparring.players.agent_search import SearchPlayer
 from sparring.players.repeats import avoiding_repeats
 from sparring.rules.batch import random_walk, starts
@@ -22,9 +24,9 @@ KINDS = pytest.mark.parametrize("kind", ["value", "policy"])
 
 
 def untrained(game, kind, budget):
-    reading = Reading(kind=kind)
-    shape = Shape(net="pattern", layout=game.layout, layers=(64, 32), outputs=reading.outputs(game))
-    return SearchPlayer(Agent(game, build_network(shape), reading), "untrained", budget)
+    head = StoredHead(kind=kind).head(game)
+    shape = Shape(net="pattern", layout=game.layout, layers=(64, 32), outputs=head.outputs(game))
+    return SearchPlayer(Agent(game, build_network(shape), head), "untrained", budget)
 
 
 @KINDS

@@ -1,12 +1,12 @@
 """A player's move is the same, whoever asks for it."""
 
 import numpy as np
+from exported import random_agent
 from solver_toys import RING
 
 import sparring
-from sparring.agents.agent import Agent, Reading
+from sparring.agents.file import StoredHead
 from sparring.judge.human_game import HumanGame
-from sparring.players.agent import AgentPlayer
 from sparring.players.turns import play_out, play_turn
 from sparring.rules.game_batch import GameBatch
 
@@ -25,15 +25,8 @@ def moves_by_every_path(player, position):
 
 
 def test_a_proven_win_is_taken_over_a_higher_estimate():
-    class Sure:
-        """Stands for a network that thinks every position lost for its mover."""
-
-        is_compiled = True
-
-        def infer(self, cells, *_, **__):
-            return np.full((len(cells), 1), -20, np.float32)
-
-    player = AgentPlayer(Agent(CHECKERS, Sure(), Reading(kind="value", discount=0.99)), "sure")
+    player = random_agent("checkers", "mlp", StoredHead(kind="value", discount=0.99))
+    player.agent.network.weights()["output.bias"][:] = -20  # Every position seems lost for its mover.
     assert moves_by_every_path(player, CHECKERS.position("B:W24:B2,5,10,12,K15")) == {"15-19"}
 
 

@@ -13,3 +13,4 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Records = NDArray[Any]  # Of a structured type. In a kernel, one record is a reference with named fields.
+Indices = NDArray[np.uint32]  # Unsigned, so that Numba skips its check for negative indices.

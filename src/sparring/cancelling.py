@@ -29,7 +29,9 @@ class CancelScope:
 
     _token: "Token[CancelScope]"
 
-    def __init__(self) -> None:
+    def __init__(self, *, shielded: bool = False) -> None:
+        """A `shielded` scope is deaf to those around it, for work that must not be left half done."""
+        self._shielded = shielded
         self._flag = ctypes.c_int64(0)
         self.address = ctypes.addressof(self._flag)
         self._inner: set[CancelScope] = set()
@@ -50,9 +52,10 @@ class CancelScope:
 
     def __enter__(self) -> Self:
         outer = current_scope()
-        outer._inner.add(self)
-        if outer.cancelled:
-            self.cancel()
+        if not self._shielded:
+            outer._inner.add(self)
+            if outer.cancelled:
+                self.cancel()
         self._token = _current.set(self)
         return self
 

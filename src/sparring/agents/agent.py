@@ -1,101 +1,117 @@
-"""An agent: a network, and how its outputs become a policy and values."""
+"""An agent: a network, and a head that turns its outputs into a policy and values."""
 
-from typing import Literal
+import threading
+from copy import deepcopy
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
 
-from sparring.agents.afterstates import expand, fill_in, room_for_children
-from sparring.arrays import Cells, Ints, States
-from sparring.nets.distributions import masked
-from sparring.nets.networks import NO_DROPOUT, Dropout, Network
+from sparring.agents.options import Afterstates, Options, Symmetries, room_for, symmetries_of
+from sparring.agents.policy_head import PieceHead, PolicyHead
+from sparring.agents.sampling import BARRED
+from sparring.agents.value_head import ValueHead
+from sparring.arrays import Floats, Mask, States
+from sparring.compiled.jit import kernel
+from sparring.compiled.records import fused
+from sparring.nets.base import Dropout, Network, Runner
 from sparring.rules.batch import View
+from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
-from sparring.rules.layout import Layout
 from sparring.search.guided.forest import Evaluation
 
+Head = ValueHead | PolicyHead | PieceHead
 
-class Reading(BaseModel, frozen=True):
-    """What a network's outputs mean."""
-
-    kind: Literal["value", "policy", "pieces"]
-    """`value`: one output, and the policy comes from looking one action ahead. `policy`: a logit for each
-    action. `pieces`: a logit for each output of the game's piece view."""
-    critic: bool = False
-    """Whether a value follows the logits."""
-    alpha: float = Field(default=1.0, gt=0)
-    discount: float = Field(default=1.0, gt=0, le=1)
-    symmetric: bool = False
-    """Whether it was trained on all the board's symmetries, so that averaging over them helps."""
-
-    def layout(self, game: Game) -> Layout:
-        return game.piece_view.layout if self.kind == "pieces" and game.piece_view else game.layout
-
-    def outputs(self, game: Game) -> int:
-        if self.kind == "value":
-            return 1
-        logits = game.piece_view.outputs if self.kind == "pieces" and game.piece_view else game.actions
-        return logits + self.critic
+MOST_POSITIONS, MOST_BYTES = 1024, 2**22  # in one pass
 
 
 class Agent:
-    def __init__(self, game: Game, network: Network, reading: Reading) -> None:
-        self.game, self.network, self.reading = game, network, reading
+    def __init__(self, game: Game, network: Network, head: Head) -> None:
+        self.game, self.network, self.head = game, network, head
+        self._symmetries = symmetries_of(game, every=False), symmetries_of(game, every=head.symmetric)
+        self._of_thread = threading.local()
 
     def twin(self) -> "Agent":
         """A copy that shares no weights."""
-        return Agent(self.game, self.network.twin(), self.reading)
+        return Agent(self.game, deepcopy(self.network), self.head)
 
-    @property
-    def has_values(self) -> bool:
-        return self.reading.kind == "value" or self.reading.critic
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Agent, (self.game, self.network, self.head)
 
     def evaluate(
         self,
         states: States,
         seen: View,
         *,
-        hasty: bool = False,
+        only_wins: bool = False,
         averaged: bool = False,
-        dropout: Dropout = NO_DROPOUT,
+        dropout: Dropout | None = None,
     ) -> Evaluation:
-        """For unfinished states. `hasty` skips values that could not change the choice. `averaged` takes
-        the mean over the board's symmetries, if the agent was trained on them."""
-        cell_orders, action_orders = self.game.symmetry_tables
-        images = range(1, len(cell_orders) if averaged and self.reading.symmetric else 1)
-        if self.reading.kind == "value":
-            return self._look_ahead(states, seen, hasty, cell_orders[images], dropout)
-        cells, slots = self.inputs(states, seen)
-        outputs = self.network.infer(cells, dropout=dropout)
-        for image in images:
-            other = self.network.infer(cells[:, cell_orders[image]])
-            other[:, action_orders[image]] = other[:, : self.game.actions].copy()
-            outputs += (other - outputs) / (image + 1)
-        logits = (
-            outputs[:, : self.game.actions] if slots is None else np.take_along_axis(outputs, slots, axis=1)
+        """For unfinished states. With `only_wins`, an action that is seen to win bars those that are not.
+        `averaged` takes the mean over the board's symmetries, if the agent was trained on them."""
+        if not hasattr(self._of_thread, "room"):
+            outputs, looks_ahead = self.network.shape.outputs, self.head.looks_ahead
+            self._of_thread.room = room_for(self.game, outputs, looks_ahead, MOST_POSITIONS, MOST_BYTES)
+        logits, action_values = np.full((2, *seen.masks.shape), BARRED)
+        values = np.empty(len(states), np.float32)
+        network, symmetries, (options, after) = (
+            self.network.runner(dropout),
+            self._symmetries[averaged],
+            self._of_thread.room,
         )
-        values = np.tanh(outputs[:, -1]) if self.reading.critic else np.zeros(len(states), np.float32)
-        return Evaluation(masked(logits, seen.masks), values)
+        states = np.ascontiguousarray(states)
+        _evaluate(
+            self.game.rules,
+            self.head,
+            network,
+            symmetries,
+            states,
+            seen,
+            options,
+            after,
+            only_wins,
+            logits,
+            action_values,
+            values,
+        )
+        return Evaluation(logits, values, action_values if self.head.looks_ahead else None)
 
-    def inputs(self, states: States, seen: View) -> tuple[Cells, Ints | None]:
-        """What the network is shown, and each action's output where that is not the action's own number."""
-        if self.reading.kind != "pieces" or self.game.piece_view is None:
-            return seen.cells, None
-        cells, slots = self.game.piece_view.observe(states)
-        return cells, slots * seen.masks
 
-    def _look_ahead(
-        self, states: States, seen: View, hasty: bool, images: Ints, dropout: Dropout
-    ) -> Evaluation:
-        children = room_for_children(self.game, states, int(np.count_nonzero(seen.masks)))
-        values = np.empty(seen.masks.shape, np.float32)
-        expand(self.game.rules, states, seen.masks, self.reading.discount, hasty, values, children)
-        cells = children.cells[: children.families[-1]]
-        child_values = np.tanh(self.network.infer(cells, children.families, dropout)[:, 0])
-        for order in images:
-            child_values += np.tanh(self.network.infer(cells[:, order], children.families)[:, 0])
-        if len(images):
-            child_values /= len(images) + 1
-        fill_in(children, child_values, values)
-        best = values[np.arange(len(values)), values.argmax(axis=1)]  # Quicker than max() on short rows.
-        return Evaluation(values / np.float32(self.reading.alpha), best, values)
+@fused
+def _evaluate(
+    rules: Rules,
+    head: Head,
+    network: Runner,
+    symmetries: Symmetries,
+    states: States,
+    seen: View,
+    options: Options,
+    after: Afterstates,
+    only_wins: bool,
+    logits: Floats,
+    action_values: Floats,
+    values: Floats,
+) -> None:
+    for first in range(0, len(states), len(options.values)):
+        rows = slice(first, first + len(options.values))
+        _list_options(seen.masks[rows], options)
+        head.evaluate(rules, network, symmetries, states[rows], seen.cells[rows], options, after, only_wins)
+        _by_action(options, logits[rows], action_values[rows], values[rows])
+
+
+@kernel
+def _list_options(masks: Mask, options: Options) -> None:
+    count = 0
+    for row in range(len(masks)):
+        for action in range(masks.shape[1]):
+            options.actions[count] = action
+            count += masks[row, action]
+        options.starts[row + 1] = count
+
+
+@kernel
+def _by_action(options: Options, logits: Floats, action_values: Floats, values: Floats) -> None:
+    for row in range(len(values)):
+        values[row] = options.values[row]
+        for option in range(options.starts[row], options.starts[row + 1]):
+            logits[row, options.actions[option]] = options.logits[option]
+            action_values[row, options.actions[option]] = options.action_values[option]

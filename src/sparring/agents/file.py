@@ -1,30 +1,63 @@
 """The agent file. It describes its own network, so it outlives changes to a game's default patterns."""
 
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
-import torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
-from sparring.agents.agent import Agent, Reading
+from sparring.agents.agent import Agent, Head
+from sparring.agents.policy_head import PieceHead, PolicyHead
+from sparring.agents.value_head import ValueHead
 from sparring.errors import UserError, in_plain_words
 from sparring.files import write_atomically
-from sparring.games import named_game
-from sparring.nets.networks import Network, Shape, build_network
+from sparring.games import BUILT_IN, named_game
+from sparring.nets import blank_network
+from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game
+from sparring.rules.fingerprint import Fingerprint, fingerprint, what_changed
 
 LARGEST_FILE = 2**31
+
+
+class StoredHead(BaseModel, frozen=True):
+    kind: Literal["value", "policy", "pieces"]
+    critic: bool = False
+    alpha: float = Field(default=1.0, gt=0)
+    discount: float = Field(default=1.0, gt=0, le=1)
+    symmetric: bool = False
+
+    @classmethod
+    def of(cls, head: Head) -> "StoredHead":
+        if isinstance(head, ValueHead):
+            return cls(kind="value", **head._asdict())
+        kind: Literal["policy", "pieces"] = "pieces" if isinstance(head, PieceHead) else "policy"
+        return cls(kind=kind, critic=head.has_values, symmetric=head.symmetric)
+
+    def head(self, game: Game) -> Head:
+        if self.kind == "value":
+            return ValueHead(self.alpha, self.discount, self.symmetric)
+        if self.kind == "pieces" and game.piece_view:
+            return PieceHead(game.piece_view)
+        return PolicyHead(self.critic, self.symmetric)
 
 
 class Description(BaseModel, frozen=True):
     game: str
     shape: Shape
-    reading: Reading
+    head: StoredHead = Field(alias="reading")
+    rules: Fingerprint | None = None
+    """Of a user's game, which may be edited. Format 1 has none."""
 
     @classmethod
     def of(cls, agent: Agent) -> "Description":
-        return cls(game=agent.game.name, shape=agent.network.shape, reading=agent.reading)
+        game = agent.game
+        rules = None if game.name.partition(":")[0] in BUILT_IN else fingerprint(game)
+        return cls(game=game.name, shape=agent.network.shape, reading=StoredHead.of(agent.head), rules=rules)
+
+    def as_json(self) -> dict[str, object]:
+        return self.model_dump(mode="json", by_alias=True)
 
     def game_for(self, source: object, given: Game | None) -> Game:
         """The agent's game. A user's own has to be given: a file never names one to import."""
@@ -36,20 +69,19 @@ class Description(BaseModel, frozen=True):
                 raise UserError(f"{source} plays {self.game!r}, which is not built in. {advice}") from None
         if given.name != self.game:
             raise UserError(f"{source} plays {self.game}, not {given.name}.")
-        layout, reading = self.shape.layout, self.reading
-        if layout.kinds != reading.layout(given).kinds or self.shape.outputs != reading.outputs(given):
+        if change := (self.rules and what_changed(self.rules, given)) or self._misfit(given):
+            advice = "Undo that change, or train a new agent."
             raise UserError(
-                f"{source} was trained on a {self.game} with other cells or actions than this one."
+                f"{source} was trained before the game {self.game} was edited: {change}. {advice}"
             )
         return given
 
-
-def weights_of(network: Network) -> Arrays:
-    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-
-
-def set_weights(network: Network, weights: Arrays) -> None:
-    network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+    def _misfit(self, game: Game) -> str | None:
+        head, stored = self.head.head(game), self.shape.layout
+        layout = head.layout(game)
+        if stored.kinds != layout.kinds or not np.array_equal(stored.grid, layout.grid):
+            return "it has other cells"
+        return "it has other actions" if self.shape.outputs != head.outputs(game) else None
 
 
 def all_finite(weights: Arrays) -> bool:
@@ -57,9 +89,7 @@ def all_finite(weights: Arrays) -> bool:
 
 
 def save_agent(agent: Agent, path: Path) -> None:
-    write_atomically(
-        path, pack("agent", Description.of(agent).model_dump(mode="json"), weights_of(agent.network))
-    )
+    write_atomically(path, pack("agent", Description.of(agent).as_json(), agent.network.weights()))
 
 
 def load_agent(path: Path, game: Game | None = None) -> Agent:
@@ -72,15 +102,13 @@ def load_agent(path: Path, game: Game | None = None) -> Agent:
     header, weights = unpack("agent", file.read_bytes(), file)
     try:
         description = Description.model_validate(header)
-        game = description.game_for(path, game)
-        network = build_network(description.shape)
-        set_weights(network, weights)
     except ValidationError as error:
         raise UserError(f"{file} is damaged: {in_plain_words(error)}.") from error
-    except RuntimeError as error:
-        raise UserError(
-            f"{file} is damaged: its weights do not fit the network that it describes."
-        ) from error
+    game, network = description.game_for(path, game), blank_network(description.shape)
+    try:
+        network.load(weights)
+    except ValueError as error:
+        raise UserError(f"{file} is damaged: {error}.") from error
     if not all_finite(weights):
         raise UserError(f"{file} is damaged: some of its weights are not finite.")
-    return Agent(game, network, description.reading)
+    return Agent(game, network, description.head.head(game))

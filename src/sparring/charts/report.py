@@ -20,9 +20,9 @@ from sparring.errors import UserError
 from sparring.files import user_path
 from sparring.games import GameLike, named_game
 from sparring.games import game as find_game
+from sparring.methods import method_named
 from sparring.public import public
 from sparring.rules.contract import Game
-from sparring.training.config import method_settings
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.run import AGENT, MetricsLine, Run, open_run
 
@@ -129,6 +129,6 @@ def _account(
 
 def _settings_notes(config: dict[str, Any]) -> list[str]:
     try:
-        return method_settings(str(config.get("method"))).model_validate(config).notes()
+        return method_named(str(config.get("method"))).settings_type.model_validate(config).notes()
     except (UserError, ValidationError):
         return ["Its config.toml holds settings that `sparring resume` would refuse."]

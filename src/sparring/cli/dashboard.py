@@ -1,6 +1,7 @@
 """Showing a run as it trains: a live panel on a terminal, and plain lines elsewhere."""
 
 import shlex
+from contextlib import ExitStack
 from typing import Self
 
 from rich.console import Console, Group
@@ -8,9 +9,11 @@ from rich.live import Live
 from rich.padding import Padding
 from rich.panel import Panel
 from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from sparring.cli.progress import progress_bar
 from sparring.training.loop import Status
 
 PLAIN_LINE_SECONDS = 10
@@ -18,33 +21,31 @@ SPARKS, SPARK_WIDTH = "▁▂▃▄▅▆▇█", 24
 LOSSES = ("loss", "policy_loss", "value_error", "illegal_mass", "entropy_bonus")
 
 
-class Dashboard:
+class Dashboard(ExitStack):
     def __init__(self, console: Console) -> None:
+        super().__init__()
         self.console = console
         self.last: Status | None = None
-        waiting = Text("Getting ready. The first run also compiles the rules, which takes some seconds.")
-        self._live = Live(waiting, console=console, auto_refresh=False) if console.is_terminal else None
-        self._history: dict[str, list[float]] = {"entropy": [], "mistake_rate": []}
+        self._live = Live(console=console, refresh_per_second=1) if console.is_terminal else None
+        self._history: dict[str, dict[int, float]] = {"entropy": {}, "mistake_rate": {}}
         self._said: set[str] = set()
         self._next_line = 0.0
 
     def __enter__(self) -> Self:
-        if self._live:
-            self._live.start(refresh=True)
+        self.enter_context(progress_bar("Getting ready, and playing the first games"))
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._live:
-            self._live.transient = self.last is None
-            self._live.stop()
-
     def show(self, status: Status) -> None:
+        if self.last is None:
+            self.close()  # The bar gives way to the run's own figures.
+            if self._live:
+                self.enter_context(self._live)
         self.last = status
         if self._live:
             self._live.update(self._panel(status), refresh=True)
             return
         if status.seconds >= self._next_line or status.done == 1:
-            self._next_line = status.seconds + PLAIN_LINE_SECONDS
+            self._next_line = status.seconds + min(max(status.seconds / 3, 1), PLAIN_LINE_SECONDS)
             self.console.print("  ".join(f"{name} {text}" for name, text in _figures(status).items()))
         for key, warning in _warnings(status).items():
             if key not in self._said:
@@ -62,7 +63,12 @@ class Dashboard:
         ]
         title = Text(f"{status.game}, {status.method}: {status.folder}")
         return Panel(
-            Group(Padding(ProgressBar(1, status.done), (0, 0, 1, 0)), table, *warnings),
+            Group(
+                ProgressBar(1, status.done),
+                Padding(Spinner("line") if status.done < 1 else "", (1, 0, 0, 0)),
+                table,
+                *warnings,
+            ),
             title=title,
             title_align="left",
         )
@@ -70,8 +76,8 @@ class Dashboard:
     def _spark(self, key: str, status: Status) -> str:
         if key not in status.latest:
             return ""
-        history = self._history[key]
-        history.append(status.latest[key])
+        self._history[key][status.measured_at[key]] = status.latest[key]
+        history = list(self._history[key].values())
         shown, top = history[:: len(history) // SPARK_WIDTH + 1], max(history) or 1
         return "".join(SPARKS[round(max(value, 0) / top * (len(SPARKS) - 1))] for value in shown)
 
@@ -80,11 +86,21 @@ def closing_words(status: Status, game_flag: str, *, trained: bool) -> str:
     folder, latest = shlex.quote(str(status.folder)), status.latest
     opening = "Trained" if trained else "Nothing left to do: this run has already trained"
     lines = [f"{opening} for {status.steps:,} steps ({status.games:,} games) in {_clock(status.seconds)}."]
+    if not status.steps:
+        lines = ["The time ran out before its first games had ended, so it has learned nothing yet."]
     if "mistake_rate" in latest:
-        lines.append(f"With no search it errs in {latest['mistake_rate']:.1%} of the exam's positions.")
+        mistakes = f"{latest['mistake_rate']:.1%} of the exam's positions{_age(status, 'mistake_rate')}"
+        lines.append(f"With no search it errs in {mistakes}.")
     if "score_vs_punisher" in latest:
-        random, punisher = latest["score_vs_random"], latest["score_vs_punisher"]
-        lines.append(f"It scores {random:.1%} against random and {punisher:.1%} against punisher.")
+        random, punisher, age = (
+            latest["score_vs_random"],
+            latest["score_vs_punisher"],
+            _age(status, "score_vs_punisher"),
+        )
+        games = f", in {latest['measured_games']} games each" if "measured_games" in latest else ""
+        lines.append(
+            f"It scores {random:.1%} against random and {punisher:.1%} against punisher{games}{age}."
+        )
     lines += [f"{found.finding} {found.advice}" for found in status.diagnoses]
     commands = (f"play {folder}", f"grade {folder}", f"report {folder}", f"resume {folder} --minutes 5")
     return "\n".join([*lines, "Next:", *(f"  sparring {command}{game_flag}" for command in commands)])
@@ -97,18 +113,28 @@ def _clock(seconds: float) -> str:
 def _figures(status: Status) -> dict[str, str]:
     latest = status.latest
     playing = latest["play_seconds"] / (latest["play_seconds"] + latest["learn_seconds"])
-    scores = {
-        key.removeprefix("score_vs_"): value for key, value in latest.items() if key.startswith("score_vs_")
-    }
+    last_scored = status.measured_at.get("score_vs_random")
+    scores = [
+        f"{value:.0%} v {key.removeprefix('score_vs_')}"
+        for key, value in latest.items()
+        if key.startswith("score_vs_") and status.measured_at[key] == last_scored
+    ]
     figures = {
         "time": f"{_clock(status.seconds)} ({status.done:.0%}), {_clock(status.seconds_left)} left",
         "steps": f"{status.steps:,} at {latest['steps_per_second']:,.0f}/s",
         "phases": f"self-play {playing:.0%}, learning {1 - playing:.0%}",
         "entropy": f"{latest['entropy']:.2f} of {latest['max_entropy']:.2f}",
         "losses": ", ".join(f"{key.replace('_', ' ')} {latest[key]:.3g}" for key in LOSSES if key in latest),
-        "scores": ", ".join(f"{score:.0%} v {name}" for name, score in scores.items()),
+        "scores": ", ".join(scores) + _age(status, "score_vs_random") if scores else "not measured yet",
     }
-    return figures | ({"mistakes": f"{latest['mistake_rate']:.1%}"} if "mistake_rate" in latest else {})
+    if "mistake_rate" in latest:
+        figures["mistakes"] = f"{latest['mistake_rate']:.1%}{_age(status, 'mistake_rate')}"
+    return figures
+
+
+def _age(status: Status, key: str) -> str:
+    """Strength is measured only now and then, so an earlier figure says when."""
+    return f" (at step {steps:,})" if (steps := status.measured_at[key]) < status.steps else ""
 
 
 def _warnings(status: Status) -> dict[str, str]:

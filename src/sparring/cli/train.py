@@ -99,8 +99,10 @@ def settings(method: str = "lookahead", *, game: str = "connect4", json: JsonFla
 
     from sparring.games import game as find_game
     from sparring.training.config import described, settings_for
+    from sparring.training.sizing import fitted
 
-    rows = described(settings_for(find_game(game), {"method": method}))
+    rules = find_game(game)
+    rows = described(fitted(settings_for(rules, {"method": method}), rules, ()))
     if json:
         return print_json(rows)
     table = Table("flag", "default", "meaning", box=None)

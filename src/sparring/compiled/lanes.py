@@ -10,9 +10,11 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-WIDE, NARROW = 64, 32
+WIDE, NARROW = 64, 16
+TILE = 32 if "+avx512f" in get_host_cpu_features() else NARROW  # Six runs of it fit in the registers.
 _FAST = ("contract",)
 
 

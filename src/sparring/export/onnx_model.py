@@ -14,33 +14,27 @@ import torch
 from torch import Tensor, nn
 
 from sparring.agents.agent import Agent
+from sparring.agents.file import StoredHead
+from sparring.agents.policy_head import PieceHead
 from sparring.errors import UserError
-from sparring.nets.networks import PatternNet
+from sparring.nets.torch_modules import PatternNet, as_module
 from sparring.players.agent import AgentPlayer
 from sparring.rules.batch import starts, view
 
-OPSET = 18
+OPSET, IR_VERSION = 18, 8  # They came out together, in ONNX 1.13. Its runtimes refuse a later IR version.
 
 
-class _Lookup(nn.Module):
+class _Lookup(PatternNet):
     """The pattern network without its rows of zeros, and without `embedding_bag`, which exports as a loop."""
 
-    def __init__(self, network: PatternNet) -> None:
-        super().__init__()
-        self.network = network
-        strides = network.strides[:, : len(network.shape.layout.patterns)].long()
-        # Whole numbers throughout, since a runtime may round a product of floats.
-        self.steps, self.cells = strides[:-1].T.topk(int((strides[:-1] > 0).sum(dim=0).max()))
-        self.firsts = strides[-1].clone()
-        table = network.table.detach()
+    def pack(self) -> None:
+        table = self.table.detach()
         kept = table.any(dim=1)
         self.places = (kept.cumsum(0) * kept).int()
-        self.rows = torch.cat([torch.zeros_like(table[:1]), table[kept]])
+        self.table = nn.Parameter(torch.cat([torch.zeros_like(table[:1]), table[kept]]))
 
-    def forward(self, cells: Tensor) -> Tensor:
-        picked = (cells.long()[:, self.cells] * self.steps).sum(dim=2) + self.firsts
-        sums = nn.functional.embedding(self.places[picked], self.rows).sum(dim=1)
-        return self.network.head(sums + self.network.table_bias)
+    def sum_of(self, rows: Tensor) -> Tensor:
+        return nn.functional.embedding(self.places[rows], self.table).sum(dim=1)
 
 
 class _Model(nn.Module):
@@ -48,10 +42,13 @@ class _Model(nn.Module):
 
     def __init__(self, agent: Agent) -> None:
         super().__init__()
-        network = agent.network.twin().cpu()
-        self.network = _Lookup(network) if isinstance(network, PatternNet) else network
-        self.has_value, self.logits = agent.has_values, network.shape.outputs - agent.has_values
-        self.symmetric = agent.reading.symmetric
+        self.network = network = as_module(
+            agent.network, _Lookup if agent.network.shape.net == "pattern" else None
+        )
+        if isinstance(network, _Lookup):
+            network.pack()
+        self.has_value, self.logits = agent.head.has_values, network.shape.outputs - agent.head.has_values
+        self.symmetric = agent.head.symmetric
         self.cell_orders, action_orders = map(torch.tensor, agent.game.symmetry_tables)
         # Where each action's logit lies among the outputs of all the images, laid end to end.
         firsts = torch.arange(len(action_orders))[:, None] * network.shape.outputs
@@ -77,7 +74,11 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
 
     agent = player.agent
     model, start = _Model(agent).eval(), starts(agent.game, 2)  # A batch of 1 would be taken as fixed.
-    cells, _ = agent.inputs(start, view(agent.game, start))
+    cells = (
+        agent.head.view.observe(start)[0]
+        if isinstance(agent.head, PieceHead)
+        else view(agent.game, start).cells
+    )
     with _hushed():
         program = torch.onnx.export(
             model,
@@ -93,6 +94,7 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
     graph = proto.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
         part.ClearField("metadata_props")  # The exporter's notes hold paths of this computer.
+    proto.ir_version = IR_VERSION
     proto.producer_name, proto.producer_version = signature, version("sparring")
     set_model_props(proto, _metadata(agent, model.names) | {"start": json.dumps(cells[0].tolist())})
     content: bytes = proto.SerializeToString()
@@ -100,18 +102,18 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
 
 
 def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
-    game, layout, reading = agent.game, agent.network.shape.layout, agent.reading
+    game, layout, head = agent.game, agent.network.shape.layout, agent.head
     words = tomllib.loads((files("sparring.export") / "templates/onnx.toml").read_text("utf-8"))
     own_words = {
         "cells": game.observe.__doc__ or "As the game's `observe` writes them.",
         "actions": "As the game's `legal` numbers them.",
     }
     about = words["games"].get(game.name.partition(":")[0], own_words)
-    by_piece = reading.kind == "pieces" and game.piece_view is not None
+    by_piece = isinstance(head, PieceHead)
     return {
         "game": game.name,
         "net": agent.network.shape.net,
-        "reading": reading.model_dump_json(),
+        "reading": StoredHead.of(head).model_dump_json(),
         "kinds": json.dumps(layout.kinds),
         "grid": json.dumps(layout.grid),
         "input.cells": words["cells"],
@@ -119,7 +121,7 @@ def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
         "actions": about["actions"],
         **{f"output.{name}": words[name] for name in outputs},
         **({"output.logits": words["piece_logits"]} if by_piece else {}),
-        "choosing": words["choosing_by_value" if reading.kind == "value" else "choosing_by_logits"],
+        "choosing": words["choosing_by_value" if head.looks_ahead else "choosing_by_logits"],
     }
 
 

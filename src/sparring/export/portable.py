@@ -14,8 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sparring.nets.networks import Mlp, Network, PatternNet, ResNet
-from sparring.nets.pattern_kernels import strides_for
+from sparring.nets.base import Network
+from sparring.nets.shape import pattern_strides
+from sparring.nets.torch_modules import Mlp, Module, PatternNet, ResNet, as_module
 
 
 class Layer(NamedTuple):
@@ -51,8 +52,8 @@ class Portable:
 
 
 @torch.no_grad()
-def portable(network: Network) -> Portable:
-    network, layout = network.twin().cpu(), network.shape.layout
+def portable(trained: Network) -> Portable:
+    network, layout = as_module(trained), trained.shape.layout
     if isinstance(network, PatternNet):
         table, bias = network.table.detach(), network.table_bias[0]
         layers = [Layer(torch.ones(1, 1), network.hidden, network.hidden_bias[0])]
@@ -60,11 +61,11 @@ def portable(network: Network) -> Portable:
         assert isinstance(network, Mlp | ResNet)
         layout = replace(layout, patterns=tuple((cell,) for cell in range(len(layout.kinds))))
         table, bias, layers = _from_mlp(network) if isinstance(network, Mlp) else _from_resnet(network)
-    strides, kept = torch.from_numpy(strides_for(layout)[:, : len(layout.patterns)]), table.any(dim=1)
+    strides, kept = torch.from_numpy(pattern_strides(layout)), table.any(dim=1)
     return Portable(strides, kept, table[kept], bias, [*layers, _dense(network.output)])
 
 
-def _lone_contents(network: Network) -> Tensor:
+def _lone_contents(network: Module) -> Tensor:
     """For each content of each cell, a position with only that. The rest hold -2, which matches nothing."""
     kinds = network.shape.layout.kinds
     cells = torch.arange(len(kinds))
@@ -77,7 +78,7 @@ def _from_mlp(network: Mlp) -> tuple[Tensor, Tensor, list[Layer]]:
     first, *rest = (layer for layer in network.layers if isinstance(layer, nn.Linear))
     if not network.shape.layout.values:
         return first.weight.T, first.bias, [*map(_dense, rest)]
-    board = _lone_contents(network)[:, : network.squares]
+    board = _lone_contents(network)[:, : network.shape.inputs]
     inputs = network.cell_values[board.clamp(min=0)] * (board >= 0)
     return inputs @ first.weight.T, first.bias, [*map(_dense, rest)]
 

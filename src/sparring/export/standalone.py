@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sparring.agents.file import StoredHead
 from sparring.errors import UserError
 from sparring.export.portable import portable
 from sparring.files import user_path
@@ -35,14 +36,14 @@ def html_page(player: AgentPlayer, signature: str) -> bytes:
 
 
 def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
-    game, reading = player.game, player.agent.reading
+    game, head = player.game, player.agent.head
     if type(game) is not Connect4:  # A subclass may have other rules.
         raise UserError(
             f"The {kind} format is only for Connect 4, and {player.name} plays {game.name}. "
             "Any agent exports as onnx."
         )
     network, (rows, columns) = portable(player.agent.network), game.board
-    positions_a_move = (columns if reading.kind == "value" else 1) * (1 + reading.symmetric)
+    positions_a_move = (columns if head.looks_ahead else 1) * (1 + head.symmetric)
     for count, limit, what in (
         (sum(array.numel() for array in network.arrays), MOST_NUMBERS, "numbers to store"),
         (network.multiplications * positions_a_move, MOST_MULTIPLICATIONS, "multiplications a move"),
@@ -52,7 +53,7 @@ def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
                 f"{player.name} has {count:,} {what}, and the {kind} format's limit is {limit:,}. "
                 "Train a smaller network, or export as onnx."
             )
-    description = reading.model_dump() | {
+    description = StoredHead.of(head).model_dump() | {
         "rows": rows,
         "columns": columns,
         "shapes": [list(array.shape) for array in network.arrays],

@@ -1,20 +1,17 @@
-"""Learning methods. A new one is a file here and a line in METHODS."""
+"""Learning methods. A new one is a file here and a name in METHODS."""
 
+from importlib import import_module
 from typing import Any
 
-from sparring.methods.a2c import A2c
+from sparring.errors import unknown
 from sparring.methods.base import Method
-from sparring.methods.gumbel import Gumbel
-from sparring.methods.labels import Labels
-from sparring.methods.lookahead import Lookahead
-from sparring.methods.ppo import Ppo
-from sparring.methods.reinforce import Reinforce
 
-METHODS: dict[str, type[Method[Any]]] = {
-    "lookahead": Lookahead,
-    "reinforce": Reinforce,
-    "a2c": A2c,
-    "ppo": Ppo,
-    "labels": Labels,
-    "gumbel": Gumbel,
-}
+# Each is the class of that name in its own file, imported when it is wanted: most need PyTorch.
+METHODS = ("lookahead", "reinforce", "a2c", "ppo", "labels", "gumbel")
+
+
+def method_named(name: str) -> type[Method[Any, Any]]:
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    kind: type[Method[Any, Any]] = getattr(import_module(f"sparring.methods.{name}"), name.capitalize())
+    return kind

@@ -1,19 +1,29 @@
 """`gumbel`: Gumbel AlphaZero. The policy learns from a small search, and the value from results."""
 
-from typing import Annotated
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Generic, NamedTuple
 
 import numpy as np
 from pydantic import Field
 from torch import Tensor
 
-from sparring.agents.agent import Agent, Reading
-from sparring.arrays import States
-from sparring.methods.base import Columns, Episodes, Method, take
-from sparring.methods.returns import lambda_returns
+from sparring.agents.agent import Agent
+from sparring.agents.options import Afterstates, Options, Symmetries
+from sparring.agents.policy_head import PolicyHead
+from sparring.agents.sampling import softmax
+from sparring.arrays import Cells, Floats, States
+from sparring.compiled.records import NeedsPython
+from sparring.methods.autograd import AutogradMethod, Column, Loss, masked_log_softmax
+from sparring.methods.base import Progress, images, joined, rows_of
+from sparring.methods.episodes import Episodes
+from sparring.methods.returns import final_scores, following_steps, lambda_returns
+from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Count, Positive, Settings, Share
-from sparring.nets.distributions import Draws, masked_log_softmax, softmax
-from sparring.rules.batch import View, random_actions
-from sparring.search.guided.forest import Evaluation
+from sparring.nets.base import Dropout, Runner
+from sparring.nets.storage import Arrays
+from sparring.rules.batch import random_actions
+from sparring.rules.calls import Rules
 from sparring.search.guided.gumbel import gumbel_search
 
 
@@ -36,72 +46,93 @@ class GumbelSettings(Settings):
     batch_size: Count = 1024
     random_starts: Share = 0.9
     random_start_actions: Count = 16
-    longest_game: Count = 300
 
 
-class Gumbel(Method[GumbelSettings]):
+@dataclass(frozen=True)
+class _Search(NeedsPython):
+    """Stands in for the head in self-play: the search chooses each action and values each position."""
+
+    agent: Agent
+    settings: GumbelSettings
+    rng: np.random.Generator
+    policies: list[Floats] = field(default_factory=list)
+    """The policy targets, in the order of the steps."""
+
+    def evaluate(
+        self,
+        rules: Rules,
+        network: Runner,
+        identity: Symmetries,
+        states: States,
+        cells: Cells,
+        options: Options,
+        after: Afterstates,
+        only_wins: bool,
+    ) -> None:
+        game, own, count = self.agent.game, self.settings, len(states)
+        self.agent.head.evaluate(rules, network, identity, states, cells, options, after, only_wins)
+        evaluate = partial(
+            self.agent.evaluate, dropout=Dropout(own.dropout * own.dropout_in_sampling, self.rng)
+        )
+        # The temperature scales the noise, as it would in a plain draw.
+        noise = self.rng.gumbel(scale=own.temperature, size=(count, game.actions)).astype(np.float32)
+        found = gumbel_search(game, evaluate, states, noise, own.simulations, own.considered, own.value_scale)
+        at_random = random_actions(np.isfinite(found.logits), self.rng)
+        options.chosen[:count] = np.where(self.rng.random(count) < own.epsilon, at_random, found.actions)
+        options.values[:count] = found.values
+        self.policies.append(softmax(found.logits))
+
+
+class SearchSamples(NamedTuple, Generic[Column]):
+    cells: Column
+    masks: Column
+    policies: Column
+    returns: Column
+
+
+Samples = SearchSamples[np.ndarray]
+
+
+class Gumbel(AutogradMethod[GumbelSettings, Samples]):
     settings_type = GumbelSettings
+    replay: Samples | None = None
 
     @property
-    def reading(self) -> Reading:
-        return Reading(kind="policy", critic=True, symmetric=True)
+    def head(self) -> PolicyHead:
+        return PolicyHead(has_values=True, symmetric=True)
 
-    def decide(
-        self, agent: Agent, states: States, seen: View, rng: np.random.Generator
-    ) -> tuple[Draws, Columns]:
-        settings, dropout = self.settings, self.sampling_dropout(rng)
+    @property
+    def plays_in_a_kernel(self) -> bool:
+        return False
 
-        def evaluate(leaves: States, leaves_seen: View) -> Evaluation:
-            return agent.evaluate(leaves, leaves_seen, dropout=dropout)
-
-        # The temperature scales the noise, as it would in a plain draw.
-        noise = rng.gumbel(scale=settings.temperature, size=seen.masks.shape).astype(np.float32)
-        found = gumbel_search(
-            self.game,
-            evaluate,
-            states,
-            noise,
-            settings.simulations,
-            settings.considered,
-            settings.value_scale,
-        )
-        logits = evaluate(states, seen).logits
-        actions = np.where(
-            rng.random(len(states)) < settings.epsilon, random_actions(seen.masks, rng), found.actions
-        )
-        chances = softmax(logits)[np.arange(len(actions)), actions]
-        draws = self.draw(logits, rng)._replace(
-            actions=actions, probabilities=chances, sampled_probabilities=chances
-        )
-        return draws, {"values": found.values, "policies": softmax(found.logits)}
-
-    def samples(self, episodes: Episodes, rng: np.random.Generator) -> Columns:
-        values, seen = episodes.notes["values"], episodes.seen
-        following, traces = episodes.following(own=False), np.full_like(values, self.settings.trace)
+    def play(
+        self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
+    ) -> tuple[Episodes, Samples]:
+        own, search = self.settings, _Search(table.agent, self.settings, rng)
+        episodes = table.play(search, games, rng, rival)
+        steps, following = episodes.steps, following_steps(episodes, same_player=False)
         returns = lambda_returns(
-            following, seen.movers, episodes.finals(), values, traces, self.settings.discount
+            following, steps.movers, final_scores(episodes), steps.values, own.trace, own.discount
         )
-        return {
-            "cells": seen.cells,
-            "masks": seen.masks,
-            "policies": episodes.notes["policies"],
-            "returns": returns,
-        }
+        policies = np.concatenate([np.empty((0, self.game.actions), np.float32), *search.policies])
+        return episodes, SearchSamples(steps.cells, steps.masks, policies, returns)
 
-    def before_learning(
-        self, fresh: list[Columns], steps: int, entropy_share: float, rng: np.random.Generator
-    ) -> list[Columns]:
-        parts = [self.memory, *fresh] if self.memory else fresh
-        self.memory = {
-            name: np.concatenate([part[name] for part in parts])[-self.settings.replay_size :]
-            for name in parts[0]
-        }
-        counts = (round(len(part["cells"]) * self.settings.replay_ratio) for part in fresh)
-        drawn = [take(self.memory, rng.integers(len(self.memory["cells"]), size=count)) for count in counts]
-        return [self.reflected(part, by_action=("masks", "policies")) for part in drawn]
+    def before_learning(self, fresh: Samples, progress: Progress, rng: np.random.Generator) -> Samples:
+        kept = joined([self.replay, fresh]) if self.replay else fresh
+        self.replay = replay = rows_of(kept, slice(-self.settings.replay_size, None))
+        rows = rng.integers(len(replay.cells), size=round(len(fresh.cells) * self.settings.replay_ratio))
+        cell_orders, action_orders = self.game.symmetry_tables
+        masks, policies = (images(column, rows, action_orders) for column in (replay.masks, replay.policies))
+        return SearchSamples(images(replay.cells, rows, cell_orders), masks, policies, replay.returns[rows])
 
-    def loss(self, outputs: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        log_policy = masked_log_softmax(outputs[:, :-1], batch["masks"])
-        policy_loss = -(batch["policies"] * log_policy).sum(dim=1).mean()
-        value_error = (outputs[:, -1].tanh() - batch["returns"]).square().mean()
+    def loss(self, outputs: Tensor, batch: SearchSamples[Tensor]) -> Loss:
+        log_policy = masked_log_softmax(outputs[:, :-1], batch.masks)
+        policy_loss = -(batch.policies * log_policy).sum(dim=1).mean()
+        value_error = (outputs[:, -1].tanh() - batch.returns).square().mean()
         return policy_loss + value_error, {"policy_loss": policy_loss, "value_error": value_error}
+
+    def state(self) -> Arrays:
+        return self.replay._asdict() if self.replay else {}
+
+    def restore(self, state: Arrays) -> None:
+        self.replay = SearchSamples(**state) if state else None

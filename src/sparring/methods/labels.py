@@ -1,18 +1,19 @@
 """`labels`: squared error between an unmasked softmax and made-up labels, which teach the rules too."""
 
-from typing import Literal
+from typing import Generic, Literal, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from sparring.agents.agent import Agent, Reading
-from sparring.arrays import States
-from sparring.methods.base import Columns, Episodes, Method, take
-from sparring.methods.returns import lambda_returns
+from sparring.agents.agent import Agent
+from sparring.agents.policy_head import PieceHead, PolicyHead
+from sparring.agents.sampling import draw, masked, softmax
+from sparring.methods.autograd import AutogradMethod, Column, Loss, masked_log_softmax
+from sparring.methods.episodes import Episodes
+from sparring.methods.returns import final_scores, following_steps, lambda_returns
+from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Count, Discount, NotNegative, Settings
-from sparring.nets.distributions import Draws, masked, masked_log_softmax, softmax
-from sparring.rules.batch import View
 
 NEAR_ZERO = 1e-6
 
@@ -27,7 +28,6 @@ class LabelsSettings(Settings):
     discount: Discount = 0.7  # Higher, and a lost game pushes the only legal move's share onto illegal ones.
     games: Count = 384
     settle_steps: NotNegative = 1e7
-    longest_game: Count = 300
 
 
 def zero_cost_label(outputs: Tensor) -> Tensor:
@@ -46,55 +46,62 @@ def cross_entropy(outputs: Tensor, labels: Tensor) -> Tensor:
     return -(labels * outputs.log() + (1 - labels) * torch.log1p(-outputs))
 
 
-class Labels(Method[LabelsSettings]):
+class LabelSamples(NamedTuple, Generic[Column]):
+    cells: Column
+    legal: Column  # for each output
+    played: Column  # (positions, 1): the output of the action played
+    credit: Column
+
+
+Samples = LabelSamples[np.ndarray]
+
+
+class Labels(AutogradMethod[LabelsSettings, Samples]):
     settings_type = LabelsSettings
 
     @property
-    def reading(self) -> Reading:
-        return Reading(kind="pieces")
+    def head(self) -> PieceHead | PolicyHead:
+        return PieceHead(self.game.piece_view) if self.game.piece_view else PolicyHead()
 
-    def decide(
-        self, agent: Agent, states: States, seen: View, rng: np.random.Generator
-    ) -> tuple[Draws, Columns]:
-        cells, slots = agent.inputs(states, seen)
-        logits = agent.network.infer(cells, dropout=self.sampling_dropout(rng))
-        legal = seen.masks
-        if slots is not None:
-            rows, actions = seen.masks.nonzero()
-            legal = np.zeros(logits.shape, np.bool_)
-            legal[rows, slots[rows, actions]] = True
-        # Drawing again until the move is legal is the same as drawing among the legal ones.
-        draws = self.draw(masked(logits, legal), rng)
-        notes: Columns = {"cells": cells, "legal": legal, "played": draws.actions[:, None], "logits": logits}
-        if slots is not None:
-            draws = draws._replace(actions=((slots == notes["played"]) & seen.masks).argmax(axis=1))
-        return draws, notes | {"values": np.zeros(len(states), np.float32)}
-
-    def samples(self, episodes: Episodes, rng: np.random.Generator) -> Columns:
-        notes, nothing = episodes.notes, episodes.notes["values"]
-        following, movers = episodes.following(own=True), episodes.seen.movers
+    def play(
+        self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
+    ) -> tuple[Episodes, Samples]:
+        # Self-play draws among the legal moves, which is the same as drawing again until the move is legal.
+        episodes = table.play(table.agent.head, games, rng, rival)
+        steps, following = episodes.steps, following_steps(episodes, same_player=True)
         credit = lambda_returns(
-            following, movers, episodes.finals(), nothing, nothing + 1, self.settings.discount
+            following, steps.movers, final_scores(episodes), steps.values, 1, self.settings.discount
         )
-        columns = {name: notes[name] for name in ("cells", "legal", "played")} | {"credit": credit}
-        return take(columns, rng.permutation(len(credit)))
+        cells, legal, played = steps.cells, steps.masks, steps.actions[:, None]
+        if view := self.game.piece_view:
+            cells, output_of = view.observe(steps.states)
+            rows, actions = np.divmod(np.flatnonzero(legal), self.game.actions)
+            legal, played = (
+                np.zeros((len(cells), view.outputs), np.bool_),
+                np.take_along_axis(output_of, played, 1),
+            )
+            legal[rows, output_of[rows, actions]] = True
+        return episodes, LabelSamples(cells, legal, played, credit)
 
-    def loss(self, outputs: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        settings, legal = self.settings, batch["legal"]
+    def loss(self, outputs: Tensor, batch: LabelSamples[Tensor]) -> Loss:
+        settings, legal = self.settings, batch.legal
         shares = masked_log_softmax(outputs, legal).exp() if settings.masked else outputs.softmax(dim=1)
         if settings.cost == "cross_entropy":
             shares = shares.clamp(NEAR_ZERO, 1 - NEAR_ZERO)
         held = unplayed = shares.detach()
         if settings.unplayed_label == "zero_cost":
             unplayed = zero_cost_label(held).nan_to_num(0, 1 / NEAR_ZERO, -1 / NEAR_ZERO)
-        labels = make_labels(held, legal, batch["played"], batch["credit"], unplayed)
+        labels = make_labels(held, legal, batch.played, batch.credit, unplayed)
         costs = (shares - labels).square() if settings.cost == "squared" else cross_entropy(shares, labels)
         return costs.mean(), {}
 
-    def metrics(self, episodes: Episodes) -> dict[str, float]:
-        logits, legal = episodes.notes["logits"], episodes.notes["legal"]
+    def metrics(self, learner: Agent, samples: Samples) -> dict[str, float]:
+        some = slice(None, None, len(samples.cells) // 4096 + 1)
+        logits, legal = learner.network.infer(samples.cells[some]), samples.legal[some]
         logits = masked(logits, legal) if self.settings.masked else logits
-        first_draws = self.draw(logits, np.random.default_rng(len(logits))).actions
+        first_draws = draw(
+            logits, np.random.default_rng(len(logits)), self.settings.temperature, self.settings.epsilon
+        )
         return {
             "illegal_mass": float((softmax(logits) * ~legal).sum(axis=1).mean()),
             "illegal_first_draws": float(1 - legal[np.arange(len(legal)), first_draws].mean()),

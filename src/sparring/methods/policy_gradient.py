@@ -1,19 +1,21 @@
 """What `reinforce`, `a2c` and `ppo` share: all but their returns and the policy's part of the loss."""
 
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from torch import Tensor
 
-from sparring.agents.agent import Reading
+from sparring.agents.policy_head import PolicyHead
 from sparring.arrays import Floats
-from sparring.methods.base import Columns, Episodes, Method, take
+from sparring.methods.autograd import AutogradMethod, Column, Loss, entropy, masked_log_softmax
+from sparring.methods.base import Progress, rows_of
 from sparring.methods.entropy import EntropySettings, next_bonus
-from sparring.methods.returns import lambda_returns
+from sparring.methods.episodes import Episodes
+from sparring.methods.returns import final_scores, following_steps, lambda_returns
+from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Count, NotNegative, Share
-from sparring.nets.distributions import entropy, masked_log_softmax
+from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
-from sparring.threads import core_count
 
 
 class PolicyGradientSettings(EntropySettings):
@@ -37,72 +39,80 @@ Own = TypeVar("Own", bound=PolicyGradientSettings)
 
 
 def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor) -> Tensor:
-    """-G log p, for each played action."""
+    """-G log p for each played action: REINFORCE (Williams, 1992)."""
     return -advantages * log_probabilities
 
 
-class PolicyGradient(Method[Own]):
+class PolicySamples(NamedTuple, Generic[Column]):
+    cells: Column
+    masks: Column
+    actions: Column
+    probabilities: Column  # of the action, when it was played
+    returns: Column
+    advantages: Column
+
+
+Samples = PolicySamples[np.ndarray]
+
+
+class PolicyGradient(AutogradMethod[Own, Samples]):
     def __init__(self, game: Game, settings: Own) -> None:
         super().__init__(game, settings)
-        self.memory = dict.fromkeys(("entropy_bonus", "level"), np.array(settings.entropy_bonus))
+        self.entropy_bonus = self.level = settings.entropy_bonus
 
     @property
-    def has_critic(self) -> bool:
-        return True
-
-    @property
-    def reading(self) -> Reading:
-        return Reading(kind="policy", critic=self.has_critic)
+    def head(self) -> PolicyHead:
+        return PolicyHead(has_values=True)
 
     def horizon(self) -> tuple[float, int]:
         """The lambda of the returns, and the most own steps that they look ahead (0: to the end)."""
         return 1.0, 0
 
     def returns(self, episodes: Episodes) -> Floats:
-        values, (trace, most_steps) = episodes.notes["values"], self.horizon()
-        following, traces = episodes.following(own=True), np.full_like(values, trace)
-        movers, discount = episodes.seen.movers, self.settings.discount
-        return lambda_returns(following, movers, episodes.finals(), values, traces, discount, most_steps)
+        steps, following, (trace, most_steps) = (
+            episodes.steps,
+            following_steps(episodes, same_player=True),
+            self.horizon(),
+        )
+        finals, discount = final_scores(episodes), self.settings.discount
+        return lambda_returns(following, steps.movers, finals, steps.values, trace, discount, most_steps)
 
-    def samples(self, episodes: Episodes, rng: np.random.Generator) -> Columns:
-        returns, draws = self.returns(episodes), episodes.draws
-        advantages = returns - episodes.notes["values"]
+    def play(
+        self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
+    ) -> tuple[Episodes, Samples]:
+        episodes = table.play(table.agent.head, games, rng, rival)
+        steps, returns = episodes.steps, self.returns(episodes)
+        advantages = returns - steps.values
         if self.settings.importance_weights:
-            advantages *= draws.probabilities / draws.sampled_probabilities
-        columns: Columns = {
-            "cells": episodes.seen.cells,
-            "masks": episodes.seen.masks,
-            "actions": draws.actions[:, None],
-            "probabilities": draws.probabilities,
-            "returns": returns,
-            "advantages": advantages,
-        }
-        rows = np.flatnonzero(draws.options > 1)
-        # A thread's part of a batch that makes a single step needs no shuffle.
-        is_one_step = len(rows) * core_count() <= self.settings.batch_size
-        return take(columns, rows if is_one_step else rng.permutation(rows))
+            advantages *= steps.probabilities / steps.sampled_probabilities
+        samples: Samples = PolicySamples(
+            steps.cells, steps.masks, steps.actions, steps.probabilities, returns, advantages
+        )
+        return episodes, rows_of(samples, np.flatnonzero(steps.choices > 1))
 
-    def before_learning(
-        self, fresh: list[Columns], steps: int, entropy_share: float, rng: np.random.Generator
-    ) -> list[Columns]:
-        bonus, level = next_bonus(self.settings, float(self.memory["level"]), steps, entropy_share)
-        self.memory = {"entropy_bonus": np.array(bonus), "level": np.array(level)}
+    def before_learning(self, fresh: Samples, progress: Progress, rng: np.random.Generator) -> Samples:
+        self.entropy_bonus, self.level = next_bonus(self.settings, self.level, *progress)
         return fresh
 
-    def policy_loss(
-        self, log_probabilities: Tensor, batch: dict[str, Tensor]
-    ) -> tuple[Tensor, dict[str, Tensor]]:
+    def policy_loss(self, log_probabilities: Tensor, batch: PolicySamples[Tensor]) -> Loss:
         """From the log-probabilities of the played actions."""
-        return policy_gradient_loss(log_probabilities, batch["advantages"]).mean(), {}
+        return policy_gradient_loss(log_probabilities, batch.advantages).mean(), {}
 
-    def loss(self, outputs: Tensor, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
-        log_policy = masked_log_softmax(outputs[:, : self.game.actions], batch["masks"])
-        policy_loss, logged = self.policy_loss(log_policy.gather(1, batch["actions"])[:, 0], batch)
-        loss = policy_loss - float(self.memory["entropy_bonus"]) * entropy(log_policy).mean()
-        if self.has_critic:
-            logged["value_error"] = (outputs[:, -1].tanh() - batch["returns"]).square().mean()
+    def loss(self, outputs: Tensor, batch: PolicySamples[Tensor]) -> Loss:
+        has_critic = self.head.has_values
+        log_policy = masked_log_softmax(outputs[:, :-1] if has_critic else outputs, batch.masks)
+        policy_loss, logged = self.policy_loss(log_policy.gather(1, batch.actions[:, None]).squeeze(1), batch)
+        loss = policy_loss - self.entropy_bonus * entropy(log_policy).mean()
+        if has_critic:
+            logged["value_error"] = (outputs[:, -1].tanh() - batch.returns).square().mean()
             loss = loss + self.settings.value_weight * logged["value_error"]
         return loss, logged | {"policy_loss": policy_loss}
 
-    def metrics(self, episodes: Episodes) -> dict[str, float]:
-        return {"entropy_bonus": float(self.memory["entropy_bonus"])}
+    def metrics(self, *_: object) -> dict[str, float]:
+        return {"entropy_bonus": self.entropy_bonus}
+
+    def state(self) -> Arrays:
+        return {"entropy_bonus": np.array(self.entropy_bonus), "level": np.array(self.level)}
+
+    def restore(self, state: Arrays) -> None:
+        self.entropy_bonus, self.level = float(state["entropy_bonus"]), float(state["level"])

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 
 from sparring.methods.a2c import A2c, A2cSettings
+from sparring.methods.autograd import Loss
+from sparring.methods.policy_gradient import PolicySamples
 from sparring.methods.settings import Count, NotNegative, Positive
 
 
@@ -18,20 +20,19 @@ class PpoSettings(A2cSettings):
 
 
 def clipped_loss(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
+    """The clipped surrogate objective (Schulman et al., 2017, equation 7), as a loss."""
     return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages)
 
 
 class Ppo(A2c[PpoSettings]):
     settings_type = PpoSettings
 
-    def policy_loss(
-        self, log_probabilities: Tensor, batch: dict[str, Tensor]
-    ) -> tuple[Tensor, dict[str, Tensor]]:
+    def policy_loss(self, log_probabilities: Tensor, batch: PolicySamples[Tensor]) -> Loss:
         # Epsilon can play an action whose probability has rounded to 0.
-        log_ratios = (log_probabilities - batch["probabilities"].clamp(min=1e-30).log()).clamp(-20, 20)
+        log_ratios = (log_probabilities - batch.probabilities.clamp(min=1e-30).log()).clamp(-20, 20)
         ratios = log_ratios.exp()
         drift = (ratios - 1 - log_ratios).detach().mean()  # Estimates KL(old, new), and is never negative.
-        return clipped_loss(ratios, batch["advantages"], self.settings.clip).mean(), {"drift": drift}
+        return clipped_loss(ratios, batch.advantages, self.settings.clip).mean(), {"drift": drift}
 
     def gone_far_enough(self, logged: dict[str, float]) -> bool:
         return 0 < self.settings.kl_stop < logged["drift"]

@@ -1,5 +1,6 @@
 """`reinforce`: policy gradient on whole-game returns, with an entropy bonus and an optional baseline."""
 
+from sparring.agents.policy_head import PolicyHead
 from sparring.methods.policy_gradient import PolicyGradient, PolicyGradientSettings
 
 
@@ -12,5 +13,5 @@ class Reinforce(PolicyGradient[ReinforceSettings]):
     settings_type = ReinforceSettings
 
     @property
-    def has_critic(self) -> bool:
-        return self.settings.baseline
+    def head(self) -> PolicyHead:
+        return PolicyHead(has_values=self.settings.baseline)

@@ -4,21 +4,23 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints
 from sparring.compiled.jit import kernel
+from sparring.methods.episodes import Episodes
 from sparring.rules.results import ONGOING, score_of, seen_by
 
 
-def link_steps(chains: Ints, chain_count: int) -> Ints:
-    """For each step, the next step of the same chain; -1 for the last."""
-    following = np.empty_like(chains)
-    _link(chains, np.full(chain_count, -1), following)
+def following_steps(episodes: Episodes, *, same_player: bool) -> Ints:
+    """Each step's next in its game, or the next by the `same_player`; -1 for the last."""
+    games, steps = episodes
+    following, seats = np.empty_like(steps.games), int(steps.movers.max(initial=0)) + 1 if same_player else 1
+    _link(steps.games, steps.movers, np.full((len(games.outcomes), seats), -1), following)
     return following
 
 
-def final_values(movers: Ints, outcomes: Ints, estimates: Floats) -> Floats:
-    """Each outcome as its mover sees it; the estimate where the game did not end."""
-    finals = estimates.copy()
-    _final_values(movers, outcomes, finals)
-    return finals
+def final_scores(episodes: Episodes) -> Floats:
+    """The game's score for each step's mover. Where it was cut off, the step's own estimate."""
+    scores = episodes.steps.values.copy()
+    _final_scores(episodes.steps.games, episodes.steps.movers, episodes.games.outcomes, scores)
+    return scores
 
 
 def lambda_returns(
@@ -26,52 +28,52 @@ def lambda_returns(
     movers: Ints,
     finals: Floats,
     values: Floats,
-    traces: Floats,
+    trace: float,
     discount: float,
     most_steps: int = 0,
-    expected: Floats | None = None,
 ) -> Floats:
-    """The last step of a chain returns its final value. Another, followed by step j, returns
+    """The lambda-return (Sutton and Barto, 2018, equation 12.18), with no reward but the final score.
 
-        discount x (values[j] + traces[j] x (the return of j - expected[j])),
+    The last step of a chain returns its final score. Another, followed by step j, returns
 
-    turned to its own mover's view. `expected` is `values` unless given. With `most_steps`, the value that
-    many steps on ends the recursion. Where j's return is NaN, the chain ends before j.
+        discount x ((1 - trace) x values[j] + trace x the return of j),
+
+    turned to its own mover's view. With `most_steps`, the value that many steps on ends the recursion.
     """
-    returns, heads = finals.copy(), values - traces * (values if expected is None else expected)
+    returns = finals.copy()
     for sweep in range(most_steps or 1):
         # Reading the last sweep's returns looks one step further each time; reading its own, to the end.
         later = returns if not most_steps else returns.copy() if sweep else values
-        _sweep(following, movers, heads, traces, float(discount), later, returns)
+        _sweep(following, movers, values, float(trace), float(discount), later, returns)
     return returns
 
 
 @kernel
-def _link(chains: Ints, next_in_chain: Ints, following: Ints) -> None:
-    for step in range(len(chains) - 1, -1, -1):
-        following[step] = next_in_chain[chains[step]]
-        next_in_chain[chains[step]] = step
+def _link(games: Ints, movers: Ints, next_step: Ints, following: Ints) -> None:
+    for step in range(len(games) - 1, -1, -1):
+        chain = games[step], movers[step] % next_step.shape[1]
+        following[step], next_step[chain] = next_step[chain], step
 
 
 @kernel
-def _final_values(movers: Ints, outcomes: Ints, finals: Floats) -> None:
-    for step in range(len(movers)):
-        if outcomes[step] != ONGOING:
-            finals[step] = score_of(movers[step], outcomes[step])
+def _final_scores(games: Ints, movers: Ints, outcomes: Ints, scores: Floats) -> None:
+    for step, game in enumerate(games):
+        if outcomes[game] != ONGOING:
+            scores[step] = score_of(movers[step], outcomes[game])
 
 
 @kernel
 def _sweep(
     following: Ints,
     movers: Ints,
-    heads: Floats,
-    traces: Floats,
+    values: Floats,
+    trace: float,
     discount: float,
     later: Floats,
     returns: Floats,
 ) -> None:
     for step in range(len(following) - 1, -1, -1):
         after = following[step]
-        if after >= 0 and not np.isnan(later[after]):
-            blend = heads[after] + traces[after] * later[after]
+        if after >= 0:
+            blend = (1 - trace) * values[after] + trace * later[after]
             returns[step] = seen_by(movers[step], movers[after], discount * blend)

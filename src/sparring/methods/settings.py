@@ -1,10 +1,11 @@
 """The settings that all methods share. Each is a key of config.toml, a flag, and a keyword of `train`."""
 
+import re
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from sparring.nets.networks import NetName
+from sparring.nets.shape import NetName
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -17,28 +18,27 @@ def _split_commas(value: Any) -> Any:
     return value.strip("[]() ").split(",") if isinstance(value, str) else value
 
 
+def _known_device(name: str) -> str:
+    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
+        raise ValueError("it should be cpu, cuda, or cuda:N for GPU number N")
+    return name
+
+
 Layers = Annotated[
     tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_split_commas), Field(max_length=64)
 ]
 USUAL_LAYERS = {"pattern": (64, 32), "mlp": (128, 64), "resnet": (32, 32)}
 
 
-class Settings(BaseModel):
-    """No schedule depends on the run's length, so a run that is resumed for longer equals one long run."""
+class Group(BaseModel):
+    """Settings that belong together. `Settings` inherits every group, so their names stay flat."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
-    on_policy: ClassVar[bool] = True
-    """Whether the method's loss assumes that actions were drawn from the policy."""
 
-    game: str
-    method: str
-    net: NetName = "pattern"
-    """pattern, mlp or resnet."""
-    layers: Layers = ()
-    """Hidden widths, such as 128,32; for resnet, each block's channels. Empty: the network's usual ones."""
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    """The same seed, steps and number of threads give the same weights."""
+class Budget(Group):
+    """No schedule depends on the run's length, so a run that is resumed for longer equals one long run."""
+
     minutes: Positive | None = None
     """How long to train. With no other budget, 5."""
     steps: Annotated[int, Field(ge=1, lt=2**63)] | None = None
@@ -46,6 +46,23 @@ class Settings(BaseModel):
     total_games: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     """The run's total games, in place of minutes or steps."""
 
+    @model_validator(mode="after")
+    def _one_budget(self) -> Self:
+        if sum(budget is not None for budget in (self.minutes, self.steps, self.total_games)) > 1:
+            raise ValueError("give only one of minutes, steps and total_games")
+        return self
+
+
+class NetworkSettings(Group):
+    net: NetName = "pattern"
+    """pattern, mlp or resnet."""
+    layers: Layers = ()
+    """Hidden widths, such as 128,32; for resnet, each block's channels. Empty: the network's usual ones."""
+    device: Annotated[str, AfterValidator(_known_device)] = "cpu"
+    """cpu, cuda or cuda:N."""
+
+
+class LearningSettings(Group):
     games: Count = 1024
     """Games played between updates. The first batches are smaller."""
     batch_size: Count = 2048
@@ -64,22 +81,26 @@ class Settings(BaseModel):
     """The saved agent is a running mean of the weights over about this share of the run. 0: the latest."""
     discount: Discount = 0.99
     """How much less a later result counts: for each own action, or in lookahead for each action."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0
+    """The share of hidden units dropped in training."""
 
+
+class ExplorationSettings(Group):
     random_starts: Share = 0
     """The share of games that start after some random actions."""
     random_start_actions: Count = 30
     """The most random actions before such a game."""
-    longest_game: Count = 1000
+    longest_game: Count = 10_000
     """A game is cut off after this many actions, and valued by the network, never as finished."""
     temperature: Positive = 1
     """Sample from softmax(logits / temperature)."""
     epsilon: Share = 0
     """The share of actions drawn uniformly."""
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0
-    """The share of hidden units dropped in training."""
     dropout_in_sampling: bool = False
     """Drop units in self-play too."""
 
+
+class OpponentSettings(Group):
     opponent: str = "self"
     """self, frozen (a past copy), pool (past copies, favouring those it loses to), or any PLAYER."""
     opponent_refresh: Count = 100
@@ -89,8 +110,8 @@ class Settings(BaseModel):
     pool_size: Annotated[int, Field(ge=2, le=64)] = 8
     """The most copies in the pool."""
 
-    device: Annotated[str, Field(pattern=r"^(cpu|cuda(:(0|[1-9][0-9]?))?)$")] = "cpu"
-    """cpu, cuda or cuda:N."""
+
+class RecordSettings(Group):
     tensorboard: bool = False
     """Also write the metrics for TensorBoard, in the run's folder."""
     save_seconds: Positive = 30
@@ -98,21 +119,21 @@ class Settings(BaseModel):
     measuring_share: Annotated[float, Field(gt=0, le=0.5)] = 0.015
     """The share of the time that goes on measuring strength. More gives finer curves."""
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if sum(budget is not None for budget in (self.minutes, self.steps, self.total_games)) > 1:
-            raise ValueError("give only one of minutes, steps and total_games")
-        return self
+
+class Settings(
+    RecordSettings, OpponentSettings, ExplorationSettings, LearningSettings, NetworkSettings, Budget
+):
+    on_policy: ClassVar[bool] = True
+    """Whether the method's loss assumes that actions were drawn from the policy."""
+
+    game: str
+    method: str
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """The same seed, steps and number of threads give the same weights."""
 
     @property
     def widths(self) -> tuple[int, ...]:
         return self.layers or USUAL_LAYERS[self.net]
-
-    def fixed_for_a_run(self) -> dict[str, Any]:
-        """The settings that shape what a run stores."""
-        return self.model_dump(
-            mode="json", include={"method", "net", "layers", "baseline", "opponent", "pool_size"}
-        )
 
     def notes(self) -> list[str]:
         """What a user should know about a run with these settings."""

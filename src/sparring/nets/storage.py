@@ -12,7 +12,7 @@ from safetensors.numpy import load, save
 
 from sparring.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 lacks an agent's `rules`, and has only the `fixed` settings of a run.
 Arrays = dict[str, NDArray[Any]]
 
 

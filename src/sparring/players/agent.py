@@ -6,8 +6,9 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.file import load_agent
+from sparring.agents.sampling import draw, softmax
 from sparring.arrays import Floats, Ints, States
-from sparring.nets.distributions import draw, softmax
+from sparring.compiled.records import NeedsPython
 from sparring.players.agent_search import SearchPlayer
 from sparring.players.base import Opinion, Player
 from sparring.players.repeats import RepetitionAware
@@ -25,31 +26,33 @@ class AgentPlayer(RepetitionAware):
         self.agent = agent
 
     def best_actions(self, states: States) -> tuple[Ints, Floats | None]:
-        # Only a hasty evaluation puts a proven win, which is discounted, above every estimate.
-        parts = self._evaluate(states, hasty=True)
+        # `only_wins` puts a proven win, which is discounted, above every estimate.
+        parts = self._evaluate(states, only_wins=True)
         known = [part.action_values for part in parts if part.action_values is not None]
         actions = np.concatenate([part.logits.argmax(axis=1) for part in parts])
         return actions, np.concatenate(known) if known else None
 
     def sample(self, states: States, rng: np.random.Generator) -> Ints:
-        return draw(np.concatenate([part.logits for part in self._evaluate(states, hasty=True)]), rng).actions
+        return draw(np.concatenate([part.logits for part in self._evaluate(states, only_wins=True)]), rng)
 
     def opinion(self, states: States) -> Opinion:
-        parts = self._evaluate(states, hasty=False)
+        parts = self._evaluate(states, only_wins=False)
         logits = np.concatenate([part.logits for part in parts])
         values = np.concatenate([part.values for part in parts])
         action_values = np.full_like(logits, np.nan)
         if known := [part.action_values for part in parts if part.action_values is not None]:
             np.copyto(action_values, np.concatenate(known), where=logits > -np.inf)
-        return Opinion(softmax(logits), action_values, values if self.agent.has_values else values * np.nan)
+        return Opinion(
+            softmax(logits), action_values, values if self.agent.head.has_values else values * np.nan
+        )
 
-    def _evaluate(self, states: States, hasty: bool) -> list[Evaluation]:
+    def _evaluate(self, states: States, only_wins: bool) -> list[Evaluation]:
         def evaluate(rows: slice) -> Evaluation:
             part = np.ascontiguousarray(states[rows])
-            return self.agent.evaluate(part, view(self.game, part), hasty=hasty, averaged=True)
+            return self.agent.evaluate(part, view(self.game, part), only_wins=only_wins, averaged=True)
 
         # PyTorch's own threads already spread the other networks over the cores.
-        is_compiled = self.agent.network.is_compiled
+        is_compiled = not isinstance(self.agent.network.runner(), NeedsPython)
         return in_parallel(evaluate, shares(len(states), at_least=256) if is_compiled else [slice(None)])
 
 

@@ -10,11 +10,10 @@ from sparring.players.base import Opinion
 from sparring.players.budget import read_budget
 from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import View, view
-from sparring.search.guided.forest import Backup, Evaluation
-from sparring.search.guided.puct import PuctOutput, PuctSettings, puct_search
+from sparring.search.guided.forest import Evaluation
+from sparring.search.guided.puct import PuctOutput, puct_search
 
 MOST_EXPANSIONS = 1_000_000
-PRIOR_TEMPERATURE = 0.35  # For a value network, priors are softmax(q / this).
 
 
 class SearchPlayer(RepetitionAware):
@@ -22,13 +21,6 @@ class SearchPlayer(RepetitionAware):
         super().__init__(agent.game, name)
         expansions, seconds = read_budget(budget, name, "node expansions", MOST_EXPANSIONS)
         self.agent, self.expansions, self.seconds = agent, expansions or MOST_EXPANSIONS, seconds or math.inf
-        reading = agent.reading
-        if reading.kind == "value":
-            self.settings = PuctSettings(
-                1.0, reading.alpha / PRIOR_TEMPERATURE, Backup(reading.discount, 0.5, proofs=True)
-            )
-        else:
-            self.settings = PuctSettings(1.5, 0.7, Backup(proofs=True))
         self._last_opinion: dict[bytes, tuple[int, Floats]] = {}
 
     def opinion(self, states: States) -> Opinion:
@@ -60,4 +52,5 @@ class SearchPlayer(RepetitionAware):
         return self.agent.evaluate(states, seen, averaged=len(self.game.symmetry_tables[0]) <= 2)
 
     def _search(self, states: States) -> PuctOutput:
-        return puct_search(self.game, self._evaluate, states, self.settings, self.expansions, self.seconds)
+        settings = self.agent.head.search_settings()
+        return puct_search(self.game, self._evaluate, states, settings, self.expansions, self.seconds)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring.arrays import Cells, Ints, Mask, States
+from sparring.arrays import Cells, Ints, Mask, State, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.calls import Rules, legal, mid_turn, mover, observe, outcome, play
 from sparring.rules.results import ONGOING
@@ -119,15 +119,21 @@ def _random_actions(masks: Mask, draws: NDArray[np.float64], actions: Ints) -> N
 
 
 @kernel
+def random_step(rules: Rules, state: State, draw: float, mask: Mask, spare: State) -> None:
+    """Play a random action, picked by `draw` from 0 to 1, unless every action would end the game."""
+    for left in range(legal(rules, state, mask), 0, -1):
+        action = nth_true(mask, int(draw * left))
+        play(rules, state, action, spare)
+        if outcome(rules, spare) == ONGOING:
+            copy_row(spare, state)
+            return
+        mask[action] = False
+
+
+@kernel
 def _random_walk(
-    rules: Rules, states: States, lengths: Ints, draws: NDArray[np.float64], mask: Mask, after: Ints
+    rules: Rules, states: States, lengths: Ints, draws: NDArray[np.float64], mask: Mask, spare: State
 ) -> None:
     for row in range(len(states)):
         for move in range(lengths[row]):
-            for left in range(legal(rules, states[row], mask), 0, -1):
-                action = nth_true(mask, int(draws[row, move] * left))
-                play(rules, states[row], action, after)
-                if outcome(rules, after) == ONGOING:
-                    copy_row(after, states[row])
-                    break
-                mask[action] = False
+            random_step(rules, states[row], draws[row, move], mask, spare)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparring.agents.file import load_agent
 from sparring.arrays import Mask
-from sparring.methods import METHODS
+from sparring.methods import method_named
 from sparring.studies.collapse import DISTINCT, ENTROPY, EXPERIMENT, GAME, MISTAKES, PUNISHER, SETUP
 from sparring.studies.design import (
     LARGEST_GRADIENT,
@@ -24,7 +24,6 @@ from sparring.studies.design import (
 )
 from sparring.training.config import settings_for
 from sparring.training.metrics import policy_on
-from sparring.training.selfplay import play_games
 
 BETAS = (0.005, 0.05, 0.5)
 CONTROLLER = {
@@ -44,11 +43,10 @@ def distance_from_policy(trial: Trial) -> float:
     for path in snapshots[:: len(snapshots) // PROBE_SNAPSHOTS + 1]:
         agent = load_agent(path)
         settings = settings_for(agent.game, trial.config)
-        method = METHODS[settings.method](agent.game, settings)
-        episodes = play_games(method, agent, PROBE_GAMES, np.random.default_rng(0))
-        draws = episodes.draws
-        trained = policy_on(agent, episodes.states)[np.arange(len(draws.actions)), draws.actions]
-        logs.append(np.log(draws.sampled_probabilities / np.maximum(trained, 1e-30)).mean())
+        method = method_named(settings.method)(agent.game, settings)
+        steps = method.play(method.self_play(agent), PROBE_GAMES, np.random.default_rng(0), None)[0].steps
+        trained = policy_on(agent, steps.states)[np.arange(len(steps.actions)), steps.actions]
+        logs.append(np.log(steps.sampled_probabilities / np.maximum(trained, 1e-30)).mean())
     return float(np.mean(logs))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring.agents.file import Description
+from sparring.cancelling import Cancelled
 from sparring.checker.check import quick_check
 from sparring.display import notebook_progress
 from sparring.errors import UserError
@@ -18,16 +19,20 @@ from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.methods.settings import Settings
 from sparring.nets.storage import unpack
+from sparring.public import type_checked
 from sparring.ranks import Ranks
-from sparring.training.config import overlaid, settings_for
+from sparring.training.clock import Clock
+from sparring.training.config import overlaid, resumed_settings, settings_for
 from sparring.training.loop import Loop, OnProgress, Status
 from sparring.training.run import CHECKPOINT, open_run, read_config
+from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
 PathName = str | PathLike[str]
 
 
+@type_checked
 def train(
     game: GameLike,
     *,
@@ -41,19 +46,26 @@ def train(
     `settings` are those of `sparring settings METHOD`, such as method, net, minutes, steps and seed. They
     override the TOML file `config`. `progress` is called with each new line of metrics.
     """
-    rules, team = find_game(game), Ranks()
-    from_file = overlaid({}, read_config(user_path(config)) if config else {})
-    chosen = settings_for(rules, overlaid(from_file, settings))
-    quick_check(rules)
-    trainer = Trainer(rules, chosen, team)
-    folder = user_path(out) if out else _unused_folder(chosen)
-    with _writing(folder, team, new=True) as writer:
-        if writer:
-            writer.begin(chosen, steps=0, metrics_bytes=0)
-            writer.save(*trainer.state(), trainer.agent)
-        return Loop(trainer, folder, writer, progress or notebook_progress()).run()
+    rules, ranks, clock = find_game(game), Ranks(), Clock()
+
+    def start() -> Status:
+        given = overlaid(overlaid({}, read_config(user_path(config)) if config else {}), settings)
+        chosen = settings_for(rules, given)
+        with _getting_ready(clock):
+            quick_check(rules)
+            trainer = Trainer(rules, fitted(chosen, rules, given), ranks)
+            state = trainer.state()
+        folder = user_path(out) if out else _unused_folder(chosen)
+        with _writing(folder, ranks, new=True) as writer:
+            if writer:
+                writer.begin(trainer.settings, steps=0, metrics_bytes=0)
+                writer.save(*state, trainer.agent)
+            return Loop(trainer, folder, writer, clock, progress or notebook_progress()).run()
+
+    return clock.run(start)
 
 
+@type_checked
 def resume(
     folder: PathName,
     *,
@@ -67,31 +79,38 @@ def resume(
 
     A game of the user's own must be given again as `game`. `settings` change the run's from here on.
     """
-    folder, team = user_path(folder), Ranks()
-    if team.leads:
-        open_run(folder)
-    with _writing(folder, team, new=False) as writer:
-        stored = json.loads(
-            team.from_leader(json.dumps(writer and writer.run.config(), default=str).encode())
-        )
-        saved = (folder / CHECKPOINT).read_bytes() if writer else b""
-        header, arrays = unpack("resume", team.from_leader(saved), folder / CHECKPOINT)
-        description = Description.model_validate(header["agent"])
-        rules = description.game_for(folder, None if game is None else find_game(game))
-        chosen = settings_for(rules, overlaid(stored, settings | {"minutes": minutes, "steps": steps}))
-        for name, value in chosen.fixed_for_a_run().items():
-            if value != header["fixed"][name]:
-                advice = "Start a new one with `sparring train`."
-                raise UserError(f"This run's {name} is {header['fixed'][name]}, and cannot change. {advice}")
-        if minutes is not None and chosen.minutes:
-            chosen = chosen.model_copy(update={"minutes": chosen.minutes + header["counts"]["seconds"] / 60})
-        quick_check(rules)
-        trainer = Trainer(rules, chosen, team, description.shape)
-        trainer.restore(header, arrays)
-        if writer:
-            writer.begin(chosen, trainer.counts.steps, header["metrics_bytes"])
-            writer.save(*trainer.state(), trainer.agent)  # A crash may have left the agent one save behind.
-        return Loop(trainer, folder, writer, progress or notebook_progress()).run()
+    path, own_game, ranks, clock = (
+        user_path(folder),
+        None if game is None else find_game(game),
+        Ranks(),
+        Clock(),
+    )
+    if ranks.leads:
+        open_run(path)
+
+    def go_on() -> Status:
+        with _writing(path, ranks, new=False) as writer:
+            config = json.loads(
+                ranks.from_leader(json.dumps(writer and writer.run.config(), default=str).encode())
+            )
+            saved = ranks.from_leader((path / CHECKPOINT).read_bytes() if writer else b"")
+            header, arrays = unpack("resume", saved, path / CHECKPOINT)
+            description = Description.model_validate(header["agent"])
+            with _getting_ready(clock):
+                rules = description.game_for(path, own_game)
+                changes = settings | {"minutes": minutes, "steps": steps}
+                chosen = resumed_settings(rules, header, config, changes)
+                quick_check(rules)
+                trainer = Trainer(rules, chosen, ranks, description.shape)
+                trainer.restore(header, arrays)
+            if writer:
+                writer.begin(chosen, trainer.counts.steps, header["metrics_bytes"])
+                writer.save(
+                    *trainer.state(), trainer.agent
+                )  # A crash may have left the agent one save behind.
+            return Loop(trainer, path, writer, clock, progress or notebook_progress()).run()
+
+    return clock.run(go_on)
 
 
 def _unused_folder(settings: Settings) -> Path:
@@ -101,9 +120,19 @@ def _unused_folder(settings: Settings) -> Path:
 
 
 @contextmanager
-def _writing(folder: Path, team: Ranks, *, new: bool) -> Iterator[RunWriter | None]:
+def _getting_ready(clock: Clock) -> Iterator[None]:
+    """A signal ends this at once: there is nothing to save yet."""
     try:
-        if not team.leads:
+        with clock.until(float("inf")):
+            yield
+    except Cancelled:
+        raise KeyboardInterrupt from None
+
+
+@contextmanager
+def _writing(folder: Path, ranks: Ranks, *, new: bool) -> Iterator[RunWriter | None]:
+    try:
+        if not ranks.leads:
             yield None
             return
         with closing(RunWriter(folder, new=new)) as writer:

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-import torch
 from pydantic import ValidationError
 
 from sparring.errors import UserError, in_plain_words, unknown
-from sparring.methods import METHODS
-from sparring.methods.settings import Settings
+from sparring.methods import METHODS, method_named
+from sparring.methods.settings import Group, Settings
 from sparring.rules.contract import Game
 
 DEFAULT_METHOD, DEFAULT_MINUTES = "lookahead", 5.0
 BUDGETS = ("minutes", "steps", "total_games")
+FIXED_FOR_A_RUN = {"net", "layers", "baseline", "opponent", "pool_size"}  # They shape what it stores.
 
 
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,18 +27,12 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
     return {key: value for key, value in below.items() if key not in displaced} | above
 
 
-def method_settings(method: str) -> type[Settings]:
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    return METHODS[method].settings_type
-
-
 def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
     """The method's defaults, under the game's, under what was given."""
     method = str(given.get("method", DEFAULT_METHOD)).lower()
-    kind = method_settings(method)
+    kind = method_named(method).settings_type
     for key in sorted(given.keys() - kind.model_fields.keys()):
-        if owners := [name for name in METHODS if key in method_settings(name).model_fields]:
+        if owners := [name for name in METHODS if key in method_named(name).settings_type.model_fields]:
             raise UserError(f"{key} is not a setting of {method}, but of {', '.join(owners)}.")
         raise unknown("setting", key, kind.model_fields)
     defaults = {"minutes": DEFAULT_MINUTES, "net": kind.model_fields["net"].default}
@@ -51,9 +45,36 @@ def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
     return settings.model_copy(update={"layers": settings.widths})
 
 
+def resumed_settings(
+    game: Game, header: Mapping[str, Any], config: Mapping[str, Any], changes: Mapping[str, Any]
+) -> Settings:
+    """Those of the last save, under what config.toml says now, under the changes given."""
+    saved = header.get("settings") or header["fixed"]
+    if "settings" not in header and not {*saved, "learning_rate"} <= config.keys():
+        raise UserError(
+            "This run's config.toml has lost some of its settings, and its save has no copy of them."
+        )
+    changes = overlaid({}, changes)
+    given = overlaid(overlaid(saved, overlaid({}, config)), changes)
+    _refuse_change("method", saved, str(given["method"]).lower())  # First, since it decides the other names.
+    settings = settings_for(game, given)
+    for name, value in settings.model_dump(mode="json", include=FIXED_FOR_A_RUN).items():
+        _refuse_change(name, saved, value)
+    if "minutes" in changes and settings.minutes:
+        return settings.model_copy(update={"minutes": settings.minutes + header["counts"]["seconds"] / 60})
+    return settings
+
+
+def _refuse_change(name: str, saved: Mapping[str, Any], value: object) -> None:
+    if value != saved[name]:
+        raise UserError(
+            f"This run's {name} is {saved[name]}, and cannot change. Start a new one with `sparring train`."
+        )
+
+
 def described(settings: Settings) -> dict[str, dict[str, Any]]:
     """Each setting's value and meaning. A method that only changes a default inherits the meaning."""
-    kinds = [kind for kind in type(settings).__mro__ if issubclass(kind, Settings)]
+    kinds = [kind for kind in type(settings).__mro__ if issubclass(kind, Group)]
     fields = [item for kind in reversed(kinds) for item in kind.model_fields.items()]
     meanings = {name: " ".join(field.description.split()) for name, field in fields if field.description}
     values = settings.model_dump(mode="json")
@@ -63,8 +84,10 @@ def described(settings: Settings) -> dict[str, dict[str, Any]]:
 def _check_machine(settings: Settings) -> None:
     if settings.tensorboard and not find_spec("tensorboard"):
         raise UserError("The tensorboard setting needs the tensorboard package: pip install tensorboard")
-    if settings.device != "cpu" and (torch.device(settings.device).index or 0) >= torch.cuda.device_count():
-        found = torch.cuda.device_count()
-        raise UserError(
-            f"There is no device {settings.device}: PyTorch {torch.__version__} sees {found} GPUs."
-        )
+    if settings.device != "cpu":
+        import torch
+
+        if (torch.device(settings.device).index or 0) >= (found := torch.cuda.device_count()):
+            raise UserError(
+                f"There is no device {settings.device}: PyTorch {torch.__version__} sees {found} GPUs."
+            )

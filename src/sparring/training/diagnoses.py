@@ -12,12 +12,14 @@ PATIENCE_GAMES = 30_000
 COLLAPSED_SHARE, RANDOM_SHARE = 0.15, 0.93
 EXPLODED_KL = 2.0
 FORGOTTEN_SCORE = 0.38
+FEWEST_GAMES = 40  # A score from fewer is too uncertain to diagnose from.
+USUAL_LEARNING_RATE = 0.001
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     name: str
-    """collapse, too_random, exploding, no_progress or forgetting."""
+    """not_finite, exploding, collapse, too_random, no_progress or forgetting."""
     finding: str
     """A plain sentence, with its evidence."""
     advice: str
@@ -34,6 +36,11 @@ class _Evidence:
 
     def series(self, key: str) -> list[float]:
         return [line[key] for line in self.lines if type(line.get(key)) in (int, float)]
+
+    def scored(self, key: str) -> list[MetricsLine]:
+        """The lines that have this score, from enough games."""
+        lines = (line for line in self.lines if type(line.get(key)) in (int, float))
+        return [line for line in lines if line.get("measured_games") not in range(FEWEST_GAMES)]
 
     def recent_mean(self, key: str) -> float:
         """Over the last WINDOW_GAMES games or so, each line weighted by its games."""
@@ -61,6 +68,15 @@ class _Evidence:
         if "alpha" in self.config:
             return f"{verb} {self.setting('alpha')}."
         return f"{'Lower' if more else 'Raise'} {self.setting('learning_rate')}."
+
+
+def _not_finite(run: _Evidence) -> Diagnosis | None:
+    if not run.lines[-1].get("not_finite"):
+        return None
+    finding = (
+        f"The run died after {run.games:,.0f} games: its loss or its weights were no longer finite numbers."
+    )
+    return Diagnosis("not_finite", finding, f"Resume it with a lower {run.setting('learning_rate')}.")
 
 
 def _collapse(run: _Evidence) -> Diagnosis | None:
@@ -100,31 +116,37 @@ def _exploding(run: _Evidence) -> Diagnosis | None:
 
 
 def _no_progress(run: _Evidence) -> Diagnosis | None:
-    scores = run.series("score_vs_punisher")
+    scored = run.scored("score_vs_punisher")
+    scores = [line["score_vs_punisher"] for line in scored]
     if len(scores) < 3 or run.is_solved or max(scores[-2:]) > min(0.55, scores[0] + 0.1):
         return None
     # Strength is measured seldom, so the run may be far past its latest score.
-    games = next(line["games"] for line in reversed(run.lines) if "score_vs_punisher" in line)
+    games = scored[-1]["games"]
     if games < PATIENCE_GAMES:
         return None
     finding = (
         f"There is no progress: after {games:,.0f} games it scores {scores[-1]:.0%} against punisher, "
         f"and it began at {scores[0]:.0%}."
     )
-    advice = f"Mend any other diagnosis first; then try {run.setting('learning_rate')} nearer 0.001."
-    return Diagnosis("no_progress", finding, advice)
+    rate = run.config.get("learning_rate")
+    if isinstance(rate, int | float) and not USUAL_LEARNING_RATE / 4 <= rate <= USUAL_LEARNING_RATE * 4:
+        remedy = f"bring {run.setting('learning_rate')} nearer {USUAL_LEARNING_RATE}"
+    else:
+        remedy = "train for longer, and make sure that the game's cells show all that decides it"
+    return Diagnosis("no_progress", finding, f"Mend any other diagnosis first; then {remedy}.")
 
 
 def _forgetting(run: _Evidence) -> Diagnosis | None:
-    scores = run.series("score_vs_past")[-2:]
+    scores = [line["score_vs_past"] for line in run.scored("score_vs_past")[-2:]]
     if len(scores) < 2 or max(scores) >= FORGOTTEN_SCORE:
         return None
     finding = f"It is forgetting: it scores only {fmean(scores):.0%} against an earlier snapshot of itself."
-    advice = f"Set {run.setting('opponent')} to pool, or lower {run.setting('learning_rate')}."
-    return Diagnosis("forgetting", finding, advice)
+    pool = "" if run.config.get("opponent") == "pool" else ", or start a new run with opponent set to pool"
+    return Diagnosis("forgetting", finding, f"Lower {run.setting('learning_rate')}{pool}.")
 
 
 _CHECKS: tuple[Callable[[_Evidence], Diagnosis | None], ...] = (
+    _not_finite,
     _exploding,
     _collapse,
     _too_random,

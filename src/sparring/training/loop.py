@@ -1,19 +1,17 @@
 """The training loop: rounds of training, with metrics, snapshots and saves between them."""
 
-import signal
-import threading
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
-from time import perf_counter
 
-import torch
-
+from sparring.cancelling import Cancelled, current_scope, on_calling_thread
 from sparring.display import ShownInNotebooks
-from sparring.threads import in_parallel, shares
+from sparring.training.clock import Clock
 from sparring.training.diagnoses import Diagnosis, diagnose
-from sparring.training.metrics import Window, divergence, policy_on
+from sparring.training.metrics import Window
 from sparring.training.run import MetricsLine
 from sparring.training.strength import Strength
 from sparring.training.trainer import Trainer
@@ -21,6 +19,9 @@ from sparring.training.writer import RunWriter
 
 LINE_SECONDS = 0.5
 FIRST_SNAPSHOT, SNAPSHOT_GROWTH = 10_000, 1.4
+FREE_START_SECONDS = 1.0  # Of getting ready, so that a run of a few seconds still trains.
+# How far past a budget of minutes the last batch, a first batch, and the last measuring may go.
+LAST_BATCH_SECONDS, FIRST_BATCH_SECONDS, LAST_MEASURE_SECONDS, LAST_MEASURE_SHARE = 0.5, 2.0, 2.0, 0.04
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Status(ShownInNotebooks):
     seconds_left: float
     latest: MetricsLine
     """The latest value of each metric."""
+    measured_at: dict[str, int]
+    """For each metric, the steps at which it had that value."""
     diagnoses: list[Diagnosis]
     notes: list[str]
 
@@ -46,58 +49,60 @@ OnProgress = Callable[[Status], None]
 
 
 class Loop:
-    """Only the team's leader has a writer; the other ranks train and follow its word on when to stop."""
+    """Only the leading rank has a writer. The others train, and stop when any rank does."""
 
     def __init__(
-        self, trainer: Trainer, folder: Path, writer: RunWriter | None, progress: OnProgress | None
+        self,
+        trainer: Trainer,
+        folder: Path,
+        writer: RunWriter | None,
+        clock: Clock,
+        progress: OnProgress | None,
     ) -> None:
-        self.trainer, self.folder, self.writer, self.progress = trainer, folder, writer, progress
-        self.settings, self.counts = trainer.settings, trainer.counts
-        self.lines = writer.run.metrics() if writer else []
-        self.latest = {key: value for line in self.lines for key, value in line.items()}
-        self.window = Window()
-        self.strength = Strength(trainer.agent, writer.run) if writer else None
-        self.saved_at, self.measure_at = self.counts.seconds, 0.0
+        self.trainer, self.folder, self.writer, self.clock, self.progress = (
+            trainer,
+            folder,
+            writer,
+            clock,
+            progress,
+        )
+        self.settings, self.window = trainer.settings, Window(trainer)
+        self.lines: list[MetricsLine] = []
+        self.latest: MetricsLine = {}
+        self.measured_at: dict[str, int] = {}
+        for line in writer.run.metrics() if writer else []:
+            self._remember(line)
+        self.strength = Strength(trainer.agent, writer.run, self.settings.measuring_share) if writer else None
+        self.deadline = 60 * self.settings.minutes if self.settings.minutes else inf
+        self.saved_at = trainer.counts.seconds
 
     def run(self) -> Status:
-        """Train until the budget is spent. After Ctrl-C it saves, then raises KeyboardInterrupt."""
-        with _one_torch_thread(), _stop_requests() as stop:
-            # The first round compiles kernels, so the clock starts after it.
-            clock: float | None = None
-            over = self._agree(self.done >= 1)
-            while not over:
-                measuring_kl = self.writer is not None and self._line_is_due()
-                if measuring_kl:
-                    probe = self.window.probe(self.trainer.game)
-                    before = policy_on(self.trainer.learner, probe)
-                self.window.add(self.trainer.advance())
-                if clock is not None:
-                    self.counts.seconds += perf_counter() - clock
-                    clock = perf_counter()
-                over = self._agree(self.done >= 1 or stop.is_set())
-                if self.writer and (measuring_kl or over):
-                    kl = (
-                        {"kl": divergence(before, policy_on(self.trainer.learner, probe))}
-                        if measuring_kl
-                        else {}
-                    )
-                    self._write_line(self.writer, kl, final=over, hurry=stop.is_set())
-                clock = clock or perf_counter()
-        if stop.is_set():
-            raise KeyboardInterrupt
+        """Train until the budget is spent or a stop is asked for. Sound weights are saved in any case."""
+        self.clock.seconds = self.trainer.counts.seconds + max(self.clock.now() - FREE_START_SECONDS, 0)
+        try:
+            with _one_torch_thread():
+                self._train()
+        except FloatingPointError:
+            self._log(self.window.totals() | {"not_finite": 1})
+            raise
+        except BaseException:  # A faulty rule, say, or a closed pipe under `progress`.
+            with suppress(OSError, FloatingPointError):
+                self._save()
+            raise
         return self.status()
 
     @property
     def done(self) -> float:
+        counts = self.trainer.counts
         if self.settings.steps:
-            return min(self.counts.steps / self.settings.steps, 1.0)
+            return min(counts.steps / self.settings.steps, 1.0)
         if self.settings.total_games:
-            return min(self.counts.games / self.settings.total_games, 1.0)
-        return min(self.counts.seconds / (60 * (self.settings.minutes or 1)), 1.0)
+            return min(counts.games / self.settings.total_games, 1.0)
+        return min(counts.seconds / self.deadline, 1.0)
 
     def status(self) -> Status:
-        settings, counts, done = self.settings, self.counts, self.done
-        left = 60 * settings.minutes * (1 - done) if settings.minutes else counts.seconds * (1 / done - 1)
+        settings, counts, done = self.settings, self.trainer.counts, self.done
+        left = (1 - done) * (self.deadline if settings.minutes else counts.seconds / (done or 1))
         return Status(
             folder=self.folder,
             game=settings.game,
@@ -108,68 +113,83 @@ class Loop:
             done=done,
             seconds_left=left,
             latest=dict(self.latest),
+            measured_at=dict(self.measured_at),
             diagnoses=diagnose(settings.model_dump(), self.lines),
             notes=settings.notes(),
         )
 
+    def _train(self) -> None:
+        over, overrun = self._agree(self.done >= 1), FIRST_BATCH_SECONDS
+        while not over:
+            current_scope().check()
+            line_is_due = self.writer is not None and self._line_is_due()
+            try:
+                with self.clock.until(self.deadline + overrun):
+                    self.window.play_round(measuring_kl=line_is_due)
+            except Cancelled:
+                over = True
+            self.trainer.counts.seconds, overrun = self.clock.now(), LAST_BATCH_SECONDS
+            over = self._agree(over or self.done >= 1 or self.clock.stop_asked)
+            if self.writer and (line_is_due or over):
+                self._between_rounds(self.writer, final=over)
+
     def _agree(self, wish: bool) -> bool:
-        return bool(self.trainer.team.total(int(wish))[0])
+        return bool(self.trainer.ranks.total(int(wish))[0])
 
     def _line_is_due(self) -> bool:
         """Early lines come by steps, to catch the fast start; a long run's lines thin out."""
-        gap = max(LINE_SECONDS, self.counts.seconds / 1000)
-        grown = self.counts.steps >= 1.25 * self.latest.get("steps", 0)
-        return bool(grown or self.counts.seconds >= self.latest["seconds"] + gap)
+        counts = self.trainer.counts
+        grown = counts.steps >= 1.25 * self.latest.get("steps", 0)
+        return bool(
+            grown or counts.seconds >= self.latest["seconds"] + max(LINE_SECONDS, counts.seconds / 1000)
+        )
 
-    def _write_line(self, writer: RunWriter, extra: MetricsLine, *, final: bool, hurry: bool) -> None:
+    def _between_rounds(self, writer: RunWriter, *, final: bool) -> None:
+        counts, has_news = self.trainer.counts, self.window.has_rounds
+        if has_news:
+            self._log(self.window.close() | self._measured(final))
+        if final or counts.seconds >= self.saved_at + self.settings.save_seconds:
+            self._save()
+        due = max(FIRST_SNAPSHOT, SNAPSHOT_GROWTH * writer.last_snapshot)
+        if counts.steps > writer.last_snapshot and (final or counts.steps >= due):
+            writer.snapshot(self.trainer.agent, counts.steps)
+        if (progress := self.progress) and self.lines:
+            status = self.status()
+            on_calling_thread(lambda: progress(status))
+
+    def _measured(self, final: bool) -> MetricsLine:
         assert self.strength
-        counts, started = self.counts, perf_counter()
-        line = self.window.close(self.trainer) | extra
-        if not hurry and (final or counts.seconds >= self.measure_at):
-            line |= self.strength.measure(counts.steps)
-            line["measure_seconds"] = perf_counter() - started
-            # The first one compiles, so its time says nothing of the next.
-            rest = line["measure_seconds"] / self.settings.measuring_share if self.measure_at else 0
-            self.measure_at = counts.seconds + max(1, rest)
-        writer.log(line)
+        steps = self.trainer.counts.steps
+        if self.clock.stop_asked or not (final or self.strength.is_due(steps, self.clock.now())):
+            return {}
+        overrun = max(LAST_MEASURE_SECONDS, LAST_MEASURE_SHARE * self.deadline) if final else 0
+        return self.strength.measure(steps, self.clock, self.deadline + overrun)
+
+    def _log(self, line: MetricsLine) -> None:
+        if self.writer:
+            self.writer.log(line)
+        self._remember(line)
+
+    def _remember(self, line: MetricsLine) -> None:
         self.lines.append(line)
         self.latest |= line
-        if final or counts.seconds >= self.saved_at + self.settings.save_seconds:
-            writer.save(*self.trainer.state(), self.trainer.agent)
-            self.saved_at = counts.seconds
-        if final or counts.steps >= max(
-            FIRST_SNAPSHOT, SNAPSHOT_GROWTH * max(writer.run.snapshots(), default=0)
-        ):
-            writer.snapshot(self.trainer.agent, counts.steps)
-        if self.progress:
-            self.progress(self.status())
+        self.measured_at |= dict.fromkeys(line, int(line["steps"]))
+
+    def _save(self) -> None:
+        if self.writer:
+            self.writer.save(*self.trainer.state(), self.trainer.agent)
+            self.saved_at = self.trainer.counts.seconds
 
 
 @contextmanager
 def _one_torch_thread() -> Iterator[None]:
-    """Our threads already fill the cores; PyTorch's would only spin against them."""
+    """Our threads already fill the cores. If the run uses PyTorch, its own would only spin against them."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
     usual = torch.get_num_threads()
-    in_parallel(lambda _: torch.set_num_threads(1), shares(2**20))
+    torch.set_num_threads(1)
     try:
         yield
     finally:
         torch.set_num_threads(usual)
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM asks for a stop after this round. The second stops at once."""
-    stop = threading.Event()
-
-    def on_signal(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: signal.signal(number, on_signal) for number in signals}
-    try:
-        yield stop
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)

@@ -1,85 +1,104 @@
 """Turning rounds of training into lines of metrics."""
 
-from collections import defaultdict
+from statistics import fmean
 
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.sampling import softmax
 from sparring.arrays import Floats, Mask, States
-from sparring.methods.base import Episodes
-from sparring.nets.distributions import softmax
-from sparring.rules.batch import step, view
+from sparring.methods.episodes import Tally
+from sparring.rules.batch import starts, step, view
 from sparring.rules.contract import Game
-from sparring.rules.results import DRAW
 from sparring.training.run import MetricsLine
 from sparring.training.trainer import Round, Trainer
 
-PROBE_SIZE = 512
+MOST_PROBED, PROBED_SHARE = 512, 0.02  # Positions on which the costlier figures are worked out.
 RECENT_GAMES = 1000  # The share of distinct games is among this many.
 MOVE_NUMBERS = 100
 
 
 class Window:
-    """Sums over the rounds since the last line."""
+    """The rounds since the last line."""
 
-    def __init__(self) -> None:
-        self.sums: dict[str, float] = defaultdict(float)
-        self.logged: list[dict[str, float]] = []
-        self.min_probability = 1.0
-        self.signatures = np.zeros(0, np.int64)
-        self.last: Round | None = None
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self._probe = starts(trainer.game, 1)
+        self._signatures = np.zeros(0, np.int64)
+        self._rounds: list[tuple[Tally, float, float]] = []
+        self._logged: list[dict[str, float]] = []
+        self._figures: MetricsLine = {}
 
-    def add(self, played: Round) -> None:
-        self.last = played
-        for name in ("decisions", "entropy", "max_entropy", "play_seconds", "learn_seconds"):
-            self.sums[name] += getattr(played, name)
-        self.logged += played.logged
-        for episodes in played.episodes:
-            self.sums["games"] += len(episodes.lengths)
-            self.sums["steps"] += int(episodes.lengths.sum())
-            self.sums["draws"] += int(np.count_nonzero(episodes.outcomes == DRAW))
-            self.min_probability = min(
-                self.min_probability, float(episodes.draws.probabilities.min(initial=1))
-            )
-            self.signatures = np.concatenate([self.signatures, episodes.signatures])[-RECENT_GAMES:]
+    @property
+    def has_rounds(self) -> bool:
+        return bool(self._rounds)
 
-    def close(self, trainer: Trainer) -> MetricsLine:
-        """The line for these rounds. The costlier figures come from the last round alone."""
-        assert self.last
-        sums, counts, episodes = self.sums, trainer.counts, self.last.episodes[0]
-        line: MetricsLine = {
-            "steps": counts.steps,
-            "games": counts.games,
-            "seconds": counts.seconds,
-            "entropy": sums["entropy"] / max(sums["decisions"], 1),
-            "max_entropy": sums["max_entropy"] / max(sums["decisions"], 1),
-            "distinct_games": len(np.unique(self.signatures)) / len(self.signatures),
-            "game_length": sums["steps"] / sums["games"],
-            "draws": sums["draws"] / sums["games"],
-            "min_probability": self.min_probability,
-            "learning_rate": trainer.learning_rate,
-            "steps_per_second": sums["steps"]
-            * trainer.team.size
-            / (sums["play_seconds"] + sums["learn_seconds"]),
-            "play_seconds": sums["play_seconds"],
-            "learn_seconds": sums["learn_seconds"],
+    def play_round(self, *, measuring_kl: bool) -> None:
+        """With `measuring_kl`, also see how far the round moves the policy on some recent positions."""
+        trainer = self.trainer
+        before = policy_on(trainer.learner, self._probe) if measuring_kl else None
+        played = trainer.advance()
+        self._rounds.append((played.tally, played.play_seconds, played.learn_seconds))
+        self._logged += played.logged
+        signatures = [self._signatures, *(episodes.games.signatures for episodes in played.episodes)]
+        self._signatures = np.concatenate(signatures)[-RECENT_GAMES:]
+        lowest = np.concatenate([episodes.steps.probabilities for episodes in played.episodes]).min(initial=1)
+        self._figures["min_probability"] = min(self._figures.get("min_probability", 1), float(lowest))
+        if before is not None:
+            self._figures["kl"] = divergence(before, policy_on(trainer.learner, self._probe))
+        if measuring_kl and len(played.episodes[0].steps.games):
+            self._figures |= self._details(played)
+
+    def totals(self) -> MetricsLine:
+        counts = self.trainer.counts
+        return {"steps": counts.steps, "games": counts.games, "seconds": counts.seconds}
+
+    def close(self) -> MetricsLine:
+        tallies, playing, learning = zip(*self._rounds, strict=True)
+        total, logged = Tally(*map(sum, zip(*tallies, strict=True))), self._logged
+        line = self.totals() | {
+            "entropy": total.entropy / max(total.decisions, 1),
+            "max_entropy": total.max_entropy / max(total.decisions, 1),
+            "distinct_games": len(set(self._signatures.tolist())) / len(self._signatures),
+            "game_length": total.steps / total.games,
+            "draws": total.draws / total.games,
+            "learning_rate": self.trainer.learning_rate,
+            "steps_per_second": total.steps / (sum(playing) + sum(learning)),
+            "play_seconds": sum(playing),
+            "learn_seconds": sum(learning),
         }
-        if self.logged:
-            line |= {name: float(np.mean([each[name] for each in self.logged])) for name in self.logged[0]}
-            line["max_gradient_norm"] = max(each["gradient_norm"] for each in self.logged)
-        if len(episodes.states):
-            line |= _entropy_details(trainer.game, episodes) | trainer.method.metrics(episodes)
-        self.sums, self.logged, self.min_probability = defaultdict(float), [], 1.0
+        if logged:
+            line |= {name: fmean(each[name] for each in logged) for name in logged[0]}
+            line["max_gradient_norm"] = max(each["gradient_norm"] for each in logged)
+        line |= self._figures
+        self._rounds, self._logged, self._figures = [], [], {}
         return line
 
-    def probe(self, game: Game) -> States:
-        """Some states of the latest games, on which to measure how far the next round moves the policy."""
-        states = self.last.episodes[0].states if self.last else np.array([game.start()], np.int64)
-        return np.ascontiguousarray(states[:: len(states) // PROBE_SIZE + 1])
+    def _details(self, played: Round) -> MetricsLine:
+        """The costlier figures, from one round alone."""
+        numbers, entropies = (
+            np.concatenate([getattr(episodes.steps, name) for episodes in played.episodes])
+            for name in ("move_numbers", "entropies")
+        )
+        sums, counts = np.bincount(numbers, entropies)[:MOVE_NUMBERS], np.bincount(numbers)[:MOVE_NUMBERS]
+        by_move = [
+            round(float(total / count), 3) if count else None
+            for total, count in zip(sums, counts, strict=True)
+        ]
+        figures = {"entropy_by_move": by_move} | self.trainer.method.metrics(
+            self.trainer.learner, played.samples
+        )
+
+        steps = played.episodes[0].steps
+        wanted = min(max(PROBED_SHARE * len(numbers), 32), MOST_PROBED)
+        self._probe = steps.states[:: int(len(steps.states) / wanted) + 1].copy()
+        some = slice(None, None, int(len(steps.states) / wanted / 4) + 1)
+        decisive = steps.entropies[some][has_win_in_one(self.trainer.game, steps.states[some])]
+        return figures | ({"entropy_win_in_one": float(decisive.mean())} if len(decisive) else {})
 
 
 def policy_on(agent: Agent, states: States) -> Floats:
-    return softmax(agent.evaluate(states, view(agent.game, states), hasty=True).logits)
+    return softmax(agent.evaluate(states, view(agent.game, states), only_wins=True).logits)
 
 
 def divergence(before: Floats, after: Floats) -> float:
@@ -93,16 +112,3 @@ def has_win_in_one(game: Game, states: States) -> Mask:
     rows, actions = seen.masks.nonzero()
     winning = rows[step(game, states[rows], actions)[1] == seen.movers[rows]]
     return np.bincount(winning, minlength=len(states)) > 0
-
-
-def _entropy_details(game: Game, episodes: Episodes) -> MetricsLine:
-    entropies, numbers = episodes.draws.entropies, episodes.move_numbers
-    sums, counts = np.bincount(numbers, entropies)[:MOVE_NUMBERS], np.bincount(numbers)[:MOVE_NUMBERS]
-    by_move = [
-        round(float(total / count), 3) if count else None for total, count in zip(sums, counts, strict=True)
-    ]
-    some = slice(None, None, len(entropies) // (4 * PROBE_SIZE) + 1)
-    decisive = entropies[some][has_win_in_one(game, episodes.states[some])]
-    return {"entropy_by_move": by_move} | (
-        {"entropy_win_in_one": float(decisive.mean())} if len(decisive) else {}
-    )

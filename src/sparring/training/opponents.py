@@ -3,8 +3,7 @@
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.file import set_weights, weights_of
-from sparring.methods.settings import Settings
+from sparring.methods.settings import OpponentSettings
 from sparring.nets.storage import Arrays, under, within
 from sparring.players import player
 from sparring.players.agent import AgentPlayer
@@ -14,7 +13,7 @@ SCORE_MEMORY = 500  # Games.
 
 
 class Opponents:
-    def __init__(self, learner: Agent, settings: Settings) -> None:
+    def __init__(self, learner: Agent, settings: OpponentSettings) -> None:
         self.learner, self.settings = learner, settings
         self.room = {"frozen": 1, "pool": settings.pool_size}.get(settings.opponent, 0)
         self.copies: list[AgentPlayer] = []
@@ -34,7 +33,7 @@ class Opponents:
         return self.copies[rng.choice(len(weights), p=weights / weights.sum())]
 
     def record(self, opponent: Player | None, score: float, games: int) -> None:
-        """Note the learner's mean score in a batch of games, and take a new copy if one is due."""
+        """Note the learner's mean score in a batch's finished games, and take a new copy if one is due."""
         if not isinstance(opponent, AgentPlayer) or opponent not in self.copies:
             return
         index = self.copies.index(opponent)
@@ -47,13 +46,13 @@ class Opponents:
     def state(self) -> Arrays:
         state: Arrays = {"scores": self.scores, "batches_since_copy": np.array(self.batches_since_copy)}
         for index, copy in enumerate(self.copies):
-            state |= under(str(index), weights_of(copy.agent.network))
+            state |= under(str(index), copy.agent.network.weights())
         return state
 
     def restore(self, state: Arrays) -> None:
         self.copies = [self._copy() for _ in state["scores"]]
         for index, copy in enumerate(self.copies):
-            set_weights(copy.agent.network, within(str(index), state))
+            copy.agent.network.load(within(str(index), state))
         self.scores, self.batches_since_copy = state["scores"].copy(), int(state["batches_since_copy"])
 
     def _copy(self) -> AgentPlayer:

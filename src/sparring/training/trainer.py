@@ -1,34 +1,40 @@
 """One round of training for any method: play a batch of games, then learn from it."""
 
 import math
+from copy import deepcopy
 from dataclasses import asdict, dataclass
 from time import perf_counter
 from typing import Any
 
 import numpy as np
-import torch
 from pydantic import ValidationError
 
 from sparring.agents.agent import Agent
-from sparring.agents.file import Description, set_weights, weights_of
+from sparring.agents.file import Description
+from sparring.cancelling import Cancelled, CancelScope, current_scope
+from sparring.compiled.records import NeedsPython
 from sparring.errors import UserError, in_plain_words
-from sparring.methods import METHODS
-from sparring.methods.base import Columns, Episodes, take
-from sparring.methods.returns import final_values
+from sparring.methods import method_named
+from sparring.methods.base import Progress, joined, rows_of
+from sparring.methods.episodes import Episodes, Tally, tally
+from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Settings
-from sparring.nets.networks import Shape, build_network
+from sparring.nets import build_network
+from sparring.nets.base import Dropout, StepSize
+from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
 from sparring.ranks import Ranks
 from sparring.rules.contract import Game
-from sparring.threads import even_slices, in_parallel, shares
+from sparring.threads import core_count, even_slices, in_parallel
 from sparring.training.opponents import Opponents
-from sparring.training.optimiser import Optimiser
-from sparring.training.selfplay import Rival, play_games
+from sparring.training.sizing import games_in_batch, typical_game
 
-FIRST_GAMES = 64
-GAMES_A_THREAD = 64  # With fewer, threads spend their time waiting for the GIL.
+MOST_WEIGHTS = 2**27  # 512 MB. A save holds several copies.
+TASKS_A_CORE = 3  # A fast core then takes over some of a slow one's games.
+GAMES_A_PYTHON_TASK = 64  # Where each ply costs Python calls, fewer would only wait for the GIL.
 AVERAGING_STEP = 0.05  # The running mean is updated when the latest weights would get this share.
+SLOW_LEARNING_SECONDS = 0.4
 
 
 @dataclass
@@ -42,33 +48,29 @@ class Counts:
 
 @dataclass(frozen=True)
 class Round:
-    """What one batch of games came to. Sums are over all ranks; `episodes` are this rank's, one a thread."""
+    """What one batch of games came to. Its arrays are good until the next round begins."""
 
-    episodes: list[Episodes]
-    decisions: float
-    entropy: float
-    max_entropy: float
-    logged: list[dict[str, float]]  # One a gradient step.
+    episodes: list[Episodes]  # this rank's
+    samples: Any
+    tally: Tally  # over all ranks
+    logged: list[dict[str, float]]  # one for each gradient step
     play_seconds: float
     learn_seconds: float
 
 
 class Trainer:
-    def __init__(self, game: Game, settings: Settings, team: Ranks, shape: Shape | None = None) -> None:
-        self.game, self.settings, self.team = game, settings, team
-        self.method = METHODS[settings.method](game, settings)
-        reading = self.method.reading
-        try:
-            layout, outputs = reading.layout(game), reading.outputs(game)
-            shape = shape or Shape(net=settings.net, layout=layout, layers=settings.widths, outputs=outputs)
-        except ValidationError as error:
-            raise UserError(f"Bad network: {in_plain_words(error)}.") from error
-        self.learner = Agent(game, build_network(shape, settings.seed).to(settings.device), reading)
+    def __init__(self, game: Game, settings: Settings, ranks: Ranks, shape: Shape | None = None) -> None:
+        self.game, self.settings, self.ranks = game, settings, ranks
+        self.method = method_named(settings.method)(game, settings)
+        network = build_network(shape or self._new_shape(), settings.seed, settings.device)
+        self.learner = Agent(game, network, self.method.head)
         self.agent = self.learner.twin() if settings.averaging else self.learner
         """What is saved and graded."""
-        self.optimiser = Optimiser(self.learner.network, self.method, team)
+        self.optimiser = network.optimiser()
         self.opponents = Opponents(self.learner, settings)
         self.counts = Counts()
+        self._tables: list[SelfPlay] = []
+        self._learns_slowly = isinstance(network.runner(), NeedsPython)
 
     @property
     def learning_rate(self) -> float:
@@ -78,96 +80,136 @@ class Trainer:
         )
 
     def advance(self) -> Round:
+        """Play, then learn. If it ends in `Cancelled`, the trainer is as it was before."""
         started, counts = perf_counter(), self.counts
-        # Small batches at first: the early weights go stale fastest, and a short run ends near its steps.
-        games = min(self.settings.games, max(FIRST_GAMES, counts.games // 32))
-        spans = shares(games, GAMES_A_THREAD)
         # Generators follow from the seed and the batch's number, so there is no random state to save.
-        common = np.random.default_rng([self.settings.seed, counts.batches])
-        rngs = [
-            np.random.default_rng([self.settings.seed, counts.batches, 1 + self.team.rank, s.start])
-            for s in spans
-        ]
-        opponent = self.opponents.choose(common)
-        played = in_parallel(lambda part: self._play(opponent, *part), list(zip(spans, rngs, strict=True)))
-        episodes, samples, sums = map(list, zip(*played, strict=True))
-        steps, all_games, decisions, entropy, max_entropy, score = self.team.total(sum(sums)).tolist()
+        opponent = self.opponents.choose(np.random.default_rng([self.settings.seed, counts.batches]))
+        rng = np.random.default_rng([self.settings.seed, counts.batches, 1 + self.ranks.rank])
+        episodes, samples, total = self._play(opponent, rng)
         playing_ended = perf_counter()
 
-        counts.steps, counts.games, counts.batches = (
-            counts.steps + int(steps),
-            counts.games + int(all_games),
-            counts.batches + 1,
-        )
-        samples = self.method.before_learning(
-            samples, counts.steps, entropy / max(max_entropy, 1e-9), rngs[0]
-        )
-        logged = self._learn(samples, rngs)
-        self.opponents.record(opponent, score / all_games, int(all_games))
+        # Quick learning is simply finished. Slow learning can be stopped, so it keeps a way back.
+        before = deepcopy(self.state()) if self._learns_slowly and self.ranks.size == 1 else None
+        counts.steps += int(total.steps)
+        counts.games += int(total.games)
+        counts.batches += 1
+        progress = Progress(counts.steps, total.entropy / max(total.max_entropy, 1e-9))
+        try:
+            with CancelScope(shielded=before is None):
+                logged = self._learn(self.method.before_learning(samples, progress, rng), rng)
+        except Cancelled:
+            assert before
+            self.restore(*before)
+            raise
+        self.opponents.record(opponent, total.points / max(total.finished, 1), int(total.finished))
         self._average()
-        seconds = playing_ended - started, perf_counter() - playing_ended
-        return Round(episodes, decisions, entropy, max_entropy, logged, *seconds)
+        learn_seconds = perf_counter() - playing_ended
+        self._learns_slowly = learn_seconds > SLOW_LEARNING_SECONDS
+        return Round(episodes, samples, total, logged, playing_ended - started, learn_seconds)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         header = {
             "counts": asdict(self.counts),
-            "agent": Description.of(self.agent).model_dump(mode="json"),
-            "fixed": self.settings.fixed_for_a_run(),
+            "agent": Description.of(self.agent).as_json(),
+            "settings": self.settings.model_dump(mode="json", exclude_none=True),
         }
-        arrays = under("learner", weights_of(self.learner.network)) | under("method", self.method.memory)
+        arrays = under("learner", self.learner.network.weights()) | under("method", self.method.state())
         arrays |= under("optimiser", self.optimiser.state()) | under("opponents", self.opponents.state())
         if self.agent is not self.learner:
-            arrays |= under("average", weights_of(self.agent.network))
+            arrays |= under("average", self.agent.network.weights())
         return header, arrays
 
     def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
         self.counts = Counts(**header["counts"])
-        set_weights(self.learner.network, within("learner", arrays))
-        set_weights(self.agent.network, within("average", arrays) or within("learner", arrays))
-        self.method.memory = within("method", arrays)
+        self.agent.network.load(within("average", arrays) or within("learner", arrays))
+        self.learner.network.load(within("learner", arrays))
+        self.method.restore(within("method", arrays))
         self.optimiser.restore(within("optimiser", arrays))
         self.opponents.restore(within("opponents", arrays))
 
-    def _play(
-        self, opponent: Player | None, span: slice, rng: np.random.Generator
-    ) -> tuple[Episodes, Columns, Any]:
-        count = span.stop - span.start
-        sides = (np.arange(span.start, span.stop) + self.counts.games) % 2
-        episodes = play_games(
-            self.method, self.learner, count, rng, Rival(opponent, sides) if opponent else None
-        )
-        results = final_values(1 - sides, episodes.outcomes, np.zeros(count, np.float32))
-        draws = episodes.draws
-        entropies = draws.entropies.sum(), np.log(draws.options.astype(np.float32)).sum()
-        sums = np.array(
-            [episodes.lengths.sum(), count, len(draws.actions), *entropies, (results + 1).sum() / 2]
-        )
-        return episodes, self.method.samples(episodes, rng), sums
+    def _new_shape(self) -> Shape:
+        head, settings = self.method.head, self.settings
+        try:
+            shape = Shape(
+                net=settings.net,
+                layout=head.layout(self.game),
+                layers=settings.widths,
+                outputs=head.outputs(self.game),
+            )
+        except ValidationError as error:
+            raise UserError(f"Bad network: {in_plain_words(error)}.") from error
+        if shape.weight_count > MOST_WEIGHTS:
+            raise UserError(
+                f"Bad network: with layers {','.join(map(str, shape.layers))}, {shape.net} would have "
+                f"{shape.weight_count:,} weights, and the most is {MOST_WEIGHTS:,}. Choose smaller layers."
+            )
+        return shape
 
-    def _learn(self, samples: list[Columns], rngs: list[np.random.Generator]) -> list[dict[str, float]]:
-        sizes = [len(part["cells"]) for part in samples]
-        # Ranks must take the same number of steps, each with something to give.
-        rank_sizes = self.team.joined(np.array([[sum(sizes), max(sizes)]]))
-        steps = min(
-            max(1, round(rank_sizes[:, 0].mean() / self.settings.batch_size)), int(rank_sizes[:, 1].min())
+    def _play(self, opponent: Player | None, rng: np.random.Generator) -> tuple[list[Episodes], Any, Tally]:
+        counts = self.counts
+        games = games_in_batch(self.settings.games, typical_game(self.game), counts.games, counts.steps)
+        spans = even_slices(games, self._tasks(games, opponent))
+        self._tables += [self.method.self_play(self.learner) for _ in spans[len(self._tables) :]]
+        seats = (np.arange(games) + counts.games) % self.game.players
+        seeds = rng.integers(2**63, size=len(spans)).tolist()
+
+        def play(task: int) -> tuple[Episodes, Any, Tally]:
+            own_seats, own_rng = seats[spans[task]], np.random.default_rng(seeds[task])
+            rival = Rival(opponent, own_seats, own_rng) if opponent else None
+            episodes, samples = self.method.play(self._tables[task], len(own_seats), own_rng, rival)
+            return episodes, samples, tally(episodes, own_seats)
+
+        try:
+            played = in_parallel(play, range(len(spans)))
+        except Cancelled:
+            played = []
+        if self.ranks.total(int(not played))[0]:  # All ranks give up the batch, or none does.
+            raise Cancelled
+        episodes, samples, tallies = zip(*played, strict=True)
+        return (
+            list(episodes),
+            joined(samples),
+            Tally(*self.ranks.total(list(map(sum, zip(*tallies, strict=True)))).tolist()),
         )
-        logged, rate = [], self.learning_rate
-        for _ in range(self.settings.epochs):
-            for spans in zip(*(even_slices(size, steps) for size in sizes), strict=True):
-                logged.append(self.optimiser.step(list(map(take, samples, spans)), rate, rngs))
+
+    def _tasks(self, games: int, opponent: Player | None) -> int:
+        if isinstance(self.learner.network.runner(), NeedsPython):
+            return min(core_count(), games)
+        least = typical_game(self.game).least_games_a_task
+        if opponent or not self.method.plays_in_a_kernel:
+            return max(1, min(core_count(), games // min(4 * least, GAMES_A_PYTHON_TASK)))
+        return max(1, min(TASKS_A_CORE * core_count(), games // least))
+
+    def _learn(self, samples: Any, rng: np.random.Generator) -> list[dict[str, float]]:
+        settings, count = self.settings, len(samples[0])
+        # Ranks must take the same number of steps, each with something to give.
+        counts = self.ranks.joined(np.array([count]))
+        steps = min(max(1, round(counts.mean() / settings.batch_size)), int(counts.min()))
+        size, logged = StepSize(self.learning_rate, settings.table_rate, settings.max_gradient_norm), []
+        for _ in range(settings.epochs):
+            shuffled = rows_of(samples, rng.permutation(count)) if steps > 1 else samples
+            for span in even_slices(count, steps):
+                logged.append(self._step(rows_of(shuffled, span), size, Dropout(settings.dropout, rng)))
                 if self.method.gone_far_enough(logged[-1]):
                     return logged
         return logged
+
+    def _step(self, minibatch: Any, size: StepSize, dropout: Dropout) -> dict[str, float]:
+        current_scope().check()
+        objective = self.method.objective(minibatch)
+        self.optimiser.find_gradient(minibatch[0], objective, dropout)
+        means = objective.means()
+        if self.ranks.size > 1:
+            means = dict(zip(means, self.ranks.mean(np.array(list(means.values()))).tolist(), strict=True))
+        if not math.isfinite(means["loss"]):
+            raise FloatingPointError("The loss is not finite.")
+        return means | {"gradient_norm": self.optimiser.update(size, self.ranks)}
 
     def _average(self) -> None:
         if self.agent is self.learner:
             return
         counts = self.counts
-        weight = (counts.steps - counts.averaged_at) / (counts.steps * self.settings.averaging)
-        if weight >= AVERAGING_STEP:
+        share = (counts.steps - counts.averaged_at) / (counts.steps * self.settings.averaging)
+        if share >= AVERAGING_STEP:
             counts.averaged_at = counts.steps
-            for mean, latest in zip(
-                self.agent.network.parameters(), self.learner.network.parameters(), strict=True
-            ):
-                with torch.no_grad():
-                    mean.lerp_(latest, min(weight, 1.0))
+            self.agent.network.move_towards(self.learner.network, min(share, 1.0))

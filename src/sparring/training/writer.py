@@ -1,6 +1,7 @@
 """Writing a run folder, so that whenever the process dies the last save opens and resumes."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from sparring.training.run import (
     format_line,
 )
 
+TENSORBOARD = "tensorboard"
 LOCK_WAIT_SECONDS = 2  # A reader may be testing the lock just now.
 MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES = 16, 256 * 2**20
 
@@ -34,18 +36,22 @@ class RunWriter:
     """Holds the folder's lock, which the system frees if the process dies."""
 
     def __init__(self, folder: Path, *, new: bool) -> None:
-        self.run, self.folder = Run(folder), folder
+        self.run, self.folder, self.last_snapshot = Run(folder), folder, 0
         self._board: Any = None
         if new:
-            self._refuse_unless_empty()
+            self._refuse_unless_unused()
             folder.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(folder / LOCK, timeout=LOCK_WAIT_SECONDS)
+        self._lock = FileLock(folder / LOCK, timeout=LOCK_WAIT_SECONDS, thread_local=False)
         try:
             self._lock.acquire()
         except Timeout:
             raise UserError(f"Another process is training in {folder}.") from None
         if new:
-            self._refuse_unless_empty()  # Again: a whole run may have come and gone before the lock was ours.
+            self._refuse_unless_unused()  # Again: a whole run may have come and gone meanwhile.
+        elif self._is_unused():
+            raise UserError(
+                f"{folder} was stopped before its first save. Run its `sparring train` command again."
+            )
 
     def close(self) -> None:
         if self._board:
@@ -54,18 +60,18 @@ class RunWriter:
 
     def begin(self, settings: Settings, steps: int, metrics_bytes: int) -> None:
         """Drop whatever was written after the save that training goes on from."""
-        write_atomically(
-            self.folder / CONFIG, tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
-        )
         with (self.folder / METRICS).open("ab") as file:
             file.truncate(min(metrics_bytes, file.tell()))
+        config = tomli_w.dumps(settings.model_dump(mode="json", exclude_none=True))
+        write_atomically(self.folder / CONFIG, config)
         late = [path for its_steps, path in self.run.snapshots().items() if its_steps > steps]
         for path in (*late, *self.folder.rglob(".*.partial")):
             path.unlink()
+        self.last_snapshot = max(self.run.snapshots(), default=0)
         if settings.tensorboard:
             from torch.utils.tensorboard import SummaryWriter
 
-            self._board = SummaryWriter(self.folder / "tensorboard", purge_step=steps + 1)
+            self._board = SummaryWriter(self.folder / TENSORBOARD, purge_step=steps + 1)
 
     def log(self, line: MetricsLine) -> None:
         with (self.folder / METRICS).open("ab") as file:
@@ -86,7 +92,12 @@ class RunWriter:
 
     def snapshot(self, agent: Agent, steps: int) -> None:
         """Keep this agent. Past the budget, drop the snapshot that leaves the smallest gap in sqrt(steps)."""
-        path = self.folder / SNAPSHOTS / f"{steps:012}.safetensors"
+        path, self.last_snapshot = self.folder / SNAPSHOTS / f"{steps:012}.safetensors", steps
+        # A save needs room for new files beside the old ones, and matters more than any snapshot.
+        if shutil.disk_usage(self.folder).free < 3 * sum(
+            (self.folder / n).stat().st_size for n in (CHECKPOINT, AGENT)
+        ):
+            return
         save_agent(agent, path)
         kept = self.run.snapshots()
         room = min(MOST_SNAPSHOTS, max(2, MOST_SNAPSHOT_BYTES // path.stat().st_size))
@@ -94,11 +105,17 @@ class RunWriter:
             places = np.sqrt([0, *kept])
             kept.pop(list(kept)[int((places[2:] - places[:-2]).argmin())]).unlink()
 
-    def _refuse_unless_empty(self) -> None:
-        if (self.folder / CONFIG).exists():
+    def _is_unused(self) -> bool:
+        """Whether the folder holds nothing, or only what a run leaves if it dies before its first save."""
+        names = {path.name for path in self.folder.iterdir() if not path.match(".*.partial")} - {LOCK}
+        if METRICS in names and not (self.folder / METRICS).stat().st_size:  # It is the first file written.
+            names -= {METRICS, CONFIG, TENSORBOARD}
+        return not names
+
+    def _refuse_unless_unused(self) -> None:
+        if not self.folder.exists() or (self.folder.is_dir() and self._is_unused()):
+            return
+        if (self.folder / CHECKPOINT).exists():
             advice = f"Continue it with `sparring resume {self.folder}`, or choose another --out."
             raise UserError(f"{self.folder} already holds a run. {advice}")
-        if self.folder.exists() and (
-            not self.folder.is_dir() or {p.name for p in self.folder.iterdir()} - {LOCK}
-        ):
-            raise UserError(f"{self.folder} already exists and is not an empty folder. Choose another --out.")
+        raise UserError(f"{self.folder} already exists and is not an empty folder. Choose another --out.")

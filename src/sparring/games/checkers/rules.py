@@ -86,8 +86,10 @@ class Checkers(Game):
             "resign": 0.1,
             "random_start_actions": 40,
             "games": 2048,
+            "longest_game": 200,  # Past that, kings are only shuffling towards a draw.
         },
-        "labels": {"layers": (128, 128)},  # 48 outputs do not fit through 32 units.
+        "labels": {"layers": (128, 128), "longest_game": 300},  # 48 outputs do not fit through 32 units.
+        "gumbel": {"longest_game": 300},
     }
 
     def __init__(self) -> None:

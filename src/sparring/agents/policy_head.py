@@ -1,0 +1,113 @@
+"""Policy heads: a logit for each action, or for each piece and direction, and perhaps a critic's value."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.agents.options import Afterstates, Options, Symmetries, write_images
+from sparring.agents.sampling import tanh
+from sparring.arrays import Cells, Ints, States
+from sparring.compiled.jit import kernel
+from sparring.compiled.records import NeedsPython, fused, kernel_methods
+from sparring.nets.base import Runner
+from sparring.rules.calls import Rules
+from sparring.rules.contract import Game, PieceView
+from sparring.rules.layout import Layout
+from sparring.search.guided.forest import Backup
+from sparring.search.guided.puct import PuctSettings
+
+SEARCH_SETTINGS = PuctSettings(1.5, 0.7, Backup(proofs=True))
+
+
+@kernel_methods
+class PolicyHead(NamedTuple):
+    has_values: bool = False
+    """Whether a critic's value follows the logits."""
+    symmetric: bool = False
+    """Whether it was trained on all the board's symmetries, so that averaging over them helps."""
+
+    @property
+    def looks_ahead(self) -> bool:
+        return False
+
+    def layout(self, game: Game) -> Layout:
+        return game.layout
+
+    def outputs(self, game: Game) -> int:
+        return game.actions + self.has_values
+
+    def search_settings(self) -> PuctSettings:
+        return SEARCH_SETTINGS
+
+    @fused
+    def evaluate(
+        self,
+        rules: Rules,
+        network: Runner,
+        symmetries: Symmetries,
+        states: States,
+        cells: Cells,
+        options: Options,
+        after: Afterstates,
+        only_wins: bool,
+    ) -> None:
+        for symmetry in range(len(symmetries.cells)):
+            inputs = options.images[: len(cells)] if symmetry else cells
+            if symmetry:
+                write_images(cells, symmetries.cells[symmetry], inputs)
+            network.infer(inputs, options.families[: len(cells) + 1], options.outputs)
+            _average_in(options, len(cells), symmetries.actions[symmetry : symmetry + 1], symmetry)
+        _conclude(options, len(cells), self.has_values)
+
+
+@dataclass(frozen=True)
+class PieceHead(NeedsPython):
+    """A logit for each output of a game's piece view, which also has cells of its own."""
+
+    view: PieceView
+
+    looks_ahead = has_values = symmetric = False
+
+    def layout(self, game: Game) -> Layout:
+        return self.view.layout
+
+    def outputs(self, game: Game) -> int:
+        return self.view.outputs
+
+    def search_settings(self) -> PuctSettings:
+        return SEARCH_SETTINGS
+
+    def evaluate(
+        self,
+        rules: Rules,
+        network: Runner,
+        symmetries: Symmetries,
+        states: States,
+        cells: Cells,
+        options: Options,
+        *_: object,
+    ) -> None:
+        inputs, output_of = self.view.observe(states)
+        network.infer(inputs, options.families[: len(states) + 1], options.outputs)
+        _average_in(options, len(states), output_of, 0)
+        _conclude(options, len(states), False)
+
+
+@kernel
+def _average_in(options: Options, positions: int, output_of: Ints, earlier: int) -> None:
+    """Add to the means of `earlier` passes. `output_of` has one row for all positions, or one for each."""
+    share = np.float32(1 / (earlier + 1))
+    for row in range(positions):
+        outputs, places = options.outputs[row], output_of[min(row, len(output_of) - 1)]
+        for option in range(options.starts[row], options.starts[row + 1]):
+            mean = options.logits[option] if earlier else np.float32(0)
+            options.logits[option] = mean + share * (outputs[places[options.actions[option]]] - mean)
+        mean = options.values[row] if earlier else np.float32(0)
+        options.values[row] = mean + share * (outputs[-1] - mean)
+
+
+@kernel
+def _conclude(options: Options, positions: int, has_values: bool) -> None:
+    for row in range(positions):
+        options.values[row] = tanh(options.values[row]) if has_values else 0

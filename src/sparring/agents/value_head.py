@@ -1,0 +1,136 @@
+"""The value head: one output, and an action is worth the position that it leads to.
+
+That position is the action's afterstate (Sutton and Barto, 2018, section 6.8). A position with one legal
+action is worth what follows it, so forced actions are played straight through, unseen by the network.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.agents.options import Afterstates, Options, Symmetries, write_images
+from sparring.agents.sampling import BARRED, tanh
+from sparring.arrays import Cells, State, States
+from sparring.compiled.jit import copy_row, inlined, kernel
+from sparring.compiled.records import fused, kernel_methods
+from sparring.nets.base import Runner
+from sparring.rules.batch import nth_true
+from sparring.rules.calls import Rules, legal, mover, observe, outcome, play
+from sparring.rules.contract import Game
+from sparring.rules.layout import Layout
+from sparring.rules.results import ONGOING, score_of, seen_by
+from sparring.search.guided.forest import Backup
+from sparring.search.guided.puct import PuctSettings
+
+LONGEST_FORCED_RUN = 10_000  # Forced actions could go round for ever.
+PRIOR_TEMPERATURE = 0.35  # A search's priors are softmax(q / this).
+
+
+@kernel_methods
+class ValueHead(NamedTuple):
+    alpha: float
+    """The policy is softmax(q / alpha)."""
+    discount: float
+    symmetric: bool
+    """Whether it was trained on all the board's symmetries, so that averaging over them helps."""
+
+    @property
+    def looks_ahead(self) -> bool:
+        return True
+
+    @property
+    def has_values(self) -> bool:
+        return True
+
+    def layout(self, game: Game) -> Layout:
+        return game.layout
+
+    def outputs(self, game: Game) -> int:
+        return 1
+
+    def search_settings(self) -> PuctSettings:
+        return PuctSettings(1.0, self.alpha / PRIOR_TEMPERATURE, Backup(self.discount, 0.5, proofs=True))
+
+    @fused
+    def evaluate(
+        self,
+        rules: Rules,
+        network: Runner,
+        symmetries: Symmetries,
+        states: States,
+        cells: Cells,
+        options: Options,
+        after: Afterstates,
+        only_wins: bool,
+    ) -> None:
+        """With `only_wins`, a sure win bars the options that are not, and so saves their evaluation."""
+        count = _find_afterstates(rules, states, self.discount, only_wins, options, after)
+        for symmetry in range(len(symmetries.cells)):
+            inputs = (options.images if symmetry else after.cells)[:count]
+            if symmetry:
+                write_images(after.cells[:count], symmetries.cells[symmetry], inputs)
+            network.infer(inputs, options.families[: len(states) + 1], options.outputs)
+            _add_values(options, after, len(states), 1 / len(symmetries.cells))
+        _conclude(options, len(states), self.alpha)
+
+
+@inlined
+def _play_forced(rules: Rules, state: State, after: Afterstates) -> tuple[int, int]:
+    """Advance `state` to the next choice. Gives the outcome there, and the actions played."""
+    played, ending = 0, outcome(rules, state)
+    while ending == ONGOING and played < LONGEST_FORCED_RUN and legal(rules, state, after.mask) == 1:
+        play(rules, state, nth_true(after.mask, 0), after.spare)
+        copy_row(after.spare, state)
+        played, ending = played + 1, outcome(rules, state)
+    return ending, played
+
+
+@kernel
+def _find_afterstates(
+    rules: Rules, states: States, discount: float, only_wins: bool, options: Options, after: Afterstates
+) -> int:
+    """Value the options that end the game, and observe the afterstates of the rest. Gives their number."""
+    count = 0
+    for row in range(len(states)):
+        me, won = mover(rules, states[row]), False
+        for option in range(options.starts[row], options.starts[row + 1]):
+            state = after.states[option]
+            play(rules, states[row], options.actions[option], state)
+            ending, forced = _play_forced(rules, state, after)
+            shrink = discount**forced if forced else 1.0
+            after.outcomes[option], after.lengths[option] = ending, 1 + forced
+            if ending == ONGOING:
+                observe(rules, state, after.cells[count])
+                after.factors[option] = seen_by(me, mover(rules, state), shrink * discount)
+                options.action_values[option], after.input_rows[option] = 0, count
+                count += 1
+            else:
+                options.action_values[option], after.input_rows[option] = shrink * score_of(me, ending), -1
+                won |= ending == me
+        if only_wins and won:
+            count = options.families[row]
+            for option in range(options.starts[row], options.starts[row + 1]):
+                if after.outcomes[option] != me:
+                    options.action_values[option], after.input_rows[option] = BARRED, -1
+        options.families[row + 1] = count
+    return count
+
+
+@kernel
+def _add_values(options: Options, after: Afterstates, positions: int, share: float) -> None:
+    for option in range(options.starts[positions]):
+        row = after.input_rows[option]
+        if row >= 0:
+            options.action_values[option] += (
+                np.float32(share) * after.factors[option] * tanh(options.outputs[row, 0])
+            )
+
+
+@kernel
+def _conclude(options: Options, positions: int, alpha: float) -> None:
+    for row in range(positions):
+        best = BARRED
+        for option in range(options.starts[row], options.starts[row + 1]):
+            best = max(best, options.action_values[option])
+            options.logits[option] = options.action_values[option] / np.float32(alpha)
+        options.values[row] = best

@@ -1,0 +1,69 @@
+"""Code that is written once, and runs as one kernel when all its parts are compiled.
+
+A record is a NamedTuple of arrays and numbers. With `kernel_methods`, kernels can call its methods, so a
+loop can say `network.infer(...)` and be compiled for each kind of network. A `fused` function does just
+that, and runs as plain Python when it is handed a part that has no compiled form, such as a PyTorch network.
+
+The disk cache follows imports, so a fused function's file must import the records that it is given.
+"""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, TypeVar, cast
+
+from numba import types
+from numba.extending import is_jitted, overload_method
+
+from sparring.compiled.jit import Function, compile_lazily, kernel
+
+Record = TypeVar("Record", bound=type)
+
+
+class NeedsPython:
+    """Marks an object that stands in for a record, but that kernels cannot take."""
+
+
+def fused(function: Function) -> Function:
+    """A kernel, unless an argument is `NeedsPython`. It should only loop, slice and call other kernels."""
+    compiled = kernel(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        for argument in arguments:
+            if isinstance(argument, NeedsPython):
+                return function(*arguments)
+        return compiled(*arguments)
+
+    vars(call)["compiled"] = compiled
+    return cast(Function, call)
+
+
+def returns_a_view(function: Function) -> Function:
+    """A helper that gives part of an array. A kernel may not, so its code is pasted into each caller."""
+    return compile_lazily(function, inline="always")
+
+
+def kernel_methods(record: Record) -> Record:
+    """Let kernels call those methods of a NamedTuple that are kernels or fused."""
+    for name, method in vars(record).items():
+        if _compiled(method):
+            _teach_numba(name)
+    return record
+
+
+def _compiled(method: Any) -> Any:
+    return method if is_jitted(method) else getattr(method, "compiled", None)
+
+
+@cache
+def _teach_numba(name: str) -> None:
+    def choose(record: Any, *arguments: Any) -> Callable[..., Any] | None:
+        if (method := _compiled(getattr(record.instance_class, name, None))) is None:
+            return None
+
+        def call(record: Any, *arguments: Any) -> Any:
+            return method(record, *arguments)
+
+        return call
+
+    overload_method(types.BaseNamedTuple, name, jit_options={"_nrt": False})(choose)

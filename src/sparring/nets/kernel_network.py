@@ -1,0 +1,157 @@
+"""What `pattern` and `mlp` share on the CPU: NumPy weights that kernels run, and AdamW."""
+
+import math
+import threading
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from sparring.arrays import Cells, Floats
+from sparring.compiled.jit import kernel
+from sparring.compiled.streams import stream_from
+from sparring.nets.base import (
+    ADAM_EPSILON,
+    BETA_1,
+    BETA_2,
+    WEIGHT_DECAY,
+    Dropout,
+    Network,
+    Objective,
+    Optimiser,
+    StepSize,
+)
+from sparring.nets.dense import Dense, Workspace, activations_for, aligned_zeros, workspace_for
+from sparring.nets.storage import Arrays
+from sparring.ranks import Ranks
+from sparring.threads import core_count, even_slices, in_parallel, shares
+
+LARGEST_PIECE = 4096  # Positions. Their activations wait in the cache for the loss.
+MOST_GRADIENT_NUMBERS = 2**26  # Each piece has a gradient of its own, so a large network gets fewer pieces.
+
+
+class KernelNetwork(Network):
+    dense: Dense
+
+    def __init__(self) -> None:
+        self._of_thread = threading.local()
+
+    @abstractmethod
+    def named(self, numbers: Floats) -> Arrays:
+        """Views of `numbers`, which are laid out as the dense layers are, by their stored names."""
+
+    @abstractmethod
+    def _runner_with(self, work: Workspace) -> Any: ...
+
+    def weights(self) -> Arrays:
+        return self.named(self.dense.numbers)
+
+    def runner(self, dropout: Dropout | None = None) -> Any:
+        if (runner := getattr(self._of_thread, "runner", None)) is None:
+            runner = self._of_thread.runner = self._runner_with(workspace_for(self.dense))
+        runner.work.dropout[0] = dropout.rate if dropout else 0
+        if dropout and dropout.rate:
+            runner.work.stream[:] = stream_from(dropout.rng)
+        return runner
+
+    def move_towards(self, other: Any, share: float) -> None:
+        blend(self.dense.numbers, other.dense.numbers, share)
+
+
+def blend(mean: Floats, latest: Floats, share: float) -> None:
+    in_parallel(lambda part: _blend(mean[part], latest[part], np.float32(share)), shares(len(mean), 100_000))
+
+
+@kernel
+def _blend(mean: Floats, latest: Floats, share: np.float32) -> None:
+    for index in range(len(mean)):
+        mean[index] += share * (latest[index] - mean[index])
+
+
+class DenseOptimiser(Optimiser):
+    """Threads take pieces of a minibatch. Their gradients are summed in a fixed order, so runs repeat."""
+
+    def __init__(self, network: KernelNetwork) -> None:
+        self.network, size = network, len(network.dense.numbers)
+        self.moments, self.count = np.zeros((2, size), np.float32), 0
+        self._gradients, self._pieces = aligned_zeros(0, size), 0
+        self._of_thread = threading.local()
+
+    @abstractmethod
+    def _forward(
+        self, runner: Any, cells: Cells, first: int, activations: Floats, outputs: Floats
+    ) -> None: ...
+
+    @abstractmethod
+    def _backward(
+        self, runner: Any, cells: Cells, first: int, activations: Floats, slopes: Floats, gradient: Floats
+    ) -> None: ...
+
+    def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
+        count, size = len(cells), self.moments.shape[1]
+        pieces = max(min(count // objective.least_rows, 2 * core_count()), math.ceil(count / LARGEST_PIECE))
+        self._pieces = pieces = min(pieces, max(core_count(), MOST_GRADIENT_NUMBERS // size))
+        if len(self._gradients) < pieces:
+            self._gradients = aligned_zeros(pieces, size)
+        spans = even_slices(count, pieces)
+        dropouts = dropout.for_pieces(pieces)
+
+        def work(piece: int) -> None:
+            runner, first, part = (
+                self.network.runner(dropouts[piece]),
+                spans[piece].start,
+                cells[spans[piece]],
+            )
+            activations, outputs = self._room(len(part))
+            self._forward(runner, part, first, activations, outputs)
+            objective.to_slopes(first, outputs)
+            self._backward(runner, part, first, activations, outputs, self._gradients[piece])
+
+        in_parallel(work, range(pieces))
+
+    def _room(self, count: int) -> tuple[Floats, Floats]:
+        kept = vars(self._of_thread)
+        if len(kept.get("activations", ())) < count:
+            kept["activations"] = activations_for(self.network.dense, count + count // 4)
+        return kept["activations"], np.empty((count, self.network.shape.outputs), np.float32)
+
+    def update(self, size: StepSize, ranks: Ranks) -> float:
+        gradient = ranks.mean(self._gradients[: self._pieces].sum(axis=0))
+        self.count += 1
+        numbers = self.network.dense.numbers
+        return adamw(numbers, gradient, self.moments, self.count, size.rate, size.max_gradient_norm)
+
+    def state(self) -> Arrays:
+        moments = [list(self.network.named(moment).values()) for moment in self.moments]
+        return {
+            "moments": np.array([np.concatenate(parts, axis=None) for parts in moments]),
+            "counts": np.full(len(moments[0]), self.count, np.float32),
+            "rows": np.zeros((0, 2), np.float32),
+        }
+
+    def restore(self, state: Arrays) -> None:
+        self.count = int(state["counts"][0])
+        for moment, stored in zip(self.moments, state["moments"], strict=True):
+            for part in self.network.named(moment).values():
+                part[...], stored = stored[: part.size].reshape(part.shape), stored[part.size :]
+
+
+@kernel
+def adamw(
+    numbers: Floats, gradient: Floats, moments: Floats, count: int, rate: float, max_norm: float
+) -> float:
+    """Step number `count` of AdamW (Loshchilov and Hutter, 2019). Gives the norm before clipping."""
+    squares = 0.0
+    for slope in gradient:
+        squares += slope * slope
+    norm = math.sqrt(squares)
+    clip = max_norm / norm if 0 < max_norm < norm else 1.0
+    step, unbias = rate / (1 - BETA_1**count), 1 / (1 - BETA_2**count)
+    for index in range(len(numbers)):
+        slope = gradient[index] * clip
+        mean = BETA_1 * moments[0, index] + (1 - BETA_1) * slope
+        square = BETA_2 * moments[1, index] + (1 - BETA_2) * slope * slope
+        moments[0, index], moments[1, index] = mean, square
+        change = step * mean / (math.sqrt(square * unbias) + ADAM_EPSILON)
+        numbers[index] = numbers[index] * (1 - rate * WEIGHT_DECAY) - change
+    return norm

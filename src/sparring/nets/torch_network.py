@@ -1,0 +1,151 @@
+"""A network that PyTorch runs and trains: `resnet`, and any network on a GPU."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw
+
+from sparring.arrays import Cells, Floats, Ints
+from sparring.cancelling import current_scope
+from sparring.compiled.records import NeedsPython
+from sparring.nets.base import (
+    ADAM_EPSILON,
+    BETA_1,
+    BETA_2,
+    WEIGHT_DECAY,
+    Dropout,
+    Network,
+    Objective,
+    Optimiser,
+    StepSize,
+)
+from sparring.nets.shape import Shape
+from sparring.nets.storage import Arrays
+from sparring.nets.torch_modules import blank_module
+from sparring.ranks import Ranks
+from sparring.threads import core_count, even_slices, in_parallel
+
+# The most cells, over all positions, in one pass: activations then stay small, and a stop is soon heard.
+CELLS_A_PASS, CELLS_A_GPU_PASS = 50_000, 2_000_000
+
+
+class TorchNetwork(Network):
+    def __init__(self, shape: Shape, device: str = "cpu") -> None:
+        self.shape, self.device = shape, device
+        self.module = blank_module(shape).to(device)
+        self.positions_a_pass = 1 + (CELLS_A_PASS if device == "cpu" else CELLS_A_GPU_PASS) // len(
+            shape.layout.kinds
+        )
+
+    def weights(self) -> Arrays:
+        return {name: tensor.cpu().numpy() for name, tensor in self.module.state_dict().items()}
+
+    def _write(self, weights: Arrays) -> None:
+        self.module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    def runner(self, dropout: Dropout | None = None) -> "_TorchRunner":
+        return _TorchRunner(self, dropout)
+
+    def optimiser(self) -> Optimiser:
+        return _TorchOptimiser(self)
+
+    @torch.no_grad()
+    def move_towards(self, other: Any, share: float) -> None:
+        for mean, latest in zip(self.module.parameters(), other.module.parameters(), strict=True):
+            mean.lerp_(latest, share)
+
+
+@dataclass(frozen=True)
+class _TorchRunner(NeedsPython):
+    network: TorchNetwork
+    dropout: Dropout | None
+
+    @torch.inference_mode()
+    def infer(self, cells: Cells, families: Ints, outputs: Floats) -> None:
+        for piece in even_slices(len(cells), math.ceil(len(cells) / self.network.positions_a_pass)):
+            outputs[piece] = self.forward(cells[piece]).cpu().numpy()
+
+    def forward(self, cells: Cells) -> Tensor:
+        current_scope().check()
+        outputs: Tensor = self.network.module(torch.from_numpy(cells).to(self.network.device), self._drop)
+        return outputs
+
+    def _drop(self, activations: Tensor) -> Tensor:
+        """From our own generator: PyTorch's is shared by all threads, so runs would not repeat."""
+        if not (self.dropout and self.dropout.rate):
+            return activations
+        kept = torch.from_numpy(self.dropout.rng.random(activations.shape, np.float32) >= self.dropout.rate)
+        return activations * kept.to(activations.device) / (1 - self.dropout.rate)
+
+
+class _TorchOptimiser(Optimiser):
+    """AdamW on every weight."""
+
+    def __init__(self, network: TorchNetwork) -> None:
+        self.network, self.parameters = network, list(network.module.parameters())
+        self.sizes = [parameter.numel() for parameter in self.parameters]
+        self.moments = torch.zeros(2, sum(self.sizes), device=network.device)
+        self.counts = torch.zeros(len(self.parameters), device=network.device)
+        self._gradient = torch.zeros_like(self.moments[0])
+
+    def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
+        network = self.network
+        on_cpu = network.device == "cpu"
+        threads = min(core_count(), len(cells)) if on_cpu else 1
+        pieces = threads * math.ceil(len(cells) / threads / network.positions_a_pass)
+
+        spans, dropouts = even_slices(len(cells), pieces), dropout.for_pieces(pieces)
+
+        def work(piece: int) -> Tensor:
+            rows = spans[piece]
+            with torch.autocast("cuda", torch.bfloat16, enabled=not on_cpu and network.shape.net == "resnet"):
+                outputs = network.runner(dropouts[piece]).forward(cells[rows]).float()
+            slopes = outputs.detach().cpu().numpy().copy()
+            objective.to_slopes(rows.start, slopes)
+            found = torch.autograd.grad(outputs, self.parameters, torch.from_numpy(slopes).to(outputs.device))
+            return torch.cat([gradient.flatten() for gradient in found])
+
+        found = in_parallel(work, range(pieces))
+        self._gradient = sum(found[1:], found[0])
+
+    @torch.no_grad()
+    def update(self, size: StepSize, ranks: Ranks) -> float:
+        gradient = self._gradient
+        if ranks.size > 1:
+            gradient = torch.from_numpy(ranks.mean(gradient.cpu().numpy())).to(gradient.device)
+        norm: float = torch.linalg.vector_norm(gradient).item()
+        if 0 < size.max_gradient_norm < norm:
+            gradient *= size.max_gradient_norm / norm
+        lists: Any = [
+            self.parameters,
+            *map(self._as_parameters, (gradient, *self.moments)),
+            [],
+            list(self.counts),
+        ]
+        constants: Any = {
+            "fused": True,
+            "beta1": BETA_1,
+            "beta2": BETA_2,
+            "eps": ADAM_EPSILON,
+            "weight_decay": WEIGHT_DECAY,
+        }
+        # The function, since the AdamW class imports PyTorch's compiler, which adds a second to each start.
+        adamw(*lists, lr=size.rate, **constants, amsgrad=False, maximize=False)
+        return norm
+
+    def _as_parameters(self, flat: Tensor) -> list[Tensor]:
+        return [
+            piece.view_as(like) for piece, like in zip(flat.split(self.sizes), self.parameters, strict=True)
+        ]
+
+    def state(self) -> Arrays:
+        rows = np.zeros((0, 2), np.float32)
+        return {"moments": self.moments.cpu().numpy(), "counts": self.counts.cpu().numpy(), "rows": rows}
+
+    def restore(self, state: Arrays) -> None:
+        self.moments.copy_(torch.from_numpy(state["moments"]))
+        self.counts.copy_(torch.from_numpy(state["counts"]))
