@@ -84,7 +84,9 @@ def test_kernels_take_the_steps_that_autograd_and_pytorchs_adamw_give(seed, net,
     optimiser.find_gradient(cells, Linear(slopes), NO_DROPOUT)
     norm = optimiser.update(StepSize(rate=0.01, table_rate=10, max_gradient_norm=0), Ranks())
 
-    assert norm == pytest.approx(np.sqrt(sum(p.grad.square().sum().item() for p in module.parameters())), rel=1e-3)
+    assert norm == pytest.approx(
+        np.sqrt(sum(p.grad.square().sum().item() for p in module.parameters())), rel=1e-3
+    )
     np.testing.assert_allclose(optimiser.state()["moments"][0], 0.1 * gradients, atol=1e-4, rtol=1e-3)
     if net == "pattern":  # A row's first step is its gradient over that gradient's root mean square.
         gradient = module.table.grad.numpy()

@@ -12,11 +12,11 @@ import pytest
 from filelock import FileLock
 
 import sparring
+from sparring.methods import method_named
 from sparring.studies import STUDIES, _scaled
 from sparring.studies.design import Trial, judged
 from sparring.studies.results import conclude
 from sparring.studies.runner import Job, carry_out
-from sparring.training.config import method_settings
 
 TINY = {"seeds": 1, "scale": 0.002}
 SCRIPT = f"""
@@ -140,7 +140,7 @@ def test_a_study_depends_on_no_default(name):
     idle = {"game", "seed", "minutes", "steps", "total_games", "device", "tensorboard"}
     for arm in (arm for arm in STUDIES[name].arms.values() if not arm.after):
         chosen = arm.settings
-        unpinned = method_settings(chosen["method"]).model_fields.keys() - chosen.keys() - idle
+        unpinned = method_named(chosen["method"]).settings_type.model_fields.keys() - chosen.keys() - idle
         unpinned -= {"random_start_actions", "pool_size", "final_entropy_bonus"}  # Of what no study uses.
         if chosen["net"] != "pattern":
             unpinned -= {"table_rate"}
