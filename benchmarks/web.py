@@ -1,4 +1,4 @@
-"""The browser app: a reply at @600, 20 games at once, a page load beside a long search, and a very long run.
+"""The browser app: a reply at @600, 20 games at once, long and abandoned searches, and a very long run.
 
 python benchmarks/web.py [RUN]
 
@@ -14,6 +14,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -97,6 +98,17 @@ def beside_a_search(client):
         print(f"a page load beside {player}:", spread(times))
 
 
+def after_abandoned_searches(client, count=50):
+    body = json.dumps({"game": "connect4", "player": "mcts@10s"})
+    pages = [HTTPConnection(client.base_url.netloc.decode()) for _ in range(count)]
+    for page in pages:
+        page.request("POST", "/api/think", body, {"Content-Type": "application/json"})
+    time.sleep(2)
+    for page in pages:
+        page.close()
+    print(f"a reply after {count} abandoned searches: {timed(reply, client, '')[1]:.2f} s")
+
+
 def lengthened(run, folder):
     """A copy of the run's own lines, repeated with growing counts."""
     lines = sparring.open_run(run).metrics()
@@ -136,4 +148,5 @@ if __name__ == "__main__":
         with server(folder) as client:
             games(client)
             beside_a_search(client)
+            after_abandoned_searches(client)
             long_run(client, folder)

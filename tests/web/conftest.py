@@ -1,13 +1,18 @@
-"""A folder of tiny runs, made once a session, and a server on a copy of it."""
+"""Tiny runs, made once a session, servers on them, and a browser."""
 
 import shutil
 
 import httpx
 import pytest
-from served import EXAMPLES
+from browsers import CHROMIUM, chromium
+from playwright.sync_api import expect
+from served import OWN_GAMES
+from visitor import PATIENCE, Visitor
 
 import sparring
 from sparring.web.server import serving
+
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="session")
@@ -18,18 +23,53 @@ def tiny_runs(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def folder(tiny_runs, tmp_path):
-    return shutil.copytree(tiny_runs, tmp_path / "served")
+@pytest.fixture(scope="session")
+def own_games():
+    return [sparring.game(path) for path in OWN_GAMES]
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, own_games):
+    """One server for all tests: its folder and its address."""
+    folder = tmp_path_factory.mktemp("serving") / "served"
+    folder.mkdir()
+    with serving(folder, games=own_games) as url:
+        yield folder, url
 
 
 @pytest.fixture
-def address(folder):
-    with serving(folder, games=[EXAMPLES / "tictactoe.py", EXAMPLES / "kalah.py"]) as url:
-        yield url
+def folder(server, tiny_runs):
+    """The served folder, as new."""
+    shutil.rmtree(server[0].parent)
+    return shutil.copytree(tiny_runs, server[0])
+
+
+@pytest.fixture
+def address(server, folder):
+    return server[1]
 
 
 @pytest.fixture
 def client(address):
     with httpx.Client(base_url=address, timeout=120) as connection:
         yield connection
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module only, since Playwright keeps an event loop running on this thread."""
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def user(request, browser, address):
+    """Someone with the page open. Parametrise it indirectly to give the browser other options."""
+    options = {"base_url": address, "reduced_motion": "reduce"} | getattr(request, "param", {})
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(PATIENCE)
+        visitor = Visitor(context.new_page())
+        yield visitor
+        assert not visitor.trouble

@@ -5,6 +5,8 @@ from pathlib import Path
 from sparring.training.run import CONFIG, METRICS, format_line
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+OWN_GAMES = [EXAMPLES / "tictactoe.py", EXAMPLES / "kalah.py", Path(__file__).with_name("five_in_a_row.py")]
+PHONE = {"viewport": {"width": 340, "height": 700}, "has_touch": True, "is_mobile": True}
 MARKUP = "<img src=x onerror=alert(1)><b>bold"
 
 

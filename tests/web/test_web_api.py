@@ -2,16 +2,19 @@
 
 import json
 import math
-import os
 import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 from served import ask, metrics_line, write_run
@@ -22,8 +25,9 @@ from sparring.files import write_atomically
 from sparring.players.simple import Uniform
 from sparring.records.games import parse_games
 from sparring.training.diagnoses import diagnose
-from sparring.training.run import parse_lines
-from sparring.web import metrics
+from sparring.training.run import LOCK, parse_lines
+from sparring.web import api, metrics
+from sparring.web.roster import Roster
 from sparring.web.server import serving
 
 DOUBLE_JUMP = "B:W10,18,32:B6"
@@ -157,6 +161,36 @@ def test_a_long_search_holds_up_neither_the_page_nor_another_game(client, monkey
         assert len(search.result()["moves"]) == 1
 
 
+def test_abandoned_searches_stop_and_leave_room_for_a_reply(client, address, monkeypatch):
+    """Each would take days. There are more of them than the server runs at once."""
+    begun, player = threading.Semaphore(0), Roster.player
+    monkeypatch.setattr(Roster, "player", lambda *given: (player(*given), begun.release())[0])
+    body = json.dumps({"game": "five", "player": "alphabeta@10"})
+    with ExitStack() as open_pages:
+        for index in range(50):
+            page = open_pages.enter_context(closing(HTTPConnection(urlsplit(address).netloc)))
+            page.request("POST", "/api/think", body, {"Content-Type": "application/json"})
+            assert index >= api.MOST_SEARCHES or begun.acquire(timeout=120)
+    assert len(ask(client, "reply", player="punisher")["moves"]) == 1
+
+
+def test_a_trainer_starts_though_its_lock_is_being_tested(folder):
+    with FileLock(folder / "c4" / LOCK, thread_local=False) as probe:
+        threading.Timer(0.1, probe.release).start()
+        assert sparring.resume(folder / "c4", steps=17_000).folder == folder / "c4"
+
+
+def test_a_game_with_a_bad_move_can_be_read_as_far_as_that(client):
+    for game, where, moves in (
+        ("connect4", {"position": "44x53", "moves": ["1"]}, ["4", "4"]),
+        ("connect4", {"position": "44", "moves": ["5", "9", "1"]}, ["4", "4", "5"]),
+        ("connect4", {"position": "x"}, []),
+        ("checkers", {"position": f"{DOUBLE_JUMP} 6x15x22 9-13"}, ["6x15x22"]),
+    ):
+        board = ask(client, "board?partly=true", game, **where)
+        assert board["moves"] == moves and "Illegal move" in board["error"]
+
+
 def test_an_agent_is_loaded_again_when_its_file_changes(client, folder):
     before, other = (ask(client, "think", player=name)["moves"] for name in ("c4", "group/ppo"))
     write_atomically(folder / "c4/agent.safetensors", (folder / "group/ppo/agent.safetensors").read_bytes())
@@ -167,9 +201,11 @@ def test_the_catalogue_finds_runs_and_loose_agents(client, folder):
     shutil.copy(folder / "c4/agent.safetensors", folder / "gift@2.safetensors")
     (folder / "other.safetensors").write_bytes(b"no agent")
     write_run(folder / "live", metrics_line(250))
-    os.utime(write_run(folder / "old", metrics_line(1)), (0, 0))
+    write_run(folder / "old", metrics_line(1))
+    (folder / "old" / LOCK).touch()
     write_run(folder / "broken", config="= =")
-    runs = listed(client)
+    with FileLock(folder / "live" / LOCK):
+        runs = listed(client)
     states = {
         "c4": "finished",
         "group/ppo": "finished",

@@ -175,7 +175,7 @@ def test_a_bad_request_gets_its_cause(client, folder):
     as_json = {"Content-Type": "application/json"}
     for content in (b"{", b"[" * 100_000, b"\xff", b'{"game": "\\ud800"}'):
         assert refusal(client.post("api/board", content=content, headers=as_json))
-    for content, cause in ((b"", "nothing"), (b"448", "Illegal move '8'"), (b"\0\1\2\xff" * 9, "not a text")):
+    for content, cause in ((b"", "nothing"), (b"448", "Illegal move '8'"), (bytes(range(256)), "not a text")):
         assert cause in refusal(client.post("api/games?game=connect4", content=content))
     assert "name" in refusal(client.get("api/runs"))
 

@@ -57,7 +57,10 @@ def verdicts(position: Position) -> dict[str, Any]:
 
 
 def review(player: Player, start: Position, moves: list[str], exact: bool) -> dict[str, Any]:
-    """Each move as `sparring analyse` judges it, and why it is marked."""
-    (game,) = review_games(player, [GameRecord({}, start, moves)], exact=exact).games
+    """Each move as `sparring analyse` judges it, and why it is marked.
+
+    The solver tries as hard as for `verdicts`, so the page never proves a blunder that is not marked.
+    """
+    (game,) = review_games(player, [GameRecord({}, start, moves)], exact=exact, effort=CHEAP).games
     judged = [asdict(move) | {"remark": remark(move) if move.mark else ""} for move in game.moves]
     return {"player": player.name, "moves": judged}

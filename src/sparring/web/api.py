@@ -1,7 +1,8 @@
 """The JSON API. It keeps no games: each request carries its position, so none can disturb another."""
 
+import asyncio
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from anyio import CapacityLimiter, to_thread
@@ -9,19 +10,20 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
+from sparring.cancelling import Cancelled, CancelScope
+from sparring.errors import UserError
 from sparring.judge.analyse import analyse_position
 from sparring.judge.requests import seat_tags
-from sparring.records.games import format_games
+from sparring.records.games import format_games, parse_games
 from sparring.records.record import RESULT_TAGS, GameRecord
 from sparring.rules.blame import blaming_user
-from sparring.web import analyst, boards
+from sparring.web import analyst, boards, uploads
 from sparring.web.boards import LONGEST_POSITION, MOST_MOVES, Line
 from sparring.web.guard import MOST_BYTES
 from sparring.web.roster import CAPS, MOST_SECONDS, Roster
-from sparring.web.runs import Runs
+from sparring.web.runs import MOST_COMPARED, MOST_CURVES, Runs
 
 MOST_SEARCHES, MOST_SOLVES, MOST_READINGS = 32, 4, 4
-MOST_COMPARED = 8
 
 Name = Annotated[str, Field(max_length=500)]
 
@@ -45,6 +47,10 @@ class ReviewQuestion(Question):
 
 class Download(Where):
     names: tuple[Name, Name] = ("?", "?")
+    record: str | None = None
+    """The game as `games` gave its text. It then stands for the position and the names."""
+    remarks: dict[int, tuple[Literal["?", "??"], Name]] = {}
+    """By move, a mark and a comment to add. A mark that the record has already stays."""
 
 
 def as_json(result: Any) -> Response:
@@ -52,23 +58,42 @@ def as_json(result: Any) -> Response:
     return Response(content, media_type="application/json")
 
 
+async def at_length(request: Request, queue: CapacityLimiter, work: Callable[[], Any]) -> Response:
+    """Do `work` on a thread when `queue` has room. It stops as soon as the client stops waiting."""
+    scope = CancelScope()
+
+    def run() -> Response:
+        with scope:
+            scope.check()
+            return as_json(work())
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    watcher = asyncio.create_task(watch())
+    try:
+        return await to_thread.run_sync(run, abandon_on_cancel=True, limiter=queue)
+    except Cancelled:
+        return Response(status_code=204)
+    finally:
+        watcher.cancel()
+        scope.cancel()  # The server itself may be stopping.
+
+
 def routes(roster: Roster, runs: Runs) -> APIRouter:
     api = APIRouter(prefix="/api")
     # Each kind of long work has threads of its own, so that none can use up those that draw boards.
     searches, solves, readings = map(CapacityLimiter, (MOST_SEARCHES, MOST_SOLVES, MOST_READINGS))
 
-    async def at_length(request: Request, queue: CapacityLimiter, work: Callable[[], Any]) -> Response:
-        async with queue:
-            if await request.is_disconnected():  # The page has moved on while this waited.
-                return Response(status_code=204)
-            return await to_thread.run_sync(
-                lambda: as_json(work()), abandon_on_cancel=True, limiter=CapacityLimiter(1)
-            )
-
-    def line_of(where: Where) -> Line:
+    def line_of(where: Where, *, partly: bool = False) -> Line:
         game = roster.game(where.game)
         with blaming_user(f"reading a position of {game.name}"):
-            return Line.read(game, where.position, where.moves)
+            line = Line.read(game, where.position, where.moves)
+        if line.error and not partly:
+            raise UserError(line.error)
+        return line
 
     def drawn(line: Line) -> dict[str, Any]:
         with blaming_user(f"drawing {line.last.game.name}"):
@@ -76,12 +101,18 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
 
     @api.get("/catalogue")
     def catalogue() -> Response:
-        limits = {"searches": CAPS, "seconds": MOST_SECONDS, "upload": MOST_BYTES, "compared": MOST_COMPARED}
+        limits = {
+            "searches": CAPS,
+            "seconds": MOST_SECONDS,
+            "upload": MOST_BYTES,
+        }
+        limits |= {"compared": MOST_COMPARED, "curves": MOST_CURVES}
         return as_json({"games": roster.game_names(), "limits": limits, **runs.listing()})
 
     @api.post("/board")
-    def board(where: Where) -> Response:
-        return as_json(drawn(line_of(where)))
+    def board(where: Where, partly: bool = False) -> Response:
+        """With `partly`, a game with a bad move is given as far as that, with its `error`."""
+        return as_json(drawn(line_of(where, partly=partly)))
 
     @api.post("/reply")
     async def reply(request: Request, asked: Question) -> Response:
@@ -122,7 +153,7 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
         """The body is a file of games, or a position."""
         content = await request.body()
         return await at_length(
-            request, readings, lambda: {"games": boards.games_in(content, roster.game(game))}
+            request, readings, lambda: {"games": uploads.games_in(content, roster.game(game))}
         )
 
     @api.post("/pdn")
@@ -130,15 +161,27 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
         line = line_of(asked)
         tags = {"Event": "sparring", **seat_tags(line.last.game, asked.names)}
         record = GameRecord(tags | {"Result": RESULT_TAGS[line.last.result]}, line.positions[0], line.moves)
+        if asked.record:
+            record = parse_games(asked.record, line.last.game)[0]
+        for index, (mark, remark) in asked.remarks.items():
+            record.marks.setdefault(index, mark)
+            record.comments[index] = f"{record.comments.get(index, '')} {remark}".strip()
         return as_json({"text": format_games([record])})
 
     @api.get("/runs")
     async def details(
         request: Request,
         name: Annotated[list[Name], Query(min_length=1, max_length=MOST_COMPARED)],
+        against: Literal["steps", "games", "seconds"] = "steps",
+        by_seed: bool = False,
         rough: bool = False,
     ) -> Response:
         """Charts, settings and diagnoses of one run, or of several side by side."""
-        return await at_length(request, readings, lambda: runs.details(name, rough))
+        return await at_length(request, readings, lambda: runs.details(name, against, by_seed, rough))
+
+    @api.get("/warnings")
+    async def warnings(request: Request) -> Response:
+        """The names of each run's diagnoses."""
+        return await at_length(request, readings, runs.warnings)
 
     return api

@@ -1,24 +1,23 @@
-"""Positions and records as the page draws them. The page knows no rules: all that it needs is here."""
+"""Positions as the page draws them. The page knows no rules: all that it needs is here."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from sparring.errors import UserError
-from sparring.records.games import parse_games
-from sparring.records.record import GameRecord, played_on
-from sparring.records.text import decode
+from sparring.records.record import played_on
 from sparring.rules.batch import step
 from sparring.rules.contract import Game
 from sparring.rules.picture import Picture
 from sparring.rules.position import Position
+from sparring.web.endings import why_drawn, winning_squares
 
 LONGEST_POSITION, MOST_MOVES = 10_000, 1_500
-MOST_GAMES = 10_000
+LONGEST_FIRST_TURN = 10
 
 
 @dataclass(frozen=True)
@@ -39,16 +38,21 @@ class Line:
 
     positions: list[Position]
     moves: list[str]
+    error: str | None = None
+    """What is wrong with the next move, if the game could be read only this far."""
 
     @classmethod
     def read(cls, game: Game, text: str, more: Sequence[str]) -> "Line":
-        position = game.position(text)
+        position, error = _readable_part(game, text)
         positions, moves = position.history, position.moves
-        for move in more:
-            before = positions[-1]
-            positions.append((played_on(before) if before.result else before).play(move))
-            moves.append(str(positions[-1].last_move))
-        return cls(positions, moves)
+        try:
+            for move in [] if error else more:
+                before = positions[-1]
+                positions.append((played_on(before) if before.result else before).play(move))
+                moves.append(str(positions[-1].last_move))
+        except UserError as fault:
+            error = str(fault)
+        return cls(positions, moves, error)
 
     @property
     def last(self) -> Position:
@@ -57,6 +61,7 @@ class Line:
 
 def board(line: Line) -> dict[str, Any]:
     position, game, before = line.last, line.last.game, line.last.previous
+    options = position.options()
     return {
         "game": game.name,
         "sides": game.sides,
@@ -64,13 +69,63 @@ def board(line: Line) -> dict[str, Any]:
         "start": line.positions[0].text,
         "moves": line.moves,
         "movers": [each.mover for each in line.positions],
+        "error": line.error,
         "result": position.result,
+        "winning": winning_squares(position),
+        "why_drawn": why_drawn(position) if position.result == "draw" else None,
+        "must_pass": _must_pass(position),
+        "passed": before is not None and _must_pass(before),
+        "below": _side_below(game),
         "picture": game.draw(position.state),
-        "options": [
-            {"move": name, "hops": _hops(position, move.actions)} for name, move in position.options().items()
-        ],
+        "options": [{"move": name, "hops": _hops(position, move.actions)} for name, move in options.items()],
         "last": _hops(before, before.options()[line.moves[-1]].actions) if before else [],
     }
+
+
+def _readable_part(game: Game, text: str) -> tuple[Position, str | None]:
+    """The position, or else the last one before its first bad move and what is wrong with that."""
+    start, moves = game.read_position(text)
+
+    def after(count: int) -> Position | None:
+        try:
+            return game.position(game.write_position(np.array(start, np.int64), moves[:count]))
+        except UserError:
+            return None
+
+    try:
+        return game.position(text), None
+    except UserError as error:
+        good = bisect_left(range(1, len(moves)), True, key=lambda count: after(count) is None)
+        if (position := after(good)) is None:
+            raise
+        return position, str(error)
+
+
+def _must_pass(position: Position) -> bool:
+    """Whether the only move is on no square, and changes none."""
+    game, moves = position.game, list(position.options().values())
+    return (
+        len(moves) == 1
+        and game.gesture(position.state, moves[0].actions[0]).target is None
+        and game.draw(moves[0].after).squares == game.draw(position.state).squares
+    )
+
+
+@cache
+def _side_below(game: Game) -> int | None:
+    """The side whose first moves all lie below the other's, in a game where each has its own end."""
+    rows: dict[int, list[int]] = {}
+    position = game.position()
+    for _ in range(LONGEST_FIRST_TURN):
+        if len(rows) == 2 or not (options := position.options()):
+            break
+        gestures = [game.gesture(position.state, move.actions[0]) for move in options.values()]
+        rows[position.mover] = [place[0] for each in gestures if (place := each.source or each.target)]
+        position = position.play(next(iter(options)))
+    for side in (0, 1):
+        if rows.get(side) and rows.get(1 - side) and min(rows[side]) > max(rows[1 - side]):
+            return side
+    return None
 
 
 def _hops(position: Position, actions: Sequence[int]) -> list[Hop]:
@@ -81,46 +136,3 @@ def _hops(position: Position, actions: Sequence[int]) -> list[Hop]:
         picture = game.draw(state) if count < len(actions) else None
         hops.append(Hop(action, name, gesture.source, gesture.target, picture))
     return hops
-
-
-def games_in(content: bytes, game: Game) -> list[dict[str, Any]]:
-    """The games in a file or in pasted text, which may be a bare position."""
-    records = _records(decode(content).strip(), game)
-    if len(records) > MOST_GAMES:
-        raise UserError(f"There are more games than the browser's limit of {MOST_GAMES:,}.")
-    return [
-        {
-            "game": record.game.name,
-            "tags": record.tags,
-            "start": record.start.text,
-            "moves": record.moves,
-            "comments": record.comments,
-            "error": record.error,
-        }
-        for record in records
-    ]
-
-
-def _records(text: str, game: Game) -> list[GameRecord]:
-    """Text that makes more sense as the game that it names itself, by default checkers, is read as that."""
-    if not text:
-        raise UserError("There is nothing to read.")
-    fault = None
-    if len(text) <= LONGEST_POSITION and not re.search(r"[\n\[{]", text):
-        try:
-            position = game.position(text)
-            return [GameRecord({}, position.history[0], position.moves)]
-        except UserError as error:
-            fault = error
-    readings = []
-    for given in (game, None):
-        with suppress(UserError):
-            readings.append(records := parse_games(text, given))
-            if not any(record.error for record in records):
-                return records
-    if fault or not readings:
-        raise fault or UserError(f"Found no position and no games of {game.name} in this text.")
-    records = max(readings, key=lambda found: sum(len(record.moves) for record in found))
-    if all(record.error and not record.moves for record in records):
-        raise UserError(str(records[0].error))
-    return records

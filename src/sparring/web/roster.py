@@ -4,21 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Condition
-from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
 from sparring import games, players
+from sparring.agents.agent import Agent
+from sparring.agents.file import load_agent
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games.own import installed_games
+from sparring.players.agent import AgentPlayer
+from sparring.players.agent_search import SearchPlayer
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
 from sparring.rules.contract import Game
 from sparring.web.folder import Folder, Stamp, stamp_of
-
-if TYPE_CHECKING:
-    from sparring.agents.agent import Agent
 
 MOST_AGENTS, MOST_AGENT_BYTES = 32, 512 * 2**20
 
@@ -80,9 +80,6 @@ class Roster:
         return players.BUILT_IN[kind](game, title, budget)
 
     def _agent_player(self, path: Path, game: Game, budget: str | None, name: str) -> Player:
-        from sparring.players.agent import AgentPlayer
-        from sparring.players.agent_search import SearchPlayer
-
         agent, _ = _loaded(path, stamp_of(path), game)
         if agent.game.name != game.name:
             raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
@@ -90,10 +87,8 @@ class Roster:
 
 
 @cached(LRUCache(MOST_AGENT_BYTES, getsizeof=lambda loaded: loaded[1]), condition=Condition())
-def _loaded(path: Path, stamp: Stamp, game: Game) -> "tuple[Agent, int]":
+def _loaded(path: Path, stamp: Stamp, game: Game) -> tuple[Agent, int]:
     """The agent, and the room that it takes in the cache. A new stamp loads it again."""
-    from sparring.agents.file import load_agent  # PyTorch loads with the first agent.
-
     return load_agent(path, game), min(max(stamp.size, MOST_AGENT_BYTES // MOST_AGENTS), MOST_AGENT_BYTES)
 
 

@@ -70,7 +70,7 @@ def serving(
             yield f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         finally:
             server.should_exit = True
-            thread.join(1)  # A search that is under way is not waited for.
+            thread.join(1)
 
 
 def create_app(

@@ -1,243 +1,186 @@
 // The Analyse view: a pasted position or a file of games, move by move.
+//
+// The address holds the game as `position` and `moves`. The user's own line leaves it after `from` moves,
+// and goes on with `tried`.
 
-import { address, joinMoves, remember, splitMoves } from "./address.js";
-import { Refusal, ask, latestOnly, upTo } from "./api.js";
-import { button, card, el, field, fill, iconButton, option, refill, shortcuts } from "./dom.js";
-import { GamePicker, PlayerPicker, searching, usualGame, usualPlayer } from "./picker.js";
-import { Table, setupCard } from "./table.js";
-import { gameTitle, moveNumbers, moverOf, resultText } from "./words.js";
+import { address, joinMoves, splitMoves } from "./address.js";
+import { boardAfter, sharedLength, startsWith, upTo, useBoard } from "./boards.js";
+import { Source, onDrop, reader } from "./files.js";
+import { send, useInputs } from "./inputs.js";
+import { PlayerPicker, gamePicker } from "./picker.js";
+import { describePlayer, searching, usualGame, usualPlayer } from "./players.js";
+import { amend, push, startAfresh, store } from "./store.js";
+import {
+  MovesCard,
+  SetupCard,
+  TableStage,
+  addressFault,
+  download,
+  downloadButton,
+  thinking,
+  useTable,
+  useValues,
+} from "./table.js";
+import { button, html, iconButton, linkButton } from "./ui.js";
+import { SIDES, gameTitle, moveNumbers, moverOf, resultText, turnNews } from "./words.js";
 
-const NAMED_IN_TITLE = ["Black", "White", "Red", "Yellow"];
+const NO_TRIAL = { from: "", tried: "" };
 
-let records = []; // The open file outlives a visit to another view.
-
-/** The game on the board keeps its tags and comments through a reload. */
-function savedRecord(value) {
-  if (value === undefined) return JSON.parse(sessionStorage.getItem("record"));
-  const text = JSON.stringify(value);
-  sessionStorage.setItem("record", text.length < 1e6 ? text : "null");
-}
-
-function recordTitle({ tags, moves, error }, index) {
-  const names = NAMED_IN_TITLE.map((side) => tags[side]).filter(Boolean);
-  const title = names.join(" – ") || tags.Event || `${moves.length} moves`;
-  return `${index + 1}. ${title.slice(0, 80)} ${tags.Result ?? ""}${error ? " (has an error)" : ""}`;
-}
-
-function tally(judged) {
-  const [grave, lesser] = ["??", "?"].map((mark) => judged.filter((move) => move.mark === mark).length);
-  if (lesser) return `${grave}, and ${lesser} lesser`;
-  return grave ? String(grave) : judged.length ? "none found" : "";
-}
-
-export function analyseView(catalogue, values, signal) {
-  const nextLoad = latestOnly(signal);
-  const games = new GamePicker(catalogue, (game) => {
-    setGame(game);
-    listRecords([]);
-    return openRecord(null);
+export function Analyse({ catalogue }) {
+  const game = store.values.game || usualGame(catalogue);
+  const values = useValues({ game, analyst: searching(usualPlayer(catalogue, game)) });
+  const { analyst, position } = values;
+  const loaded = useBoard({ game, position, moves: splitMoves(values.moves) });
+  const main = loaded.board;
+  const [from, tried] = [Number.parseInt(values.from) || 0, splitMoves(values.tried)];
+  const isTrial = Boolean(main) && tried.length > 0;
+  const trial = useBoard(isTrial && { ...upTo(main), moves: [...main.moves.slice(0, from), ...tried] });
+  const table = useTable({
+    game,
+    loaded: isTrial ? trial : loaded,
+    analyst,
+    exact: true,
+    isOpen: (board) => !board.result,
   });
-  const analyst = new PlayerPicker(catalogue, "Analyst", () => table.refresh(), { judging: true });
-  const pasted = el("textarea", { rows: 2, spellcheck: "false", placeholder: "Moves, a FEN, or PDN" });
-  const file = el("input", {
-    type: "file",
-    hidden: true,
-    onchange: () => read(file.files[0]).finally(() => (file.value = "")),
-  });
-  const chooser = el("select", { onchange: () => openRecord(records[chooser.selectedIndex]) });
-  const chooserField = field("Game in the file", chooser);
-  const [summary, status, tags] = [el("span.muted"), el(".status", { role: "status" }), el("dl.tags")];
-  const [blunders, blunderCount] = [el(".blunders"), el("span.muted")];
-  const playOn = el("a.button", {}, "Play from here");
-  let record = savedRecord();
+  const { line, shown, ply, review } = table;
+  const record = line && !isTrial ? onBoard(store.kept.record, line) : undefined;
 
-  const playerNames = () => table.line.sides.map((side) => record?.tags[side]?.slice(0, 200));
-  const followsRecord = (count) =>
-    table.line.moves.slice(0, count).every((move, index) => move === record?.moves[index]);
-  const table = new Table(
-    {
-      exact: true,
-      analyst: () => analyst.value,
-      staging: () => ({ near: 0, names: playerNames(), canMove: !table.shown.result }),
-      onMove(move) {
-        const { line, shown, ply } = table;
-        if (move === line.moves[ply]) return table.seek(ply + 1);
-        return load({ ...upTo(shown), moves: [...shown.moves, move] }, { animate: true });
-      },
-      onShow,
-    },
-    signal,
-  );
-
-  async function load(where, options) {
-    const line = await table.fetchLine(where, nextLoad());
-    if (record && (record.game !== line.game || record.start !== line.start)) record = null;
-    await table.setLine(line, options);
-  }
-
-  function setGame(game, player) {
-    games.value = game;
-    analyst.set(game, player || searching(usualPlayer(catalogue, game, "alphabeta@6")));
-  }
-
-  function listRecords(found) {
-    records = found;
-    fill(
-      chooser,
-      records.map((each, index) => option(index, recordTitle(each, index))),
-    );
-    chooserField.hidden = records.length < 2;
-  }
-
-  function openRecord(chosen, ply = 0) {
-    savedRecord((record = chosen));
-    if (chosen && chosen.game !== games.value) setGame(chosen.game);
-    return load({ game: games.value, position: chosen?.start, moves: chosen?.moves }, { ply });
-  }
-
-  async function read(content) {
-    const most = catalogue.limits.upload;
-    if (!content) return;
-    if (content.size > most) throw new Refusal(`The file is larger than the limit of ${most / 2 ** 20} MiB.`);
-    listRecords((await ask(`games?game=${encodeURIComponent(games.value)}`, content, nextLoad())).games);
-    const isPosition =
-      records.length === 1 && !Object.keys(records[0].tags).length && !(content instanceof File);
-    await openRecord(records[0], isPosition ? Infinity : 0);
+  async function play(move, signal) {
+    const { moves } = await boardAfter(shown, move, signal);
+    if (startsWith(line.moves, moves)) return table.seek(moves.length);
+    if (startsWith(main.moves, moves)) return () => push({ ...NO_TRIAL, ply: moves.length });
+    const goesOn = table.isAtEnd && !line.error;
+    if (goesOn && !isTrial && !record)
+      return () => amend({ position: main.start, moves: joinMoves(moves), ply: "" });
+    const shared = sharedLength(moves, main.moves);
+    return () =>
+      (goesOn && isTrial ? amend : push)({ from: shared, tried: joinMoves(moves.slice(shared)), ply: "" });
   }
 
   /** A blunder is shown just before it is made, while the better move is still on the board. */
   function jump(direction) {
-    const plies = table.judged.flatMap((move, index) => (move.mark ? [index] : []));
-    const ply =
-      direction > 0
-        ? (plies.find((each) => each > table.ply) ?? plies[0])
-        : (plies.findLast((each) => each < table.ply) ?? plies.at(-1));
-    if (ply !== undefined) return table.seek(ply, false);
-  }
-  const jumps = [
-    iconButton("back", "Previous blunder", () => jump(-1)),
-    iconButton("on", "Next blunder", () => jump(1)),
-  ];
-  shortcuts(signal, { b: () => jump(1), B: () => jump(-1) });
-
-  function describe({ line, shown, ply, judged }) {
-    const [next, last] = [judged[ply], judged[ply - 1]];
-    const played = (move, index) => `${moveNumbers(line)[index]} ${move.move}${move.mark} ${move.remark}`;
-    const comment = followsRecord(ply) && record?.comments[ply - 1];
-    const hasLeft = record && !followsRecord();
-    return [
-      el("strong", {}, shown.result ? resultText(shown) : `${shown.sides[moverOf(shown)]} to move`),
-      el(
-        "span",
-        {},
-        next?.mark
-          ? `Next: ${played(next, ply)}`
-          : last?.mark
-            ? played(last, ply - 1)
-            : `After ${ply} of ${line.moves.length} moves.`,
-      ),
-      comment && el("q", {}, comment),
-      record?.error && el("span.fault", {}, record.error),
-      hasLeft &&
-        button(
-          null,
-          "Back to the recorded game",
-          () =>
-            openRecord(
-              record,
-              line.moves.findIndex((move, index) => move !== record.moves[index]),
-            ),
-          { class: "link" },
-        ),
-    ];
+    const plies = review.judged.flatMap((move, index) => (move.mark ? [index] : []));
+    const next = plies.find((each) => each > ply) ?? plies[0];
+    const previous = plies.findLast((each) => each < ply) ?? plies.at(-1);
+    return plies.length ? table.seek(direction > 0 ? next : previous) : null;
   }
 
-  function onShow() {
-    const { line, shown, judged, ply } = table;
-    fill(status, describe(table));
-    const chip = ({ blunder, mark, move, remark }, index) =>
-      mark &&
-      button(null, `${moveNumbers(line)[index]} ${move}${mark}`, () => table.seek(index, false), {
-        class: !blunder && "lesser",
-        title: remark,
-        "data-key": `blunder-${index}`,
-        "aria-current": index === ply && "step",
-      });
-    refill(blunders, judged.map(chip));
-    const count = blunders.childElementCount;
-    blunderCount.textContent = table.isJudging ? "judging…" : tally(judged);
-    for (const each of jumps) each.disabled = !count;
-    fill(
-      tags,
-      Object.entries(record?.tags ?? {})
-        .slice(0, 30)
-        .map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
-    );
-    summary.textContent = `${gameTitle(line.game)}, judged by ${analyst.title}`;
-    const { game, start } = line;
-    playOn.href = address("play", {
-      game,
-      opponent: analyst.value,
-      side: ["first", "second"][moverOf(shown)],
-      position: shown.position,
-    });
-    remember("analyse", {
-      game,
-      analyst: analyst.value,
-      position: start,
-      moves: joinMoves(line.moves),
-      ply: table.isAtEnd ? "" : ply,
-    });
-  }
-
-  setGame(values.get("game") ?? usualGame(catalogue), values.get("analyst"));
-  const moves = splitMoves(values.get("moves"));
-  if (!values.has("moves") && (record?.moves.length || values.get("position") !== record?.start))
-    record = null;
-  listRecords(records);
-  chooser.selectedIndex = records.findIndex((each) => JSON.stringify(each) === JSON.stringify(record));
-  const ply = Number.parseInt(values.get("ply"));
-  load(
-    { game: games.value, position: values.get("position") ?? "", moves },
-    { ply: Number.isNaN(ply) ? Infinity : ply },
-  );
-
-  const source = el(
-    ".source",
-    {},
-    field("Position or games", pasted),
-    el(
-      ".actions",
-      {},
-      button("search", "Load", () => read(new Blob([pasted.value]))),
-      button("upload", "Open a file", () => file.click()),
-      file,
-    ),
-  );
-  const setup = setupCard("Study", summary, games.element, source, chooserField, analyst.element);
-  setup.open ||= !values.has("moves") && !values.has("position");
-  const download = button(
-    "download",
-    "Download",
-    () => table.line && table.download(playerNames().map((name) => name ?? "?")),
-  );
-  return el(
-    ".game-view",
+  useInputs(
     {
-      ondragover: (event) => event.preventDefault(),
-      ondrop: (event) =>
-        event.dataTransfer.files.length && (event.preventDefault(), read(event.dataTransfer.files[0])),
+      ...table.handlers(play, shown),
+      blunder: { when: line, act: jump },
+      read: { when: true, act: reader(catalogue, game) },
     },
-    el(".left", {}, setup, card("Moves", table.list, table.typing)),
-    table.stage.element,
-    el(
-      ".right",
-      {},
-      card("", status, table.steps),
-      card("", el(".heading", {}, el("h2", {}, "Blunders ", blunderCount), jumps), blunders),
-      card("", table.thinking),
-      el(".actions.after", {}, download, playOn),
-      tags,
-    ),
+    table.error,
   );
+
+  const onGame = (other) =>
+    startAfresh({ game: other, analyst: "", position: "", moves: "", ply: "", ...NO_TRIAL });
+  const playOn = shown && { game, opponent: analyst, side: SIDES[moverOf(shown)], position: shown.position };
+  const summary = `${gameTitle(game)}, judged by ${describePlayer(catalogue, analyst).title}`;
+  const tags = Object.entries(record?.tags ?? {}).slice(0, 30);
+  return html`<div class="game-view" onDragOver=${(event) => event.preventDefault()} onDrop=${onDrop}>
+    <div class="left">
+      <${SetupCard} title="Study" summary=${summary} startsOpen=${!position && !values.moves}>
+        ${gamePicker(catalogue, game, onGame)}
+        <${Source} />
+        <${PlayerPicker}
+          catalogue=${catalogue}
+          game=${game}
+          label="Analyst"
+          spec=${analyst}
+          onChange=${(other) => amend({ analyst: other })}
+          judging
+        />
+      <//>
+      <${MovesCard} table=${table} marks=${record?.marks} />
+    </div>
+    <${TableStage} table=${table} names=${line?.sides.map((side) => record?.tags[side]?.slice(0, 200))} />
+    <div class="right">
+      <section class="card">
+        <div class="status" role="status">
+          ${statusOf(table, record)}
+          ${
+            isTrial &&
+            html`<span>This is your own line. ${linkButton("Back to the game", () => startAfresh({ ...NO_TRIAL, ply: from }, store.kept))}</span>`
+          }
+        </div>
+      </section>
+      ${blundersCard(table, record)}
+      <section class="card">${thinking(table)}</section>
+      <div class="actions after">
+        ${downloadButton(line, { record: record?.text })}
+        ${playOn && html`<a class="button" href=${address("play", playOn)}>Play from here</a>`}
+      </div>
+      <dl class="tags">${tags.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>
+    </div>
+  </div>`;
+}
+
+/** The record, with its comments and marks numbered as the board's moves are: its start may have moves too. */
+function onBoard(record, line) {
+  if (!record || line.error) return undefined;
+  const offset = line.moves.length - record.moves.length;
+  const moved = (byMove) =>
+    Object.fromEntries(Object.entries(byMove).map(([at, text]) => [Number(at) + offset, text]));
+  return { ...record, offset, comments: moved(record.comments), marks: moved(record.marks) };
+}
+
+function statusOf({ line, shown, ply, review, error }, record) {
+  if (error) return html`<strong>No game</strong><span>Back returns to where you were.</span>`;
+  if (!shown) return html`<strong>Loading…</strong>`;
+  const [next, last] = [review.judged[ply], review.judged[ply - 1]];
+  const played = (move, index) => `${moveNumbers(line)[index]} ${move.move}${move.mark} ${move.remark}`;
+  const marked = next?.mark ? `Next: ${played(next, ply)}` : last?.mark && played(last, ply - 1);
+  const comment = record?.comments[ply - 1];
+  return html`
+    <strong>${shown.result ? resultText(shown) : `${shown.sides[moverOf(shown)]} to move`}</strong>
+    <span>${marked || `After ${ply} of ${line.moves.length} moves.`} ${shown.why_drawn ?? turnNews(shown)}</span>
+    ${comment && html`<q>${comment}</q>`} ${record?.error && html`<span class="fault">${record.error}</span>`}
+    ${addressFault(line)}
+  `;
+}
+
+function blundersCard({ line, ply, review }, record) {
+  const marked = [...review.judged.entries()].filter(([, move]) => move.mark);
+  const numbers = line && moveNumbers(line);
+  const chip = ([index, { blunder, mark, move, remark }]) =>
+    button(null, `${numbers[index]} ${move}${mark}`, () => send("seek", index), {
+      key: index,
+      class: blunder ? "" : "lesser",
+      title: remark,
+      "aria-current": index === ply ? "step" : null,
+    });
+  function downloadMarked() {
+    const remarks = marked.map(([index, { mark, remark }]) => [
+      index - (record?.offset ?? 0),
+      [mark, remark],
+    ]);
+    download(line, {
+      record: record?.text,
+      remarks: Object.fromEntries(remarks.filter(([index]) => index >= 0)),
+    });
+  }
+  return html`<section class="card">
+    <div class="heading">
+      <h2>Blunders <span class="muted">${line && tally(review)}</span></h2>
+      ${iconButton("back", "Previous blunder", () => send("blunder", -1), { disabled: !marked.length })}
+      ${iconButton("on", "Next blunder", () => send("blunder", 1), { disabled: !marked.length })}
+    </div>
+    <div class="blunders">${marked.map(chip)}</div>
+    ${marked.length > 0 && !review.isJudging && html`<p class="help">${linkButton("Save with these marks", downloadMarked)}</p>`}
+  </section>`;
+}
+
+/** It says that there are none only of the moves that have a value or a proof. */
+function tally({ judged, isJudging, error }) {
+  if (isJudging) return "judging…";
+  if (error) return "not judged";
+  const [grave, lesser] = ["??", "?"].map((mark) => judged.filter((move) => move.mark === mark).length);
+  const known = judged.filter((move) => move.value != null || move.exact_after).length;
+  if (!known) return judged.length ? "not judged: this analyst has no values" : "";
+  const found = lesser ? `${grave}, and ${lesser} lesser` : String(grave || "none found");
+  return known < judged.length
+    ? `${found} in the ${known} of ${judged.length} moves that could be judged`
+    : found;
 }

@@ -1,88 +1,68 @@
-// A grid of Plotly figures. Each is drawn only once it is near the screen, so a run opens at once.
+// Plotly figures. Each is drawn only once it is near the screen, so a run opens at once.
 
-import { el, fill, pause } from "./dom.js";
+import { useLayoutEffect, useRef, useState } from "../lib/hooks.js";
+import { html } from "./ui.js";
 
 let loading;
+let drawing = Promise.resolve();
 
-/** The library is large, so only the Runs view loads it. */
+/** The library is large, so only the Runs view loads it. Gives whether it is there. */
 export function loadPlotly() {
-  return (loading ??= new Promise((onload, onerror) =>
-    document.head.append(el("script", { src: "plotly.js", onload, onerror })),
-  ));
+  return (loading ??= new Promise((done) => {
+    const onerror = () => ((loading = null), done(false));
+    document.head.append(
+      Object.assign(document.createElement("script"), {
+        src: "plotly.js",
+        onload: () => done(true),
+        onerror,
+      }),
+    );
+  }));
 }
 
-export class Charts {
-  element = el(".charts");
-  #boxes = new Map();
-  #due = new Map(); // For each plot, the figure that it has yet to show.
-  #near = new Set();
-  #isDrawing = false;
-  #watcher = new IntersectionObserver(
-    (entries) => {
-      for (const { target, isIntersecting } of entries) this.#near[isIntersecting ? "add" : "delete"](target);
-      this.#draw();
-    },
-    { rootMargin: "250px" },
-  );
+/** `figures` by id. While `view` stays the same, so do the reader's zoom and hidden curves. */
+export const charts = (figures, view, isLog = false) =>
+  html`<div class="charts">
+    ${Object.entries(figures).map(([id, figure]) => html`<${Chart} key=${id} ...${{ id, figure, view, isLog }} />`)}
+  </div>`;
 
-  constructor(signal) {
-    signal.addEventListener("abort", () => this.show({}));
-  }
-
-  /** `figures` by id. While `subject` stays the same, so do the reader's zoom and hidden curves. */
-  show(figures, subject) {
-    this.subject = subject;
-    for (const [id, { plot }] of this.#boxes) {
-      if (id in figures) continue;
-      this.#watcher.unobserve(plot);
-      for (const each of [this.#due, this.#near]) each.delete(plot);
-      this.#boxes.delete(id);
-      window.Plotly?.purge(plot);
-    }
-    const boxes = Object.entries(figures).map(([id, { data, layout }]) => {
-      const { box, plot } = this.#boxes.get(id) ?? this.#add(id, layout);
-      const margin = { ...layout.margin, t: 8 };
-      this.#due.set(plot, {
-        data,
-        layout: { ...layout, title: null, height: plot.clientHeight || 260, margin, uirevision: subject },
-      });
-      return box;
+function Chart({ id, figure, view, isLog }) {
+  const plot = useRef();
+  const [isNear, setNear] = useState(false);
+  useLayoutEffect(() => {
+    const element = plot.current;
+    const watcher = new IntersectionObserver((entries) => setNear(entries.at(-1).isIntersecting), {
+      rootMargin: "250px",
     });
-    if (
-      boxes.length !== this.element.children.length ||
-      boxes.some((box, at) => box !== this.element.children[at])
-    )
-      fill(this.element, boxes);
-    this.#draw();
-  }
+    watcher.observe(element);
+    return () => (watcher.disconnect(), window.Plotly?.purge(element));
+  }, []);
+  useLayoutEffect(() => {
+    let isWanted = isNear;
+    // One at a time, so that the first shows at once and the page stays alive between them.
+    drawing = drawing.catch(reportError).then(async () => {
+      if (!(isWanted && (await loadPlotly()) && isWanted)) return;
+      const layout = layoutOf(figure, `${view} ${isLog}`, isLog && id !== "entropy_by_move");
+      await Plotly.react(plot.current, figure.data, layout, { responsive: true, displayModeBar: false });
+      await new Promise((done) => setTimeout(done));
+    });
+    return () => (isWanted = false);
+  }, [figure, isLog, isNear]);
+  return html`<figure class="card" data-chart=${id}>
+    <h2>${figure.layout.title.text}</h2>
+    <p class="help">${figure.layout.meta.about}</p>
+    <div class="plot" ref=${plot} />
+  </figure>`;
+}
 
-  #add(id, layout) {
-    const plot = el(".plot");
-    const box = el(
-      "figure.card",
-      { "data-chart": id },
-      el("h2", {}, layout.title.text),
-      el("p.help", {}, layout.meta.about),
-      plot,
-    );
-    this.#boxes.set(id, { box, plot });
-    this.#watcher.observe(plot);
-    return { box, plot };
-  }
-
-  /** One at a time, so that the first shows at once and the page stays alive between them. */
-  async #draw() {
-    if (this.#isDrawing || !this.#due.size) return;
-    this.#isDrawing = true;
-    try {
-      await loadPlotly();
-      for (let plot; (plot = [...this.#due.keys()].find((each) => this.#near.has(each))); await pause(0)) {
-        const figure = this.#due.get(plot);
-        this.#due.delete(plot);
-        await Plotly.react(plot, { ...figure, config: { responsive: true, displayModeBar: false } });
-      }
-    } finally {
-      this.#isDrawing = false;
-    }
-  }
+function layoutOf({ layout }, uirevision, isLog) {
+  return {
+    ...structuredClone(layout), // Plotly writes its ranges into what it is given.
+    xaxis: { ...structuredClone(layout.xaxis), ...(isLog && { type: "log", dtick: 1 }) },
+    title: null,
+    height: 260,
+    margin: { ...layout.margin, t: 8 },
+    dragmode: matchMedia("(any-pointer: coarse)").matches ? false : "zoom", // A finger's drag scrolls the page.
+    uirevision,
+  };
 }

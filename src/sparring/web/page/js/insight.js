@@ -1,12 +1,15 @@
 // What a player thinks of one position: its value and entropy, the exact verdict, and a row for each move.
 
-import { el, fill } from "./dom.js";
-import { percent, signed, verdictText } from "./words.js";
+import { useLast } from "./hooks.js";
+import { send } from "./inputs.js";
+import { tryAgain } from "./store.js";
+import { classes, html, linkButton, stat } from "./ui.js";
+import { percent, resultText, signed, verdictText } from "./words.js";
 
-export const stat = (label, value, title) =>
-  el(".stat", { title }, el("span", {}, label), el("strong", {}, value));
+const verdictTag = (verdict) =>
+  verdict && html`<span class="verdict ${verdict.value}">${verdictText(verdict)}</span>`;
 
-const verdictTag = (verdict) => verdict && el(`span.verdict.${verdict.value}`, {}, verdictText(verdict));
+export const byMerit = (a, b) => b.isBest - a.isBest || b.probability - a.probability || b.value - a.value;
 
 /** One note a move, for the board and the table. Either source may be missing. */
 export function notesOf(analysis, solved) {
@@ -19,90 +22,45 @@ export function notesOf(analysis, solved) {
   }));
 }
 
-export class Insight {
-  element = el(".insight");
+/** `thought` and `solved` are from `useAnswer`. Until they come, the game's last figures stay, dimmed. */
+export function Insight({ game, board, thought, solved, ranked = true }) {
+  const last = useLast(thought.answer && { analysis: thought.answer, solved }, game);
+  if (board?.result)
+    return html`<p class="help">${resultText(board)}. Step back to see how it came about.</p>`;
+  if (thought.error) return html`<p class="help">${thought.error} ${linkButton("Ask again", tryAgain)}</p>`;
+  if (!last) return html`<p class="help busy">Weighing the moves…</p>`;
 
-  constructor(onMove) {
-    this.onMove = onMove;
-  }
-
-  /** Keep the old figures, dimmed, so that the page does not jump. */
-  wait() {
-    this.element.ariaBusy = this.element.inert = true;
-  }
-
-  say(text) {
-    this.element.ariaBusy = this.element.inert = false;
-    fill(this.element, el("p.help", {}, text));
-  }
-
-  /** `ranked` puts the likeliest move first. */
-  show(analysis, solved, { ranked = true } = {}) {
-    const notes = notesOf(analysis, solved);
-    if (ranked)
-      notes.sort((a, b) => b.isBest - a.isBest || b.probability - a.probability || b.value - a.value);
-    const hasExact = notes.some((note) => note.exact);
-    const row = ({ move, probability, value, exact, isBest }) =>
-      el(
-        `tr${isBest ? ".best" : ""}`,
-        {},
-        el("td", {}, el("button.link", { onclick: () => this.onMove(move) }, move)),
-        el(
-          "td.chance",
-          {},
-          el(
-            "div",
-            {},
-            el("span.bar", {}, el("i", { style: `width: ${100 * probability}%` })),
-            percent(probability),
-          ),
-        ),
-        el("td", {}, signed(value) || "–"),
-        hasExact && el("td", {}, verdictTag(exact)),
-      );
-    const headings = ["Move", "Probability", "Value", hasExact && "Exact"].filter(Boolean);
-    const most = Math.log(notes.length).toFixed(2);
-    this.element.ariaBusy = this.element.inert = false;
-    fill(
-      this.element,
-      el(
-        ".stats",
-        {},
-        stat(
-          `Value, ${analysis.mover}`,
-          signed(analysis.value) || "–",
-          "From −1, a sure loss, to +1, a sure win.",
-        ),
-        stat(
-          "Entropy",
-          [analysis.entropy?.toFixed(2) ?? "–", el("small", {}, ` / ${most}`)],
-          "In nats: 0 when certain, and the second figure when undecided.",
-        ),
-        stat(
-          "Exact",
-          verdictTag(solved?.exact) ?? el("small", {}, solved ? "not known" : "…"),
-          "For the mover, under best play, where it is proven.",
-        ),
-      ),
-      el(
-        ".scroll",
-        {},
-        el(
-          "table.moves",
-          {},
-          el(
-            "thead",
-            {},
-            el(
-              "tr",
-              {},
-              headings.map((name) => el("th", {}, name)),
-            ),
-          ),
-          el("tbody", {}, notes.map(row)),
-        ),
-      ),
-      analysis.line.length > 1 && el("p.help.line", {}, `Expects ${analysis.line.slice(0, 12).join(" ")}`),
-    );
-  }
+  const {
+    analysis,
+    solved: { answer: exact, error },
+  } = last;
+  const notes = notesOf(analysis, exact);
+  if (ranked) notes.sort(byMerit);
+  const hasExact = notes.some((note) => note.exact);
+  const row = ({ move, probability, value, exact, isBest }) =>
+    html`<tr key=${move} class=${classes("", { best: isBest })}>
+      <td>${linkButton(move, () => send("move", move))}</td>
+      <td class="chance">
+        <div><span class="bar"><i style=${{ width: `${100 * probability}%` }} /></span>${percent(probability)}</div>
+      </td>
+      <td>${signed(value) || "–"}</td>
+      ${hasExact && html`<td>${verdictTag(exact)}</td>`}
+    </tr>`;
+  const entropy = html`${analysis.entropy?.toFixed(2) ?? "–"}<small> / ${Math.log(notes.length).toFixed(2)}</small>`;
+  const verdict =
+    verdictTag(exact?.exact) ?? html`<small title=${error}>${exact || error ? "not known" : "…"}</small>`;
+  return html`<div class="insight" aria-busy=${!thought.answer} inert=${!thought.answer}>
+    <div class="stats">
+      ${stat(`Value, ${analysis.mover}`, signed(analysis.value) || "–", "From −1, a sure loss, to +1, a sure win.")}
+      ${stat("Entropy", entropy, "In nats: 0 when certain, and the second figure when undecided.")}
+      ${stat("Exact", verdict, "For the mover, under best play, where it is proven.")}
+    </div>
+    <div class="scroll">
+      <table class="moves">
+        <thead><tr><th>Move</th><th>Probability</th><th>Value</th>${hasExact && html`<th>Exact</th>`}</tr></thead>
+        <tbody>${notes.map(row)}</tbody>
+      </table>
+    </div>
+    ${analysis.line.length > 1 && html`<p class="help line">Expects ${analysis.line.slice(0, 12).join(" ")}</p>`}
+  </div>`;
 }

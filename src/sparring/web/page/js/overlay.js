@@ -1,49 +1,73 @@
 // What is drawn over the squares: arrows, and a badge with each move's probability and value.
 
-import { el, fill, svg } from "./dom.js";
+import { byMerit } from "./insight.js";
+import { same } from "./pieces.js";
+import { classes, html } from "./ui.js";
 import { percent, signed } from "./words.js";
 
-export class Overlay {
-  element = el(".overlay", { "aria-hidden": "true" });
+// Where there are many moves, only the best have badges. The table beside the board has them all.
+const [MANY_MOVES, BEST_OF_MANY] = [16, 6];
+const MOST_ON_A_SQUARE = 3;
 
-  /** `notes` are `{hops, probability, value, exact, isBest, isHint}`; `centre` maps a square to [x, y]. */
-  draw(notes, [rows, columns], centre) {
-    const taken = new Map();
-    const badges = notes.map((note) => {
-      const hop = note.hops.findLast((each) => each.target);
-      const figures = [percent(note.probability), signed(note.value)].filter(Boolean);
-      if (!hop || !(figures.length || note.exact)) return null;
-      const [from, to] = [centre(hop.source ?? hop.target), centre(hop.target)];
-      const [x, y] = to.map((end, axis) => (end + from[axis]) / 2);
-      const earlier = taken.get(`${x},${y}`) ?? 0; // Two routes may end with the same hop.
-      taken.set(`${x},${y}`, earlier + 1);
-      const style = `left: ${(100 * x) / columns}%; top: ${(100 * (y + 0.55 * earlier)) / rows}%`;
-      return el(
-        `.badge${note.isBest ? ".best" : ""}${hop.source ? ".on-arrow" : ""}`,
-        { style },
-        figures.map((figure) => el("span", {}, figure)),
-        note.exact && el(`b.verdict.${note.exact.value}`, {}, note.exact.value[0].toUpperCase()),
-      );
-    });
-    const arrows = notes.filter((note) => note.hops[0].source).map((note) => arrow(note, centre));
-    fill(this.element, svg("svg", { viewBox: `0 0 ${columns} ${rows}` }, arrows), badges);
+export function overlay({ squares }, entry, notes, hint, flipped) {
+  const [rows, columns] = [squares.length, squares[0].length];
+  const corner = ([row, column]) => (flipped ? [columns - 1 - column, rows - 1 - row] : [column, row]);
+  const hopsLeft = new Map(entry.options.map(({ move, hops }) => [move, hops.slice(entry.hops.length)]));
+  const isOpen = (move) =>
+    hopsLeft.has(move) && (!entry.picked || same(hopsLeft.get(move)[0].source, entry.picked));
+  const open = notes.filter(({ move }) => isOpen(move)).toSorted(byMerit);
+  const shown = open.length > MANY_MOVES ? open.slice(0, BEST_OF_MANY) : open;
+
+  const hinted = isOpen(hint) ? [{ move: hint, isHint: true }] : [];
+  const arrows = [...shown.toReversed(), ...hinted].map((note) => {
+    const hops = hopsLeft.get(note.move);
+    const places = hops[0].source ? [hops[0].source, ...hops.map((hop) => hop.target).filter(Boolean)] : [];
+    return (
+      places.length > 1 &&
+      arrow(
+        note,
+        places.map((place) => corner(place).map((at) => at + 0.5)),
+      )
+    );
+  });
+
+  const landings = new Map();
+  for (const note of shown) {
+    const place = hopsLeft.get(note.move).findLast((hop) => hop.target)?.target;
+    if (!place || (note.probability ?? note.value ?? note.exact) == null) continue;
+    landings.set(String(place), { place, notes: [...(landings.get(String(place))?.notes ?? []), note] });
   }
+  const badges = [...landings.values()].map(({ place, notes }) => {
+    const [[x, y], { owner, text }] = [corner(place), squares[place[0]][place[1]]];
+    const isTaken = owner != null || text !== ""; // The badge then keeps to the square's edge.
+    const kind = classes("spot", { taken: isTaken, shared: notes.length > 1 });
+    return html`<div class=${kind} style=${{ "--x": x, "--y": y }}>
+      ${notes.slice(0, isTaken ? 1 : MOST_ON_A_SQUARE).map(badge)}
+    </div>`;
+  });
+  return html`<div class="overlay" aria-hidden="true">
+    <svg viewBox="0 0 ${columns} ${rows}">${arrows}</svg>
+    ${badges}
+  </div>`;
 }
 
-function arrow({ hops, probability, isBest, isHint }, centre) {
-  const points = [hops[0].source, ...hops.map((hop) => hop.target).filter(Boolean)].map(centre);
-  if (points.length < 2) return null;
+const badge = ({ probability, value, exact, isBest }) =>
+  html`<div class=${classes("badge", { best: isBest })}>
+    ${[percent(probability), signed(value)].filter(Boolean).map((figure) => html`<span>${figure}</span>`)}
+    ${exact && html`<b class="verdict ${exact.value}">${exact.value[0].toUpperCase()}</b>`}
+  </div>`;
+
+/** It stops short of the middle of its last square, where the badge is. */
+function arrow({ probability, isBest, isHint }, points) {
   const width = isHint ? 0.15 : 0.05 + 0.12 * Math.sqrt(probability ?? 0);
   const [[x0, y0], [x, y]] = points.slice(-2);
-  const [angle, head] = [Math.atan2(y - y0, x - x0), 0.14 + width];
+  const [angle, tip, head] = [Math.atan2(y - y0, x - x0), 0.36, 0.14 + width];
   const behind = (length, aside = 0) => [
-    x - length * Math.cos(angle) - aside * Math.sin(angle),
-    y - length * Math.sin(angle) + aside * Math.cos(angle),
+    x - (tip + length) * Math.cos(angle) - aside * Math.sin(angle),
+    y - (tip + length) * Math.sin(angle) + aside * Math.cos(angle),
   ];
-  return svg(
-    `g.arrow${isHint ? ".hint" : isBest ? ".best" : ""}`,
-    {},
-    svg("polyline", { points: [...points.slice(0, -1), behind(head)].join(" "), "stroke-width": width }),
-    svg("polygon", { points: [behind(0), behind(head, head * 0.7), behind(head, -head * 0.7)].join(" ") }),
-  );
+  return html`<g class=${classes("arrow", { hint: isHint, best: isBest })}>
+    <polyline points=${[...points.slice(0, -1), behind(head)].join(" ")} stroke-width=${width} />
+    <polygon points=${[behind(0), behind(head, head * 0.7), behind(head, -head * 0.7)].join(" ")} />
+  </g>`;
 }

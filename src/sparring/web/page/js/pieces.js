@@ -1,44 +1,49 @@
 // Pieces, and how they move.
 
-import { el, icon, prefersStillness } from "./dom.js";
+import { html, icon } from "./ui.js";
 
 const HOP_MILLISECONDS = 190;
 
+export const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
+
 /** The sides differ in lightness or in shape as well as in colour. Sides named X and O are drawn as such. */
-export function piece(owner, style, sides, crowned = false) {
+export function piece({ owner, crowned }, style, sides, motion = "") {
   const letter = style === "plain" && /^[XO]$/.test(sides[owner]) ? sides[owner] : null;
   const look = letter ? `letter-${letter}` : style === "holes" ? "counter" : "disc";
-  return el(`span.piece.side-${owner}.${look}`, {}, crowned && icon("crown"));
+  return html`<span key=${`${owner} ${motion}`} class="piece side-${owner} ${look} ${motion}">
+    ${crowned && icon("crown")}
+  </span>`;
 }
 
-/** Play `hops` on a board that has just been repainted. `was` holds the pieces that stood on each square. */
-export function animateMove(hops, picture, squareAt, was) {
-  const placed = hops.at(-1)?.target;
+/** How long `hops` take to play. */
+export const durationOf = (hops) => HOP_MILLISECONDS * (hops[0]?.source ? hops.length : 1.6);
+
+/** A square's pieces during `motion`: one that is taken fades, and one that changes sides turns over. */
+export function piecesOn(place, picture, sides, motion) {
+  const now = picture.squares[place[0]][place[1]];
+  const was = motion?.before.squares[place[0]]?.[place[1]];
+  const isMover = motion && (same(place, motion.hops[0].source) || same(place, motion.hops.at(-1).target));
+  const hasLeft = was?.owner != null && was.owner !== now.owner && !isMover;
+  return [
+    now.owner != null && piece(now, picture.style, sides, hasLeft ? "turning-up" : ""),
+    hasLeft && piece(was, picture.style, sides, now.owner == null ? "leaving" : "leaving turning-down"),
+  ];
+}
+
+/** Bring the piece that has moved from where it was, on a board that is drawn already. */
+export function slide(hops, style, squareAt) {
+  const placed = hops.at(-1).target;
   const moved = placed && squareAt(placed).querySelector(".piece");
-  if (prefersStillness() || !placed) return;
-  const origin = hops[0].source ?? (picture.style === "holes" ? [0, placed[1]] : null);
-  const duration = HOP_MILLISECONDS * (hops[0].source ? hops.length : 1.6);
-  if (moved && origin) {
-    const end = squareAt(placed).getBoundingClientRect();
-    const stops = [origin, ...hops.map((hop) => hop.target ?? placed)].map((place) => {
-      const { x, y } = squareAt(place).getBoundingClientRect();
-      return { translate: `${x - end.x}px ${y - end.y}px`, zIndex: hops[0].source ? 3 : 0 };
-    });
-    moved.animate(stops, {
-      duration,
-      easing: hops[0].source ? "ease-in-out" : "cubic-bezier(.5, 0, .9, .6)",
-    });
-  } else {
-    moved?.animate({ scale: [0.5, 1], opacity: [0, 1] }, { duration: 140, easing: "ease-out" });
-  }
-  for (const [square, old] of was) {
-    const now = square.querySelector(".piece");
-    if (!old || square === squareAt(placed) || (origin && square === squareAt(origin))) continue;
-    if (now && now.className === old.className) continue;
-    now?.animate({ scale: ["0 1", "0 1", "1 1"] }, { duration });
-    old.classList.add("leaving");
-    square.append(old);
-    const leaving = now ? { scale: ["1 1", "0 1", "0 1"] } : { opacity: [1, 1, 0] };
-    old.animate(leaving, { duration, fill: "forwards" }).onfinish = () => old.remove();
-  }
+  if (!moved) return;
+  const { source } = hops[0];
+  const origin = source ?? (style === "holes" ? [0, placed[1]] : null);
+  if (!origin)
+    return moved.animate({ scale: [0.5, 1], opacity: [0, 1] }, { duration: 140, easing: "ease-out" });
+  const end = squareAt(placed).getBoundingClientRect();
+  const stops = [origin, ...hops.map((hop) => hop.target ?? placed)].map((place) => {
+    const { x, y } = squareAt(place).getBoundingClientRect();
+    return { translate: `${x - end.x}px ${y - end.y}px`, zIndex: source ? 3 : 0 };
+  });
+  const easing = source ? "ease-in-out" : "cubic-bezier(.5, 0, .9, .6)";
+  moved.animate(stops, { duration: durationOf(hops), easing });
 }

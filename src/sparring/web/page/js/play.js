@@ -1,183 +1,176 @@
 // The Play view: a person against any player.
 
-import { address, remember } from "./address.js";
-import { ask, latestOnly, upTo } from "./api.js";
-import { button, card, el, field, fill, option, pause, prefersStillness, shortcuts } from "./dom.js";
-import { GamePicker, PlayerPicker, hasOpinions, searching, usualGame, usualPlayer } from "./picker.js";
-import { Table, setupCard } from "./table.js";
-import { gameTitle, moverOf, resultText, winnerOf } from "./words.js";
+import { useLayoutEffect } from "../lib/hooks.js";
+import { address } from "./address.js";
+import { ask, useAnswer } from "./api.js";
+import { boardAfter, keep, upTo, useBoard } from "./boards.js";
+import { useLast, useStateFor, useWait } from "./hooks.js";
+import { send, useInputs, useKeys } from "./inputs.js";
+import { PlayerPicker, gamePicker } from "./picker.js";
+import { describePlayer, hasOpinions, searching, usualGame, usualPlayer } from "./players.js";
+import { amend, push, startAfresh, store, tryAgain } from "./store.js";
+import {
+  MovesCard,
+  SetupCard,
+  TableStage,
+  addressFault,
+  downloadButton,
+  thinking,
+  useTable,
+  useValues,
+} from "./table.js";
+import { Field, button, classes, html, linkButton, option, prefersStillness } from "./ui.js";
+import { SIDES, gameTitle, moverOf, resultText, turnNews, winnerOf } from "./words.js";
 
 const SETTLING_MILLISECONDS = 420; // The person's piece lands before the reply moves.
+const OPPONENT = "alphabeta@4";
 
-export function playView(catalogue, values, signal) {
-  const [nextTurn, nextHint] = [latestOnly(signal), latestOnly(signal)];
-  const games = new GamePicker(catalogue, (game) => {
-    opponent.set(game, usualPlayer(catalogue, game, "alphabeta@4"));
-    newGame();
+export function Play({ catalogue }) {
+  const game = store.values.game || usualGame(catalogue);
+  const values = useValues({ game, opponent: usualPlayer(catalogue, game, OPPONENT), side: "first" });
+  const { opponent, position } = values;
+  const side = Number(values.side === "second");
+  const isMine = (board) => !board.result && moverOf(board) === side;
+  const adviser = hasOpinions(opponent) ? opponent : usualPlayer(catalogue, game);
+  const isSeeing = values.think !== "off";
+  const table = useTable({
+    game,
+    loaded: useBoard({ game, position }),
+    analyst: isSeeing ? adviser : null,
+    isOpen: (board, isAtEnd) => isAtEnd && isMine(board),
   });
-  const opponent = new PlayerPicker(catalogue, "Opponent", goOn);
-  const sides = el("select", { onchange: goOn }, option("first", "First"), option("second", "Second"));
-  const seeing = el("input", {
-    type: "checkbox",
-    role: "switch",
-    checked: values.get("think") !== "off",
-    onchange: () => table.refresh(),
-  });
-  const [summary, status] = [el("span.muted"), el(".status", { role: "status" })];
-  let isStuck = false; // The opponent could not move.
+  const { line, shown, canMove, entry } = table;
 
-  const side = () => sides.selectedIndex;
-  const isMine = (board) => !board.result && moverOf(board) === side();
-  const names = (mine) => (side() ? [opponent.title, mine] : [mine, opponent.title]);
-  const adviser = () =>
-    hasOpinions(opponent.value) ? opponent.value : usualPlayer(catalogue, games.value, "alphabeta@6");
-  const lastOwnMove = () => table.line.movers.slice(0, -1).lastIndexOf(side());
-  const isWaiting = () => table.isAtEnd && !table.line.result && !isMine(table.line) && !isStuck;
+  /** The address of a game that could not be read in full is left for Back to find. */
+  function advance(board, changes, isPushed = line.error) {
+    keep(board, { game, position: board.position });
+    if (isPushed) push({ position: board.position, ...changes }, {});
+    else amend({ position: board.position, ...changes });
+  }
 
-  const table = new Table(
+  const isTheirs = Boolean(line) && !line.result && !isMine(line);
+  const reply = useAnswer(isTheirs && "reply", isTheirs && { ...upTo(line), player: opponent });
+  const hasSettled = useWait(line, prefersStillness() ? 0 : SETTLING_MILLISECONDS);
+  useLayoutEffect(
+    () => void (reply.answer && hasSettled && advance(reply.answer)),
+    [reply.answer, hasSettled],
+  );
+
+  const [wantsHint, setWantsHint] = useStateFor(shown, false);
+  const isHinted = wantsHint && canMove;
+  const hint = useAnswer(isHinted && "think", isHinted && { ...upTo(shown), player: searching(adviser) });
+
+  const lastOwnMove = line ? line.movers.slice(0, -1).lastIndexOf(side) : -1;
+  async function undo(_, signal) {
+    if (entry.hops.length) return entry.cancel;
+    if (lastOwnMove < 0) return store.kept.lastGame && (() => push(store.kept.lastGame, {}));
+    const board = await ask("board", upTo(line, lastOwnMove), signal);
+    return () => advance(board, { ply: "" }, true);
+  }
+
+  async function play(move, signal) {
+    const board = await boardAfter(line, move, signal);
+    return () => advance(board, { ply: "" });
+  }
+
+  const isReady = shown && !isTheirs;
+  useInputs(
     {
-      exact: false,
-      analyst: () => (seeing.checked ? adviser() : null),
-      staging: () => ({
-        near: side(),
-        names: names("You"),
-        doing: isWaiting() ? "thinking" : "to move",
-        canMove: table.isAtEnd && isMine(table.line),
-      }),
-      onMove: (move) => load({ ...upTo(table.line), moves: [...table.line.moves, move] }, true),
-      onShow,
+      ...table.handlers(play, isReady),
+      undo: { when: line, act: undo },
+      hint: { when: isReady, act: () => () => (setWantsHint(true), tryAgain()) },
     },
-    signal,
+    table.error ?? reply.error,
   );
 
-  async function load(where, animate = false) {
-    const turn = nextTurn();
-    const line = await table.fetchLine(where, turn);
-    isStuck = false;
-    await table.setLine(line, { animate });
-    await reply(turn);
+  function newGame(changes = {}) {
+    const isUntouched = !position || (line && lastOwnMove < 0 && line.moves.length === 1);
+    startAfresh({ ...changes, position: "", ply: "" }, isUntouched ? store.kept : { lastGame: values });
   }
+  useKeys({ n: newGame });
 
-  async function reply(turn) {
-    while (!table.line.result && !isMine(table.line)) {
-      const settled = pause(prefersStillness() ? 0 : SETTLING_MILLISECONDS);
-      const line = await ask("reply", { ...upTo(table.line), player: opponent.value }, turn).catch(
-        (error) => {
-          turn.throwIfAborted();
-          isStuck = true;
-          table.refresh();
-          throw error;
-        },
-      );
-      await settled;
-      turn.throwIfAborted();
-      await table.setLine(line, { animate: true });
-    }
-  }
+  // A finished game keeps its players, so a change of them is for the next game.
+  const onGame = (other) => newGame({ game: other, opponent: usualPlayer(catalogue, other, OPPONENT) });
+  const onOpponent = (other) => (line?.result ? newGame : amend)({ opponent: other });
+  const onSide = (other) => (line?.result ? newGame : startAfresh)({ side: other }, store.kept);
 
-  /** After a change of opponent or side, the game goes on from where it is. */
-  function goOn() {
-    return table.line ? load(upTo(table.line)) : newGame();
-  }
+  const { title } = describePlayer(catalogue, opponent);
+  const names = (mine) => (side ? [title, mine] : [mine, title]);
+  const sides = useLast(line?.sides, game);
+  const [headline, detail] = statusOf(table, side, reply);
+  return html`<div class="game-view">
+    <div class="left">
+      <${SetupCard} title="Match" summary="${gameTitle(game)} against ${title}">
+        ${gamePicker(catalogue, game, onGame)}
+        <${PlayerPicker} catalogue=${catalogue} game=${game} label="Opponent" spec=${opponent} onChange=${onOpponent} />
+        <${Field} label="You play" value=${SIDES[side]} onValue=${onSide}>
+          ${SIDES.map((each, index) => option(each, sides ? `${sides[index]}, moving ${each}` : `Moving ${each}`))}
+        <//>
+      <//>
+      <${MovesCard} table=${table} />
+    </div>
+    <${TableStage}
+      table=${table}
+      side=${side}
+      names=${names("You")}
+      doing=${isTheirs && table.isAtEnd && !reply.error ? "thinking" : "to move"}
+      hint=${hint.answer?.best_move}
+    />
+    <div class="right">
+      <section class="card">
+        <div class=${classes("status", { over: line?.result && table.isAtEnd })} role="status">
+          <strong>${headline}</strong>
+          <span>${isHinted ? hintText(hint) : detail}</span>
+          ${addressFault(line)}
+        </div>
+        <div class="actions">
+          ${button("undo", "Undo", () => send("undo"), {
+            title: lastOwnMove < 0 ? "Bring back the last game (U)" : "Take back your last move (U)",
+            disabled: lastOwnMove < 0 && !entry.hops.length && !store.kept.lastGame,
+          })}
+          ${button("hint", "Hint", () => send("hint"), { title: "Show a good move (H)", disabled: !canMove })}
+          ${button("plus", "New game", newGame, { title: "Start again (N)", class: line?.result ? "primary" : "" })}
+        </div>
+      </section>
+      <section class="card">
+        <label class="switch">
+          <h2>See it think</h2>
+          <input type="checkbox" role="switch" checked=${isSeeing} onChange=${() => amend({ think: isSeeing ? "off" : "" })} />
+        </label>
+        ${isSeeing && thinking(table)}
+      </section>
+      <div class="actions after">
+        ${downloadButton(line, { names: names("Human") })}
+        <a class="button" href=${address("analyse", { game, analyst: adviser, position })}>Analyse this game</a>
+      </div>
+    </div>
+  </div>`;
+}
 
-  function newGame() {
-    return load({ game: games.value });
-  }
+function hintText({ answer, error }) {
+  if (answer) return `Hint: ${answer.best_move}`;
+  return error ? `No hint. ${error}` : html`<span class="busy">Looking for a hint…</span>`;
+}
 
-  function undo() {
-    if (table.line && !table.stage.board.cancel() && lastOwnMove() >= 0)
-      return load(upTo(table.line, lastOwnMove()));
-  }
-
-  async function hint() {
-    const board = table.shown;
-    if (!table.stage.board.canMove) return;
-    const { best_move } = await ask("think", { ...upTo(board), player: searching(adviser()) }, nextHint());
-    if (board !== table.shown) return;
-    table.stage.board.hint(best_move);
-    fill(status.lastChild, `Hint: ${best_move}`);
-  }
-
-  const buttons = {
-    u: button("undo", "Undo", undo, { title: "Take back your last move (U)" }),
-    h: button("hint", "Hint", hint, { title: "Show a good move (H)" }),
-    n: button("plus", "New game", newGame, { title: "Start again (N)" }),
-  };
-  shortcuts(signal, { u: undo, h: hint, n: newGame });
-  const analyse = el("a.button", {}, "Analyse this game");
-
-  function describe({ line, isAtEnd, ply }) {
-    const last = line.moves.length ? `${line.sides[line.movers.at(-2)]} played ${line.moves.at(-1)}.` : "";
-    if (!isAtEnd)
-      return [
-        "Looking back",
-        [
-          `After ${ply} of ${line.moves.length} moves. `,
-          button(null, "Return to the game", () => table.seek(Infinity), { class: "link" }),
-        ],
-      ];
-    if (line.result === "draw") return ["A draw", last];
-    if (line.result)
-      return [
-        winnerOf(line) === side() ? "You win" : "You lose",
-        `${resultText(line)} after ${line.moves.length} moves.`,
-      ];
-    if (isStuck)
-      return [
-        "No reply",
-        ["Choose another opponent, or ", button(null, "try again", goOn, { class: "link" }), "."],
-      ];
-    return [isMine(line) ? "Your move" : "Thinking…", last || `You play ${line.sides[side()]}.`];
-  }
-
-  function onShow() {
-    const { line } = table;
-    const [headline, detail] = describe(table);
-    const about = JSON.stringify([line.sides, line.position, side(), headline, table.ply]);
-    // Only news is written, since a screen reader speaks each change.
-    if (about !== status.dataset.about) fill(status, el("strong", {}, headline), el("span", {}, detail));
-    status.dataset.about = about;
-    status.classList.toggle("over", Boolean(line.result) && table.isAtEnd);
-    buttons.u.disabled = lastOwnMove() < 0;
-    buttons.h.disabled = !table.stage.board.canMove;
-    buttons.n.classList.toggle("primary", Boolean(line.result));
-    line.sides.forEach(
-      (name, index) => (sides.options[index].textContent = `${name}, moving ${["first", "second"][index]}`),
-    );
-    summary.textContent = `${gameTitle(line.game)} against ${opponent.title}`;
-    const { game, position } = line;
-    analyse.href = address("analyse", { game, analyst: adviser(), position });
-    remember("play", {
-      game,
-      opponent: opponent.value,
-      side: sides.value,
-      think: seeing.checked ? "" : "off",
-      position,
-    });
-  }
-
-  games.value = values.get("game") ?? usualGame(catalogue);
-  opponent.set(games.value, values.get("opponent") || usualPlayer(catalogue, games.value, "alphabeta@4"));
-  sides.value = values.get("side") === "second" ? "second" : "first";
-  load({ game: games.value, position: values.get("position") ?? "" });
-
-  const download = button("download", "Download", () => table.line && table.download(names("Human")));
-  return el(
-    ".game-view",
-    {},
-    el(
-      ".left",
-      {},
-      setupCard("Match", summary, games.element, opponent.element, field("You play", sides)),
-      card("Moves", table.list, table.steps, table.typing),
-    ),
-    table.stage.element,
-    el(
-      ".right",
-      {},
-      card("", status, el(".actions", {}, Object.values(buttons))),
-      card("", el("label.switch", {}, el("h2", {}, "See it think"), seeing), table.thinking),
-      el(".actions.after", {}, download, analyse),
-    ),
-  );
+/** A headline, and a line under it. */
+function statusOf({ line, ply, isAtEnd, error }, side, reply) {
+  if (!line) return error ? ["No game", "Back returns to where you were."] : ["Loading…"];
+  const count = line.moves.length;
+  if (!isAtEnd)
+    return [
+      "Looking back",
+      html`After ${ply} of ${count} moves. ${linkButton("Return to the game", () => send("step", Infinity))}`,
+    ];
+  if (line.result === "draw") return ["A draw", line.why_drawn];
+  if (line.result)
+    return [winnerOf(line) === side ? "You win" : "You lose", `${resultText(line)} after ${count} moves.`];
+  if (reply.error)
+    return [
+      "No reply",
+      html`${reply.error} Choose another opponent, or ${linkButton("try again", tryAgain)}.`,
+    ];
+  const last = count
+    ? `${line.sides[line.movers.at(-2)]} played ${line.moves.at(-1)}.`
+    : `You play ${line.sides[side]}.`;
+  return [moverOf(line) === side ? "Your move" : "Thinking…", turnNews(line) || last];
 }

@@ -1,37 +1,61 @@
 // The board between its two players.
 
-import { Board } from "./board.js";
-import { el, fill } from "./dom.js";
+import { Board, boardButtons } from "./board.js";
+import { useLast } from "./hooks.js";
 import { piece } from "./pieces.js";
-import { moverOf, winnerOf } from "./words.js";
+import { tryAgain } from "./store.js";
+import { button, classes, html } from "./ui.js";
+import { gameTitle, moverOf, winnerOf } from "./words.js";
 
-export class Stage {
-  #seats = [el(".seat"), el(".seat")];
-  #caption = el("p.caption");
+/**
+ * `side` sits at the bottom, unless the board is `turned`. `names` are who plays each side, and `doing` is
+ * said of the mover. While `board` loads, the game's last one stays, dimmed.
+ */
+export function Stage({
+  game,
+  board,
+  error,
+  side = 0,
+  turned,
+  names = [],
+  doing = "to move",
+  children,
+  ...rest
+}) {
+  const drawn = useLast(board, game);
+  if (error)
+    return html`<div class="stage empty" role="alert">
+      <p>${error}</p>
+      ${button(null, "Try again", tryAgain)}
+    </div>`;
+  if (!drawn)
+    return html`<div class="stage empty" aria-busy="true">
+      <p class="busy">Loading ${gameTitle(game)}…</p>
+      <p class="help">A game's rules are compiled the first time that it is played.</p>
+    </div>`;
 
-  constructor(onMove) {
-    this.board = new Board(onMove);
-    const [far, near] = this.#seats;
-    this.element = el(".stage", {}, far, this.board.element, near, this.board.buttons, this.#caption);
+  const { squares, style, caption } = drawn.picture;
+  const near = turned ? 1 - side : side;
+  // Where each side has its own end of the board, that end goes by its name.
+  const flipped = style !== "holes" && (drawn.below == null ? turned : near !== drawn.below);
+
+  function seat(owner) {
+    const isMoving = !drawn.result && moverOf(drawn) === owner;
+    const word = isMoving ? doing : drawn.result === "draw" ? "draw" : winnerOf(drawn) === owner && "winner";
+    return html`<div class="seat">
+      <span class="token">${piece({ owner }, style, drawn.sides)}</span>
+      <strong>${names[owner] || drawn.sides[owner]}</strong>
+      ${names[owner] && html`<span class="muted">${drawn.sides[owner]}</span>`}
+      ${board && word && html`<span class=${classes("turn", { busy: word === "thinking" })}>${word}</span>`}
+    </div>`;
   }
 
-  /** `near` is the side at the bottom, `names` are who plays each, and `doing` is said of the mover. */
-  show(state, { near = 0, names = [], doing = "to move", canMove, animate }) {
-    const { squares, style, caption } = state.picture;
-    this.element.style.setProperty("--rows", squares.length);
-    this.element.style.setProperty("--columns", squares[0].length);
-    this.board.show(state, { canMove, animate, flipped: near === 1 && style === "chequered" });
-    this.#caption.textContent = caption;
-    [1 - near, near].forEach((side, index) => {
-      const isMoving = !state.result && moverOf(state) === side;
-      const word = isMoving ? doing : state.result === "draw" ? "draw" : winnerOf(state) === side && "winner";
-      fill(
-        this.#seats[index],
-        el("span.token", {}, piece(side, style, state.sides)),
-        el("strong", {}, names[side] || state.sides[side]),
-        names[side] && el("span.muted", {}, state.sides[side]),
-        word && el(`span.turn${word === "thinking" ? ".busy" : ""}`, {}, word),
-      );
-    });
-  }
+  const size = { "--rows": squares.length, "--columns": squares[0].length };
+  return html`<div class="stage" style=${size} aria-busy=${!board}>
+    ${seat(1 - near)}
+    <${Board} board=${drawn} flipped=${flipped} ...${rest} />
+    <div class="below">${seat(near)}${children}</div>
+    ${boardButtons(rest.entry)}
+    <p class="caption">${caption}</p>
+  </div>`;
 }

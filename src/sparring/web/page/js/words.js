@@ -51,3 +51,13 @@ export function resultText(board) {
 }
 
 export const moverOf = (board) => board.movers.at(-1);
+
+export const SIDES = ["first", "second"];
+
+/** A forced pass or a second move running, either of which would otherwise look like a fault. */
+export function turnNews(board) {
+  const [mover, last] = [board.sides[moverOf(board)], board.sides[board.movers.at(-2)]];
+  if (board.must_pass) return `${mover} has no move, and must pass.`;
+  if (board.passed) return `${last} had no move, and had to pass.`;
+  return !board.result && last === mover ? `${mover} played ${board.moves.at(-1)}, and moves again.` : "";
+}

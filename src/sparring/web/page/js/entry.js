@@ -1,0 +1,49 @@
+// A move as it is entered on the board: a piece picked up, and then hop after hop.
+
+import { useStateFor } from "./hooks.js";
+import { isWaitingOn, send } from "./inputs.js";
+import { same } from "./pieces.js";
+
+const NOTHING = { hops: [], picked: null };
+
+/** A finished move is sent as the input "move". */
+export function useEntry(board, isOpen) {
+  const [begun, setBegun] = useStateFor(board, NOTHING);
+  const isSending = isWaitingOn("move", "digit");
+  const { hops, picked } = (begun.isSent ? isSending : isOpen) ? begun : NOTHING;
+  const canMove = Boolean(isOpen && board && !isSending);
+  const options = (board?.options ?? []).filter((option) =>
+    hops.every((hop, at) => option.hops[at].action === hop.action),
+  );
+  const following = canMove ? options.map((option) => option.hops[hops.length]) : [];
+  const nextHops = [...new Map(following.map((hop) => [hop.action, hop])).values()];
+
+  /** The hops that a press on `place` could mean. Where pieces drop, anywhere in the column will do. */
+  function hopsTo(place) {
+    const open = nextHops.filter((hop) => !picked || !hop.source || same(hop.source, picked));
+    const exact = open.filter((hop) => same(hop.target, place));
+    if (exact.length || board?.picture.style !== "holes") return exact;
+    return open.filter((hop) => hop.target?.[1] === place[1]);
+  }
+
+  function take(hop) {
+    const left = options.filter((option) => option.hops[hops.length].action === hop.action);
+    if (hop.picture) {
+      const goesOn = left.some((option) => same(option.hops[hops.length + 1].source, hop.target));
+      return setBegun({ hops: [...hops, hop], picked: goesOn ? hop.target : null });
+    }
+    setBegun({ hops, picked: null, isSent: true });
+    send("move", left[0].move);
+  }
+
+  function press(place) {
+    if (!canMove) return;
+    const meant = hopsTo(place);
+    const isSource = nextHops.some((hop) => same(hop.source, place));
+    if (meant.length === 1 && (picked || !isSource)) return take(meant[0]);
+    if (hops.length && !isSource) return;
+    setBegun({ hops, picked: isSource && (hops.length || !same(place, picked)) ? place : null });
+  }
+
+  return { hops, picked, options, nextHops, hopsTo, take, press, cancel: () => setBegun(NOTHING) };
+}
