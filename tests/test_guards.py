@@ -4,6 +4,7 @@ from types import ModuleType
 
 import numba
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -123,3 +124,65 @@ def test_a_position_read_from_text_must_have_the_length_of_the_start():
     game = variant(Encore, read_position=lambda self, text: ([7, 0, -1, 0], []))
     with pytest.raises(sparring.UserError, match="must give a state of 3 numbers"):
         game.position("x")
+
+
+def add_unequal(state, action, after):
+    after += state[:2]
+
+
+def add_into_longer(state, action, after):
+    np.add(state, 1, np.zeros(1000, np.int64))
+
+
+def assign_unequal(state, action, after):
+    after[:] = state[:2]
+
+
+def gather_far(state, action, after):
+    after[:] = state[state * 1000]
+
+
+def scatter_far(state, action, after):
+    after[state * 1000] = 1
+
+
+def mask_too_long(state, action, after):
+    after[np.ones(1000, np.bool_)] = 1
+
+
+@pytest.mark.parametrize(
+    "play", [add_unequal, add_into_longer, assign_unequal, gather_far, scatter_far, mask_too_long]
+)
+def test_operations_on_whole_arrays_stay_in_bounds(play):
+    with pytest.raises(sparring.UserError, match=r"play raised (Value|Index)Error"):
+        variant(Encore, play=play).position("1")
+
+
+def entries(row):
+    for index in range(len(row)):
+        yield row[index]
+
+
+def hoard(state, action, after):
+    """Makes over 100 kB: in a generator that is left early, a list that grows, a set and a dict."""
+    for entry in entries(np.ones(10_000, np.int64)):
+        after[0] = entry
+        break
+    squares, roots = [0], {0: 0}
+    for number in range(1, 1000):
+        squares.append(number * number)
+        roots[number * number] = number
+    after[1] = roots[squares[999]] + len(set(squares))
+    after[2] = state[2 + action]
+
+
+def test_a_rule_gives_back_all_its_memory_even_when_it_raises():
+    game, process = variant(Encore, play=hoard), psutil.Process()
+    states, actions = batch.starts(game, 1000), np.zeros(1000, np.int64)
+    assert batch.step(game, states[:1], actions[:1])[0].tolist() == [[1, 1999, -1]]
+    before = process.memory_info().rss
+    batch.step(game, states, actions)
+    for _ in range(300):
+        with pytest.raises(sparring.UserError, match="IndexError"):
+            batch.step(game, states[:1], actions[:1] + 1)
+    assert process.memory_info().rss < before + 15_000_000

@@ -142,7 +142,7 @@ def test_closures_and_notebook_cells_get_their_own_code():
         ("import numpy as np", "import numpi", 1, "No module named 'numpi'"),
         ("return [9, 0]", "return [9, zero]", 18, "NameError"),
         ("return TAKES[action]", "return action.size", 8, "play does not compile. Unknown attribute 'size'"),
-        ("return state[1]", "return np.nothing(1)", 22, "no attribute 'nothing'"),
+        ("return state[1]", "return np.nothing(1)", 21, "no attribute 'nothing'"),
         ("return state[1]", "return Nim.actions", 22, "cannot use 'Nim'"),
         ("return state[1]", "return state['a']", 22, "mover does not compile"),
         ("@staticmethod\n    def mover(", "def mover(self, ", 20, "Write @staticmethod"),

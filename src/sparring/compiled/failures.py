@@ -1,6 +1,6 @@
-"""What happens when a rule raises or gives a forbidden value, deep inside some kernel.
+"""What happens when a rule gives a forbidden value, deep inside some kernel.
 
-Numba's exceptions carry no line number. So the kernel first reports which rule failed and on what state,
+A kernel cannot build a message. So it first reports which rule failed and on what state,
 then raises RuleError, which asks that game's explainer for the message.
 """
 
@@ -23,9 +23,8 @@ class Failure(NamedTuple):
     rule: int
     state: State
     where: int
-    """The action or the cell concerned, if any."""
-    value: float | None
-    """The forbidden value, or None if the rule raised."""
+    """The cell concerned, if any."""
+    value: float
 
 
 EXPLAINERS: list[Callable[[Failure], tuple[str, str]]] = []
@@ -46,33 +45,25 @@ class RuleError(UserError):
         super().__init__(message)
 
 
-def _remember(game: int, rule: int, state: Any, size: int, where: int, raised: int, value: float) -> None:
+def _remember(game: int, rule: int, state: Any, size: int, where: int, value: float) -> None:
     _last.game = game
-    _last.failure = Failure(rule, np.array(state[:size], np.int64), where, None if raised else value)
+    _last.failure = Failure(rule, np.array(state[:size], np.int64), where, value)
 
 
 _INT = ctypes.c_int64
-_Callback = ctypes.CFUNCTYPE(None, _INT, _INT, ctypes.POINTER(_INT), _INT, _INT, _INT, ctypes.c_double)
+_Callback = ctypes.CFUNCTYPE(None, _INT, _INT, ctypes.POINTER(_INT), _INT, _INT, ctypes.c_double)
 _callback = _Callback(_remember)
 binding.add_symbol(_SYMBOL, ctypes.cast(_callback, ctypes.c_void_p).value)
-
-
-def emit_failure(
-    context: Any, builder: Any, game: Any, rule: Any, state: Any, where: Any, value: Any = None
-) -> None:
-    """Generate the code that reports a failure and leaves the kernel."""
-    row = context.make_array(types.int64[::1])(context, builder, state)
-    raised = ir.IntType(64)(int(value is None))
-    arguments = [game, rule, row.data, row.nitems, where, raised, value or ir.DoubleType()(0)]
-    kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-    builder.call(cgutils.get_or_insert_function(builder.module, kind, _SYMBOL), arguments)
-    context.call_conv.return_user_exc(builder, RuleError, ())
 
 
 def _require(_typing: Any, holds: Any, game: Any, rule: Any, state: Any, where: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> None:
         with cgutils.if_unlikely(builder, builder.not_(values[0])):
-            emit_failure(context, builder, *values[1:])
+            row = context.make_array(types.int64[::1])(context, builder, values[3])
+            arguments = [*values[1:3], row.data, row.nitems, *values[4:]]
+            kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, _SYMBOL), arguments)
+            context.call_conv.return_user_exc(builder, RuleError, ())
 
     whole = types.int64
     return types.none(types.boolean, whole, whole, whole[::1], whole, types.float64), generate

@@ -19,8 +19,9 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+from sparring.compiled.arena import ArenaCompiler
+from sparring.compiled.bounds import check_all_bounds
 from sparring.compiled.cache import DiskCache
-from sparring.compiled.flat import check_flat_indices
 from sparring.compiled.sources import stamp
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}
@@ -29,7 +30,7 @@ _OPTIONS = {"boundscheck": True, "parallel": False, "no_cpython_wrapper": True, 
 _STAMP = stamp(Path(__file__))
 
 _helpers: dict[tuple[Any, str], Any] = {}
-check_flat_indices()
+check_all_bounds()
 
 
 def python_function(function: Any) -> Any:
@@ -37,10 +38,15 @@ def python_function(function: Any) -> Any:
     return function.py_func if is_jitted(function) else function
 
 
+def unwrapped(function: Any) -> Any:
+    """The plain function behind a method, or behind one that Numba compiles."""
+    return python_function(getattr(function, "__func__", function))
+
+
 def compile_plain(function: Any) -> Any:
     """The function, to be compiled with the functions that it calls. A slip in an index raises IndexError."""
     digest = _Digest(function)
-    compiled = _checked(function, digest.name)
+    compiled = _checked(function, f"rule_{digest.name}", pipeline_class=ArenaCompiler)
     _adopt_names(compiled.py_func, _compilable)
     if digest.cacheable:
         compiled._cache = DiskCache(_STAMP + digest.name)
@@ -150,11 +156,11 @@ def _copy(function: FunctionType) -> FunctionType:
     return FunctionType(function.__code__, dict(function.__globals__), None, function.__defaults__, closure)
 
 
-def _checked(function: Any, name: str) -> Any:
+def _checked(function: Any, name: str, **options: Any) -> Any:
     twin = _copy(python_function(function))
     twin.__qualname__ = name
     twin.__module__ = __name__  # Numba imports this module as it loads cached code.
-    return numba.jit(**_own_options(function) | _OPTIONS | {"nopython": True})(twin)
+    return numba.jit(**_own_options(function) | _OPTIONS | {"nopython": True} | options)(twin)
 
 
 def _adopt_names(twin: FunctionType, convert: Callable[[Any], Any]) -> None:

@@ -6,28 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparring.compiled.addresses import FLOAT, NOTHING, TRUTH, WHOLE, CompileError, WrongReturn, address_of
+from sparring.compiled.addresses import IN_PYTHON
 from sparring.compiled.failures import EXPLAINERS, Failure
-from sparring.compiled.plain import python_function, uncompiled
+from sparring.compiled.native import CompileError, WrongReturn, address_of
+from sparring.compiled.plain import python_function
 from sparring.errors import UserError
-from sparring.rules.blame import at_first_own, at_function, explain
-from sparring.rules.calls import LARGEST_HEURISTIC, SIGNATURES
+from sparring.rules.blame import at_first_own, at_function
+from sparring.rules.calls import SIGNATURES
+from sparring.rules.interpreter import RETURNS, PythonRule
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
 PARAMETERS = {"legal": "state, mask", "play": "state, action, after", "observe": "state, cells"}
-# For each rule, what it may return and what it is to do.
-_RETURNS = {
-    "mover": ({WHOLE, TRUTH}, "return the whole number 0 or 1"),
-    "outcome": ({WHOLE}, "return a whole number: ONGOING, the winner (0 or 1), or DRAW"),
-    "legal": ({NOTHING}, "set mask[action] = True for each legal action, and return nothing"),
-    "play": ({NOTHING}, "write the next state into its third argument, after, and return nothing"),
-    "observe": ({NOTHING}, "write into its second argument, cells, and return nothing"),
-    "mid_turn": ({WHOLE, TRUTH}, "return True or False"),
-    "unsettled": ({WHOLE, TRUTH}, "return True or False"),
-    "heuristic": ({WHOLE, TRUTH, FLOAT}, f"return a number within ±{LARGEST_HEURISTIC:,}"),
-}
 
 
 class CompiledRules:
@@ -39,16 +30,16 @@ class CompiledRules:
         number = EXPLAINERS.index(self._explain)
         self.fields = (*addresses, game.players, self._largest_contents.ctypes.data, number)
         """All of `Rules` but its last field."""
+        blanks = {"legal": np.zeros(game.actions, np.bool_), "observe": np.zeros(game.cell_count, np.uint8)}
+        in_python = [PythonRule(name, getattr(game, name), blanks.get(name)) for name in SIGNATURES]
+        IN_PYTHON[number] = lambda rule, *call: in_python[rule](*call)
 
     def _explain(self, failure: Failure) -> tuple[str, str]:
         """The kind of fault, as the check names it, and the message."""
         name, value = list(SIGNATURES)[failure.rule], failure.value
         function = _plain_function(self._game, name)
         doing = f"on the state {failure.state.tolist()}"
-        if value is None:
-            doing += f" and action {failure.where}" if name == "play" else ""
-            return "exception", _rerun(self._game, name, failure, f"{doing}, {name}")
-        kind, problem = f"{name}-range", f"{name} gives {value:.15g}. It must {_RETURNS[name][1]}."
+        kind, problem = f"{name}-range", f"{name} gives {value:.15g}. It must {RETURNS[name][1]}."
         if name == "legal":
             kind = "no-legal-move"
             problem = "legal gives no move, yet the game goes on. End it in outcome, or add a pass action."
@@ -60,7 +51,7 @@ class CompiledRules:
 
 
 def _compile(game: "Game", name: str) -> int:
-    function, (results, duty) = _plain_function(game, name), _RETURNS[name]
+    function, (results, duty) = _plain_function(game, name), RETURNS[name]
     # A built-in rule is safe only with the built-in game's own states, so not in a user's subclass.
     built_in = type(game).__module__.startswith("sparring.games.")
     try:
@@ -86,21 +77,3 @@ def _plain_function(game: "Game", name: str) -> FunctionType:
     if (count := function.__code__.co_argcount) != len(parameters.split()):
         raise UserError(at_function(function, f"{name} cannot take {count} arguments. {advice}"))
     return function
-
-
-def _rerun(game: "Game", name: str, failure: Failure, doing: str) -> str:
-    """Run a rule that raised again as plain Python, whose traceback has the line that Numba's lacks."""
-    function = python_function(getattr(game, name))
-    others = {
-        "legal": (np.zeros(game.actions, np.bool_),),
-        "play": (failure.where, failure.state.copy()),
-        "observe": (np.zeros(game.cell_count, np.uint8),),
-    }
-    try:
-        with np.errstate(all="ignore", divide="raise"):
-            returned = uncompiled(function)(failure.state.copy(), *others.get(name, ()))
-    except Exception as error:
-        return explain(error, doing)
-    if returned is None and name not in others:
-        return at_function(function, f"{doing} returned nothing. It must {_RETURNS[name][1]}.")
-    return at_function(function, f"{doing} raised an exception when compiled, but not in Python.")

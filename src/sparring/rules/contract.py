@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from sparring.compiled.jit import kernel
 from sparring.errors import UserError
 from sparring.public import type_checked
 from sparring.rules.calls import Rules
-from sparring.rules.compiling import CompiledRules
 from sparring.rules.endgames import Endgames
 from sparring.rules.file_format import FileFormat
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
+
+if TYPE_CHECKING:
+    from sparring.rules.compiling import CompiledRules
 
 
 @dataclass(frozen=True)
@@ -187,7 +189,9 @@ class Game(ABC):
         return Rules._make((*self._compiled.fields, current_scope().address))
 
     @cached_property
-    def _compiled(self) -> CompiledRules:
+    def _compiled(self) -> "CompiledRules":
+        from sparring.rules.compiling import CompiledRules  # Here, so that no kernel's cache key holds it.
+
         return CompiledRules(self)
 
     @cached_property
