@@ -5,17 +5,20 @@ next move that any kernel plays for it raises `Cancelled`.
 """
 
 import ctypes
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import ContextVar, Token, copy_context
-from functools import wraps
+from functools import partial, wraps
 from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, Self, TypeVar
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+
+_Inbox = SimpleQueue[tuple[Callable[[], None], Callable[[], None]]]  # Jobs, each with what to call after it.
 
 TICK_SECONDS = 0.1
 
@@ -43,7 +46,11 @@ class CancelScope:
     def cancel(self) -> None:
         self._flag.value = 1
         for scope in self._inner.copy():
-            scope.cancel()
+            if not scope._shielded:
+                scope.cancel()
+
+    def holds_shielded_work(self) -> bool:
+        return any(scope._shielded or scope.holds_shielded_work() for scope in self._inner.copy())
 
     def check(self) -> None:
         """For long loops that play no moves."""
@@ -52,10 +59,9 @@ class CancelScope:
 
     def __enter__(self) -> Self:
         outer = current_scope()
-        if not self._shielded:
-            outer._inner.add(self)
-            if outer.cancelled:
-                self.cancel()
+        outer._inner.add(self)
+        if outer.cancelled and not self._shielded:
+            self.cancel()
         self._token = _current.set(self)
         return self
 
@@ -66,6 +72,11 @@ class CancelScope:
 
 _current = ContextVar("cancel scope", default=CancelScope())  # noqa: B039 (nothing cancels the outermost)
 _requests: ContextVar[SimpleQueue[Callable[[], Any]] | None] = ContextVar("for the caller", default=None)
+
+# The inboxes of the threads that `supervised` has no work for. A forked child has none of those threads.
+_idle: list[_Inbox] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def current_scope() -> CancelScope:
@@ -79,14 +90,14 @@ def supervised(work: Callable[[], Result], should_stop: Callable[[], bool] = lam
     """
     future: Future[Result] = Future()
     requests: SimpleQueue[Callable[[], Any]] = SimpleQueue()
-    future.add_done_callback(lambda _: requests.put(lambda: None))  # Wakes the loop below.
 
     def run() -> None:
         _requests.set(_requests.get() or requests)
         _settle(future, work, BaseException)
 
     with CancelScope() as scope:
-        threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+        wake = partial(requests.put, lambda: None)
+        _idle_worker().put((partial(copy_context().run, run), wake))
         try:
             while not future.done():
                 with suppress(Empty):
@@ -95,7 +106,9 @@ def supervised(work: Callable[[], Result], should_stop: Callable[[], bool] = lam
                     scope.cancel()
         except BaseException:
             scope.cancel()
-            wait([future], 5 * TICK_SECONDS)  # No longer: a compiler at work cannot be stopped.
+            # Only shielded work is worth a long wait: a compiler at work cannot be stopped.
+            while not wait([future], 5 * TICK_SECONDS).done and scope.holds_shielded_work():
+                pass
             raise
     return future.result()
 
@@ -121,6 +134,27 @@ def on_calling_thread(work: Callable[[], Result]) -> Result:
     while not wait([future], TICK_SECONDS).done:
         current_scope().check()
     return future.result()
+
+
+def _idle_worker() -> _Inbox:
+    """The thread that worked last, which still has its working memory.
+
+    Unlike the threads of the standard library's pools, these are daemons, so no exit waits for a compiler.
+    """
+    with suppress(IndexError):
+        return _idle.pop()
+    inbox: _Inbox = SimpleQueue()
+    threading.Thread(target=_work_through, args=(inbox,), daemon=True).start()
+    return inbox
+
+
+def _work_through(inbox: _Inbox) -> None:
+    while True:
+        job, afterwards = inbox.get()
+        job()
+        del job  # An idle thread must not keep a result alive.
+        _idle.append(inbox)
+        afterwards()
 
 
 def _settle(future: Future[Result], work: Callable[[], Result], passed_on: type[BaseException]) -> None:
