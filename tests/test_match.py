@@ -101,3 +101,18 @@ def test_values_out_of_range(command, flag, value):
     status, _, error = command("match", "connect4", "random", "random", f"{flag}={value}")
     assert status == 2
     assert flag in error
+
+
+def test_ctrl_c_keeps_the_finished_games(tmp_path):
+    def impatient(position):
+        if len(position.moves) > 16:
+            raise KeyboardInterrupt
+        return first_move(position)
+
+    with pytest.raises(KeyboardInterrupt):
+        sparring.match("connect4", impatient, "random", 40, save=tmp_path / "cut.pdn")
+    sparring.match("connect4", first_move, "random", 40, save=tmp_path / "whole.pdn")
+    kept, whole = (sparring.read_games(tmp_path / name) for name in ("cut.pdn", "whole.pdn"))
+    assert len(kept) < 40 and all(record.result for record in kept)
+    short = [record.moves for record in whole if len(record.moves) <= 16]
+    assert short and [record.moves for record in kept if len(record.moves) <= 16] == short

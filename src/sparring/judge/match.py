@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.arrays import Ints
+from sparring.cancelling import Cancelled, CancelScope
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
@@ -20,6 +21,7 @@ from sparring.players.turns import play_out
 from sparring.public import public
 from sparring.records.games import GameRecord, write_games
 from sparring.rules.game_batch import GameBatch
+from sparring.rules.results import ONGOING
 from sparring.tasks import Progress
 
 MOST_GAMES = 100_000
@@ -88,8 +90,13 @@ def match(
     batch = GameBatch.from_positions([rules.position()] * games)
     for turns in book.turns:
         batch.replay(turns[trials % book.size])
-    cut_off = play_out(players, batch, seats, np.random.default_rng([seed, stream, 1]), sample, progress)
     names = players[0].name, players[1].name
+    try:
+        cut_off = play_out(players, batch, seats, np.random.default_rng([seed, stream, 1]), sample, progress)
+    except Cancelled:
+        if path and len(batch.ongoing) < games:
+            _save(path, batch, names, seats)
+        raise
     if path:
         _save(path, batch, names, seats)
 
@@ -127,4 +134,5 @@ def _save(path: Path, batch: GameBatch, names: tuple[str, str], seats: Ints) -> 
         tags = {"Event": "sparring match", "Round": row + 1, **seated}
         return GameRecord.from_position(batch.position(row), tags)
 
-    write_games(path, map(record, range(len(seats))))
+    with CancelScope(shielded=True):  # Ctrl-C must not lose the finished games.
+        write_games(path, map(record, np.flatnonzero(batch.outcomes != ONGOING).tolist()))
