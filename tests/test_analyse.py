@@ -87,3 +87,11 @@ def test_the_command_reviews_a_file_and_never_overwrites_it(command, tmp_path):
     assert command("analyse", "random", path, "--out", path)[0] == 2
     assert path.read_text() == GAME
     assert "Cannot read" in command("analyse", "random", tmp_path / "none.pdn")[2]
+
+
+def test_a_game_that_white_starts_is_numbered_as_its_file_is(command, tmp_path):
+    path = tmp_path / "white.pdn"
+    path.write_text('[FEN "W:W21-32:B1-12"]\n1... 22-18 2. 11-15 *\n')
+    status, out, _ = command("analyse", "random", path, "--no-exact")
+    rows = [line.split()[:3] for line in out.splitlines()]
+    assert status == 0 and ["1...", "White", "22-18"] in rows and ["2.", "Black", "11-15"] in rows

@@ -98,7 +98,7 @@ def _print_review(review: "Review") -> None:
                 move.exact_after or "",
                 remark(move) if move.mark else "",
             ]
-            for index, move in enumerate(game.moves)
+            for index, move in enumerate(game.moves, game.turns_skipped)
             if move.mark or len(review.games) == 1
         ]
         print_table(["", "side", "move", "value", "exact", ""], rows, words=6)

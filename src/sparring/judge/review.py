@@ -41,6 +41,8 @@ class JudgedGame:
     number: int
     tags: dict[str, str]
     start: str
+    turns_skipped: int
+    """1 if the first move is the second player's, which ends a numbered pair; else 0."""
     moves: list[JudgedMove]
     error: str | None
     suggestion: str | None
@@ -101,7 +103,15 @@ def review_games(
             is_problem = not (record.moves or record.error or record.start.result)
             suggestion = player.choose([record.start], seed=0)[0] if is_problem else None
             games.append(
-                JudgedGame(record.number, record.tags, record.start.text, moves, record.error, suggestion)
+                JudgedGame(
+                    record.number,
+                    record.tags,
+                    record.start.text,
+                    record.turns_skipped,
+                    moves,
+                    record.error,
+                    suggestion,
+                )
             )
     blunders = sum(move.blunder for game in games for move in game.moves)
     return Review(player.name, player.game.name, blunders, games)
