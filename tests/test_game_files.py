@@ -277,6 +277,12 @@ def test_utf_8_is_never_taken_for_another_encoding(odd):
     assert decode(text.encode()) == text
 
 
+@given(st.text("a1 =\n\x01\x07\x1a\x1b\x7f~{+-é高", max_size=8), st.sampled_from([0, 1, 500]))
+def test_short_files_and_control_characters_are_still_text(odd, lines):
+    text = "4453 1\n" * lines + odd
+    assert decode(text.encode()) == text
+
+
 def test_unreadable_files_name_their_cause(tmp_path, monkeypatch):
     path = tmp_path / "games.pdn"
     with pytest.raises(sparring.UserError, match="No such file"):

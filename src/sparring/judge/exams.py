@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.resources import as_file, files
-from os import PathLike
+from importlib.resources import files
 from statistics import fmean
 from time import process_time
 
@@ -15,7 +14,7 @@ from sparring.errors import UserError
 from sparring.games import BUILT_IN
 from sparring.players.simple import Punisher, Uniform
 from sparring.players.turns import LONGEST_GAME, play_out, play_turn
-from sparring.records.positions import UNKNOWN, Values, read_positions
+from sparring.records.positions import UNKNOWN, PositionFile, Values, parse_positions
 from sparring.rules.batch import status, step, view
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
@@ -54,15 +53,17 @@ class Exam:
     headings: tuple[str, ...] = ()
 
 
-def file_exam(path: str | PathLike[str], game: Game, name: str | None = None) -> Exam:
-    read = read_positions(path, game)
+def file_exam(name: str, game: Game, read: PositionFile) -> Exam:
+    def position_of(row: int) -> Position:
+        return game.position(read.texts[row])
+
     return Exam(
-        name or str(path),
+        name,
         game,
         read.states,
         read.values,
         read.action_values,
-        lambda row: game.position(read.texts[row]),
+        position_of,
         read.lines,
         tuple(read.headings),
     )
@@ -71,13 +72,10 @@ def file_exam(path: str | PathLike[str], game: Game, name: str | None = None) ->
 @lru_cache(maxsize=8)
 def packaged_exam(game: Game) -> Exam | None:
     """The exam that ships for this game, if one does. It needs no solver."""
-    if (
-        game.name not in BUILT_IN
-        or not (file := files("sparring.games") / f"exams/{game.name}.txt").is_file()
-    ):
+    name, file = "the packaged exam", files("sparring.games") / f"exams/{game.name}.txt"
+    if game.name not in BUILT_IN or not file.is_file():
         return None
-    with as_file(file) as path:
-        return file_exam(path, game, "the packaged exam")
+    return file_exam(name, game, parse_positions(file.read_text("utf-8"), game, name))
 
 
 def default_exam(game: Game, progress: Progress | None = None) -> Exam:

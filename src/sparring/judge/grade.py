@@ -20,7 +20,7 @@ from sparring.players import player as find_player
 from sparring.players.base import Player, check_seed
 from sparring.players.turns import play_turn
 from sparring.public import public
-from sparring.records.positions import UNKNOWN
+from sparring.records.positions import UNKNOWN, read_positions
 from sparring.rules.batch import status
 from sparring.rules.game_batch import NO_ACTION, GameBatch
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores
@@ -73,7 +73,8 @@ def grade(
     check_seed(seed)
     effort, graded = Effort(seconds, insist=True), find_player(player, game, progress)
     names = [files] if isinstance(files, str | PathLike) else files
-    exams = [file_exam(path, graded.game) for name in names for path in _files_at(user_path(name))]
+    paths = [path for name in names for path in _files_at(user_path(name))]
+    exams = [file_exam(str(path), graded.game, read_positions(path, graded.game)) for path in paths]
     results = [
         _grade_exam(graded, exam, effort, seed, progress)
         for exam in exams or [default_exam(graded.game, progress)]

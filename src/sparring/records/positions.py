@@ -35,7 +35,10 @@ class PositionFile:
 
 def read_positions(path: str | PathLike[str], game: Game) -> PositionFile:
     """Every position in a file. A bad line is an error that names it."""
-    text = read_text(path, MOST_BYTES)
+    return parse_positions(read_text(path, MOST_BYTES), game, str(path))
+
+
+def parse_positions(text: str, game: Game, source: str) -> PositionFile:
     try:
         lines, headings = lines_in(text, game)
         if not lines:
@@ -45,9 +48,9 @@ def read_positions(path: str | PathLike[str], game: Game) -> PositionFile:
     except BadLine as error:
         is_games = '[Event "' in text or "GM[" in text
         advice = " This looks like a file of games, which `sparring analyse` reads." if is_games else ""
-        raise UserError(f"{path}, line {error.args[0]}: {error.args[1]}{advice}") from None
+        raise UserError(f"{source}, line {error.args[0]}: {error.args[1]}{advice}") from None
     except UserError as error:
-        raise UserError(f"Cannot read {path}. {error}") from None
+        raise UserError(f"Cannot read {source}. {error}") from None
     texts, numbers = [line.text for line in lines], [line.number for line in lines]
     return PositionFile(texts, numbers, states, values, action_values, headings)
 

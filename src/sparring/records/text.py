@@ -3,8 +3,6 @@
 import re
 from os import PathLike
 
-import chardet
-
 from sparring.errors import UserError
 from sparring.files import user_path
 from sparring.records.foreign import refuse_binary
@@ -15,9 +13,12 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
 
 def decode(data: bytes) -> str:
     """The text of a file, with every line end as a newline."""
+    import chardet  # It is slow to load, and most commands read no file of the user's.
+
     refuse_binary(data)
     encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    if encoding is None or "\0" in (text := data.decode(encoding, errors="replace")):
+    # It names no encoding once 1% of the bytes are control characters, as a lone Ctrl-Z is in a short file.
+    if "\0" in (text := data.decode(encoding or "utf-8", errors="replace")):
         raise UserError("This is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return with_plain_line_ends(text)
 
