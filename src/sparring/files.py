@@ -8,8 +8,10 @@ from platformdirs import user_cache_path
 
 from sparring.errors import UserError
 
+PathName = str | os.PathLike[str]
 
-def user_path(name: str | os.PathLike[str]) -> Path:
+
+def user_path(name: PathName) -> Path:
     """A path as a user wrote it. As in a shell, `~` is their home, and `~x` stays if x is no user's name."""
     if not isinstance(name, str | os.PathLike) or "\0" in str(name):
         raise UserError(f"{name!r:.60} is not a path.")

@@ -17,7 +17,7 @@ from sparring.charts.key_positions import KeyPosition, key_positions
 from sparring.charts.page import REPORT, check_replaceable, compared, write_page
 from sparring.charts.policies import Scene, scenes
 from sparring.errors import UserError
-from sparring.files import user_path
+from sparring.files import PathName, user_path
 from sparring.games import GameLike, named_game
 from sparring.games import game as find_game
 from sparring.methods import method_named
@@ -26,7 +26,6 @@ from sparring.rules.contract import Game
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.run import AGENT, MetricsLine, Run, open_run
 
-PathName = str | PathLike[str]
 MOST_RUNS = 50
 HEADLINES = {
     "steps": ("steps", ",.0f"),

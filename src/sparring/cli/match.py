@@ -34,7 +34,7 @@ def match(
 ) -> None:
     """Play a match on distinct openings, each from both seats."""
     with progress_bar("Choosing openings") as progress, outliving_the_terminal(bool(save)):
-        from sparring.judge.match import Tally, match
+        from sparring.judge.match import WinsDrawsLosses, match
 
         result = match(
             game, a, b, games, opening_moves, sample, seed, a_first=a_first, save=save, progress=progress
@@ -43,7 +43,7 @@ def match(
         return print_json(result)
     out, (low, high) = console(), result.score_interval
     out.print(f"{result.a} against {result.b} at {result.game}\n")
-    total = Tally(result.wins, result.draws, result.losses)
+    total = WinsDrawsLosses(result.wins, result.draws, result.losses)
     parts = {"as first": result.as_first, "as second": result.as_second, "in all": total}
     print_table(
         [result.a, "wins", "draws", "losses"],

@@ -1,13 +1,12 @@
 """Writing an agent in a form that runs without sparring."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from sparring.errors import UserError, unknown
 from sparring.export.onnx_model import onnx_model
 from sparring.export.standalone import html_page, kaggle_file
-from sparring.files import user_path, write_atomically
+from sparring.files import PathName, user_path, write_atomically
 from sparring.games import GameLike
 from sparring.players import PlayerLike, is_built_in
 from sparring.players import player as find_player
@@ -29,9 +28,7 @@ class Exported:
 
 
 @public
-def export_agent(
-    player: PlayerLike, format: str, out: str | PathLike[str], game: GameLike | None = None
-) -> Exported:
+def export_agent(player: PlayerLike, format: str, out: PathName, game: GameLike | None = None) -> Exported:
     """Write a trained agent to `out` as `onnx`, `kaggle` or `html`. The last two are for Connect 4.
 
     `out` is replaced only if it is empty, or an earlier export in the same format.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparring.errors import UserError
-from sparring.files import user_path
+from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.judge.opinions import evaluate_positions
 from sparring.judge.requests import fresh_path
@@ -52,10 +52,10 @@ class Analysis:
 @public
 def analyse(
     player: PlayerLike,
-    position_or_file: Position | str | os.PathLike[str] = "",
+    position_or_file: Position | PathName = "",
     game: GameLike | None = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: PathName | None = None,
     blunder: float = BLUNDER,
     exact: bool = True,
     progress: Progress | None = None,

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparring.arrays import Ints, States
 from sparring.errors import UserError
-from sparring.files import user_path
+from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.judge.exams import Exam as Exam
 from sparring.judge.exams import default_exam, file_exam
@@ -29,8 +29,6 @@ from sparring.tasks import Progress
 
 SECONDS = 30.0
 POSITIONS_A_BATCH = 1000
-
-FileName = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Grade:
 @public
 def grade(
     player: PlayerLike,
-    files: FileName | Iterable[FileName] = (),
+    files: PathName | Iterable[PathName] = (),
     game: GameLike | None = None,
     *,
     seconds: float = SECONDS,

@@ -1,7 +1,6 @@
 """A match between two players, on paired openings."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from sparring.arrays import Ints
 from sparring.cancelling import Cancelled, CancelScope
 from sparring.errors import UserError
+from sparring.files import PathName
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.intervals import Evidence, score_interval
@@ -28,7 +28,7 @@ MOST_GAMES = 100_000
 
 
 @dataclass(frozen=True)
-class Tally:
+class WinsDrawsLosses:
     wins: int
     draws: int
     losses: int
@@ -47,8 +47,8 @@ class Match:
     losses: int
     score: float
     score_interval: tuple[float, float]
-    as_first: Tally
-    as_second: Tally
+    as_first: WinsDrawsLosses
+    as_second: WinsDrawsLosses
     distinct_games: int
     openings: int
     opening_moves: int
@@ -70,7 +70,7 @@ def match(
     seed: int = 0,
     *,
     a_first: bool = False,
-    save: str | PathLike[str] | None = None,
+    save: PathName | None = None,
     stream: int = 0,
     progress: Progress | None = None,
 ) -> Match:
@@ -124,8 +124,8 @@ def match(
     )
 
 
-def _tally(points: np.ndarray) -> Tally:
-    return Tally(*(int((points == worth).sum()) for worth in (1, 0.5, 0)))
+def _tally(points: np.ndarray) -> WinsDrawsLosses:
+    return WinsDrawsLosses(*(int((points == worth).sum()) for worth in (1, 0.5, 0)))
 
 
 def _save(path: Path, batch: GameBatch, names: tuple[str, str], seats: Ints) -> None:

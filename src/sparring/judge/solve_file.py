@@ -1,8 +1,8 @@
 """The exact values of a file of positions."""
 
 from dataclasses import dataclass
-from os import PathLike
 
+from sparring.files import PathName
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.solve import SECONDS, solve
@@ -36,7 +36,7 @@ class SolvedFile:
 @public
 def solve_file(
     game: GameLike,
-    path: str | PathLike[str],
+    path: PathName,
     seconds: float = SECONDS,
     progress: Progress | None = None,
     *,

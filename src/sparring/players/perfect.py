@@ -26,7 +26,7 @@ class Perfect(Searcher):
         super().__init__(game, name)
         if budget is not None and not budget.endswith("s"):
             raise UserError(f"Player {name!r} takes only a time limit after @, as in perfect@60s.")
-        self.seconds = (budget and read_budget(budget, name, "", 0).seconds) or SECONDS
+        self.seconds = (budget and read_budget(budget, name, "", 0)[1]) or SECONDS
 
     def decide(self, states: States, masks: Mask, rng: np.random.Generator) -> Ints:
         try:

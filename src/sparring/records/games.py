@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from os import PathLike
 
 from sparring import games
 from sparring.errors import UserError
-from sparring.files import user_path, write_atomically
+from sparring.files import PathName, user_path, write_atomically
 from sparring.games import GameLike
 from sparring.public import public, type_checked
 from sparring.records.movetext import move_lines
@@ -21,7 +20,7 @@ MOST_GAMES = 500_000
 
 
 @public
-def read_games(path: str | PathLike[str], game: GameLike | None = None) -> list[GameRecord]:
+def read_games(path: PathName, game: GameLike | None = None) -> list[GameRecord]:
     """Every game in a file. A bad game has its `error` set, and the others are still read.
 
     The games are of `game` if it is given, else of the built-in game that their tags or moves show.
@@ -41,7 +40,7 @@ def format_games(records: Iterable[GameRecord]) -> str:
 
 
 @type_checked
-def write_games(path: str | PathLike[str], records: Iterable[GameRecord]) -> None:
+def write_games(path: PathName, records: Iterable[GameRecord]) -> None:
     """Write the games in UTF-8, replacing any file at `path`."""
     records = list(records)
     if not all(isinstance(record, GameRecord) for record in records):

@@ -1,13 +1,13 @@
 """The lines of a file of positions, each parted into a position's text and the values given for it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from sparring.errors import UserError
 from sparring.records.foreign import foreign_syntax
 from sparring.records.tables import MOST_HEADINGS, MOVE_COLUMNS, POSITION_COLUMNS, Row, table_in, why_lost
 from sparring.rules.contract import Game
+from sparring.rules.file_format import Labelled
 
 LONGEST_LINE = 20_000
 SCORE_COLUMNS = ("score", "value")
@@ -18,26 +18,15 @@ _SCORE = re.compile(r"[-+\N{MINUS SIGN}]?[0-9]{1,4}([.,]0*)?")
 _JSON_OBJECT = re.compile(r"\{[^{}]*\}")
 
 
-class Line(NamedTuple):
-    """Values are 1, 0 or -1 for the mover."""
-
-    number: int
-    text: str
-    value: int | None = None
-    action_values: Mapping[int, int] = {}
-    by_letters: bool = False
-    """Whether it has a letter for each action, and so says which are legal."""
-
-
 class BadLine(Exception):
     """A line's number, and what is wrong with it."""
 
 
-def lines_in(text: str, game: Game) -> tuple[list[Line], list[str]]:
+def lines_in(text: str, game: Game) -> tuple[list[Labelled], list[str]]:
     """The positions, and the lines of words on top."""
     parser = _Parser(game)
     if table := table_in(text, POSITION_COLUMNS + MOVE_COLUMNS):
-        rows, headings = table.rows, table.headings
+        rows, headings = table
     else:
         rows, headings = list(_json_rows(text, parser) if foreign_syntax(text) else _plain_rows(text)), []
         while rows and len(headings) < MOST_HEADINGS and parser.is_heading(rows[0].text):
@@ -46,7 +35,7 @@ def lines_in(text: str, game: Game) -> tuple[list[Line], list[str]]:
     lines = []
     for row in rows:
         try:
-            lines.append(parser.line_of(row))
+            lines.append(parser.labelled(row)._replace(line=row.line))
         except UserError as error:
             raise BadLine(row.line, str(error)) from None
     return lines, headings
@@ -104,7 +93,7 @@ class _Parser:
         some = any(len(words) == 2 and len(words[0]) > 1 for words in split)
         self.scored = some or all(len(words) == 2 for words in split)
 
-    def line_of(self, row: Row) -> Line:
+    def labelled(self, row: Row) -> Labelled:
         text = row.text.partition(" #")[0]
         if len(text) > LONGEST_LINE:
             raise UserError(f"it is over the limit of {LONGEST_LINE:,} characters.")
@@ -114,8 +103,7 @@ class _Parser:
             raise UserError("it has no position.")
         set_up = self.set_up.match(text)
         if set_up and (found := self.form.labelled(text)):
-            signs = {action: _sign(score) for action, score in found.action_scores.items()}
-            return Line(row.line, found.text, None if found.score is None else _sign(found.score), signs)
+            return found
         text, label = self._with_label(text, bool(set_up))
         for name, cell in row.others.items():
             if _is_letters(cell) or (name in SCORE_COLUMNS and cell and not _is_letters(label)):
@@ -128,11 +116,11 @@ class _Parser:
             values = {
                 action: _LETTERS[letter] for action, letter in enumerate(label.upper()) if letter != "."
             }
-            return Line(row.line, text, None, values, by_letters=True)
+            return Labelled(text, None, values, by_letters=True)
         if label and not _SCORE.fullmatch(label):
             raise UserError(f"its score, {label[:40]!r}, is not a whole number.")
         score = label.replace("\N{MINUS SIGN}", "-").replace(",", ".")
-        return Line(row.line, text, _sign(float(score)) if score else None)
+        return Labelled(text, float(score) if score else None)
 
     def _with_label(self, text: str, set_up: bool) -> tuple[str, str]:
         """The position, and the last word if that is its label."""
@@ -151,7 +139,3 @@ def _words(text: str) -> list[str]:
 
 def _is_letters(word: str) -> bool:
     return len(word) > 1 and not word.upper().strip("WDL.") and bool(word.strip("."))
-
-
-def _sign(score: float) -> int:
-    return (score > 0) - (score < 0)

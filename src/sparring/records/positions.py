@@ -1,17 +1,18 @@
 """Files of positions: reading their lines as states, with the values that they give."""
 
 from dataclasses import dataclass
-from os import PathLike
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Mask, States
 from sparring.errors import UserError
-from sparring.records.labels import BadLine, Line, lines_in
+from sparring.files import PathName
+from sparring.records.labels import BadLine, lines_in
 from sparring.records.text import read_text
 from sparring.rules.batch import status, step, view
 from sparring.rules.contract import Game
+from sparring.rules.file_format import Labelled
 from sparring.rules.position import Position
 
 MOST_BYTES = 32 * 2**20
@@ -33,7 +34,7 @@ class PositionFile:
     """The lines of words on top, which were passed over."""
 
 
-def read_positions(path: str | PathLike[str], game: Game) -> PositionFile:
+def read_positions(path: PathName, game: Game) -> PositionFile:
     """Every position in a file. A bad line is an error that names it."""
     return parse_positions(read_text(path, MOST_BYTES), game, str(path))
 
@@ -51,22 +52,22 @@ def parse_positions(text: str, game: Game, source: str) -> PositionFile:
         raise UserError(f"{source}, line {error.args[0]}: {error.args[1]}{advice}") from None
     except UserError as error:
         raise UserError(f"Cannot read {source}. {error}") from None
-    texts, numbers = [line.text for line in lines], [line.number for line in lines]
+    texts, numbers = [entry.text for entry in lines], [entry.line for entry in lines]
     return PositionFile(texts, numbers, states, values, action_values, headings)
 
 
-def _values_of(lines: list[Line], masks: Mask) -> tuple[Values, Values]:
+def _values_of(lines: list[Labelled], masks: Mask) -> tuple[Values, Values]:
     def refuse(bad: Mask | np.bool_, why: str) -> None:
         if bad.any():
-            raise BadLine(lines[bad.argmax()].number, why)
+            raise BadLine(lines[bad.argmax()].line, why)
 
     refuse(~masks.any(axis=1), "the game is over, so there is no move to make.")
-    values = np.array([UNKNOWN if line.value is None else line.value for line in lines], np.int8)
+    values = np.array([_value_of(entry.score) for entry in lines], np.int8)
     action_values = np.full(masks.shape, UNKNOWN, np.int8)
-    for row, line in enumerate(lines):
-        for action, value in line.action_values.items():
-            action_values[row, action] = value
-    given, by_letters = action_values != UNKNOWN, np.array([line.by_letters for line in lines])
+    for row, entry in enumerate(lines):
+        for action, score in entry.action_scores.items():
+            action_values[row, action] = _value_of(score)
+    given, by_letters = action_values != UNKNOWN, np.array([entry.by_letters for entry in lines])
     refuse(by_letters & (given != masks).any(axis=1), "dots must mark just the illegal moves.")
     refuse((given & ~masks).any(axis=1), "it gives a value to an illegal move.")
     best = np.where((given == masks).all(axis=1), action_values.max(axis=1), values)
@@ -74,14 +75,18 @@ def _values_of(lines: list[Line], masks: Mask) -> tuple[Values, Values]:
     return best, action_values
 
 
-def _states_of(lines: list[Line], game: Game) -> States:
+def _value_of(score: float | None) -> int:
+    return UNKNOWN if score is None else (score > 0) - (score < 0)
+
+
+def _states_of(lines: list[Labelled], game: Game) -> States:
     """All positions advance together. A move is guessed from its name; `Position` settles the misses."""
     starts, moves = [], []
-    for line in lines:
+    for entry in lines:
         try:
-            start, played = game.read_position(line.text)
+            start, played = game.read_position(entry.text)
         except UserError as error:
-            raise BadLine(line.number, str(error)) from None
+            raise BadLine(entry.line, str(error)) from None
         starts.append(start)
         moves.append(played)
     states, lengths = np.array(starts, np.int64), np.array([len(played) for played in moves])
@@ -105,8 +110,8 @@ def _states_of(lines: list[Line], game: Game) -> States:
             try:
                 after = position.play(names[index])
             except UserError:
-                line = lines[rows[index]]
-                raise BadLine(line.number, _why_not(line.text, game)) from None
+                entry = lines[rows[index]]
+                raise BadLine(entry.line, _why_not(entry.text, game)) from None
             states[rows[index]] = after.state
             action_of[names[index]] = position.options()[str(after.last_move)].actions[0]
         states[rows[missed]] = states[rows[missed[firsts]]][copies]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 
 from sparring.rules.contract import Game
 from sparring.rules.file_format import RESULT, usual_result
-from sparring.rules.position import Position, Result
+from sparring.rules.position import GameResult, Position
 
 # The first score is the first player's, whatever that player's colour.
 RESULT_TAGS = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2", None: "*"}
@@ -57,7 +57,7 @@ class GameRecord:
         return self.start.game
 
     @property
-    def result(self) -> Result | None:
+    def result(self) -> GameResult | None:
         """The winner that the Result tag records, whether it is 1-0, 2-0 or a count such as 33-31."""
         text = self.tags.get("Result", "").strip()
         if re.fullmatch(RESULT, text) and usual_result(text) == RESULT_TAGS["draw"]:

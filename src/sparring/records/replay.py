@@ -12,21 +12,21 @@ from sparring.rules.contract import Game
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING
 
-MOST_READINGS = 64
+MOST_CANDIDATES = 64
 
 
-class _Reading(NamedTuple):
-    """One way to take the moves so far: its last move, and the reading that it extends."""
+class _Candidate(NamedTuple):
+    """One way to take the moves so far: its last move, and the candidate that it extends."""
 
     state: State
     move: str = ""
-    previous: "_Reading | None" = None
+    previous: "_Candidate | None" = None
 
     def moves(self) -> list[str]:
-        moves, reading = [], self
-        while reading.previous is not None:
-            moves.append(reading.move)
-            reading = reading.previous
+        moves, candidate = [], self
+        while candidate.previous is not None:
+            moves.append(candidate.move)
+            candidate = candidate.previous
         return moves[::-1]
 
 
@@ -44,20 +44,20 @@ class Replayer:
 
         A move with several meanings is followed in each, until later moves leave only one.
         """
-        readings = [_Reading(start)]
+        candidates = [_Candidate(start)]
         for text in written:
-            extended = [longer for reading in readings for longer in self._extend(reading, text)]
-            if not extended and (implied := self._implied_move(readings[0], text)):
-                readings = implied
+            extended = [longer for candidate in candidates for longer in self._extend(candidate, text)]
+            if not extended and (implied := self._implied_move(candidates[0], text)):
+                candidates = implied
                 extended = self._extend(implied[0], text)
-            if not extended and len(readings) == 1:
-                legal_moves = ", ".join(self._position(readings[0].state).options())
+            if not extended and len(candidates) == 1:
+                legal_moves = ", ".join(self._position(candidates[0].state).options())
                 why = f"Legal moves: {legal_moves}" if legal_moves else "The game is over"
-                return readings[0].moves(), f"{text[:60]!r} is illegal. {why}"
-            readings = extended or readings
-            if not extended or len(readings) > MOST_READINGS:
+                return candidates[0].moves(), f"{text[:60]!r} is illegal. {why}"
+            candidates = extended or candidates
+            if not extended or len(candidates) > MOST_CANDIDATES:
                 break
-        lines = [reading.moves() for reading in readings]
+        lines = [candidate.moves() for candidate in candidates]
         if len(lines) > 1:
             for index, meanings in enumerate(zip(*lines, strict=True)):
                 if len(routes := sorted(set(meanings))) > 1:
@@ -65,25 +65,25 @@ class Replayer:
                     return lines[0][:index], problem
         return lines[0], None
 
-    def _extend(self, reading: _Reading, text: str) -> list[_Reading]:
-        game, state = self.game, reading.state
+    def _extend(self, candidate: _Candidate, text: str) -> list[_Candidate]:
+        game, state = self.game, candidate.state
         after = np.empty_like(state)
         for actions, row in self._seen.get(text, ()):
             whole = _play_move(game.rules, state, row, after, self._spare, self._mask)
             if whole and game.move_name(state, actions) == text:
-                return [_Reading(after, text, reading)]
+                return [_Candidate(after, text, candidate)]
         options = self._position(state).options()
         meant = [text] if text in options else game.moves_meant(text, list(options))
         for name in meant:
             seen, actions = self._seen.setdefault(name, []), options[name].actions
             if all(actions != known for known, _ in seen):
                 seen.append((actions, np.array(actions)))
-        return [_Reading(options[name].after, name, reading) for name in meant]
+        return [_Candidate(options[name].after, name, candidate) for name in meant]
 
-    def _implied_move(self, reading: _Reading, text: str) -> list[_Reading]:
-        """The reading after a move that was left out before `text`, if there is one."""
-        position = self.game.file_format.before(self._position(reading.state), text)
-        return [_Reading(position.state, position.last_move, reading)] if position.last_move else []
+    def _implied_move(self, candidate: _Candidate, text: str) -> list[_Candidate]:
+        """The candidate after a move that was left out before `text`, if there is one."""
+        position = self.game.file_format.before(self._position(candidate.state), text)
+        return [_Candidate(position.state, position.last_move, candidate)] if position.last_move else []
 
     def _position(self, state: State) -> Position:
         position = Position(self.game, state)

@@ -22,14 +22,8 @@ class Row:
     """The other cells, by their columns' names in lower case."""
 
 
-@dataclass(frozen=True)
-class Table:
-    headings: list[str]
-    rows: list[Row]
-
-
-def table_in(text: str, wanted: Sequence[str]) -> Table | None:
-    """The table, if a line near the top names two or more columns, of which one is `wanted`."""
+def table_in(text: str, wanted: Sequence[str]) -> tuple[list[Row], list[str]] | None:
+    """The rows and the lines above them, if one near the top names several columns, one of them `wanted`."""
     lines = text.lstrip("\ufeff").split("\n", 100)[:100]
     filled = [index for index, line in enumerate(lines) if re.search(r"\w", line) and line[0] != "#"]
     for count, top in enumerate(filled[:MOST_HEADINGS]):
@@ -46,7 +40,7 @@ def table_in(text: str, wanted: Sequence[str]) -> Table | None:
                 and names[1:]
             ):
                 headings = [lines[index].strip() for index in filled[: count + 1]]
-                return Table(headings, _rows(text.split("\n")[top + 1 :], top + 1, delimiter, names, column))
+                return _rows(text.split("\n")[top + 1 :], top + 1, delimiter, names, column), headings
     return None
 
 

@@ -1,10 +1,9 @@
 """Turning users' files into text."""
 
 import re
-from os import PathLike
 
 from sparring.errors import UserError
-from sparring.files import user_path
+from sparring.files import PathName, user_path
 from sparring.records.foreign import refuse_binary
 
 # Given a free choice, the detector takes a short file with one accented name for Arabic or Chinese.
@@ -27,7 +26,7 @@ def with_plain_line_ends(text: str) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text)
 
 
-def read_text(path: str | PathLike[str], most_bytes: int) -> str:
+def read_text(path: PathName, most_bytes: int) -> str:
     try:
         with user_path(path).open("rb") as file:
             data = file.read(most_bytes + 1)

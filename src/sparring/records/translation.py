@@ -18,8 +18,9 @@ def as_tags_and_moves(text: str, game: Game) -> str:
     if syntax and not re.match(rf"\s*(?:{game.file_format.start_pattern})", text):
         raise UserError(f"This is {syntax}. Games are read from PDN, PGN, GGF, CSV or plain lists of moves.")
     if table := table_in(text, MOVE_COLUMNS + POSITION_COLUMNS):
-        results = _results_of_winners(table.rows, game)
-        lines = {row.line: one_line_game(_tags_of(row, results), _moves_of(row)) for row in table.rows}
+        rows, _ = table
+        results = _results_of_winners(rows, game)
+        lines = {row.line: one_line_game(_tags_of(row, results), _moves_of(row)) for row in rows}
         return "\n".join(lines.get(line, "") for line in range(1, max(lines, default=0) + 1))
     return text
 

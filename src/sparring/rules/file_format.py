@@ -35,6 +35,9 @@ class Labelled(NamedTuple):
     text: str
     score: float | None = None
     action_scores: Mapping[int, float] = {}
+    by_letters: bool = False
+    """Whether it has a letter for each action, and so says which are legal."""
+    line: int = 0
 
 
 class FileFormat:

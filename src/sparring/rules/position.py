@@ -18,8 +18,8 @@ from sparring.rules.results import DRAW, ONGOING
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
-Result = Literal["first", "second", "draw"]
-RESULTS: dict[int, Result | None] = {ONGOING: None, 0: "first", 1: "second", DRAW: "draw"}
+GameResult = Literal["first", "second", "draw"]
+RESULTS: dict[int, GameResult | None] = {ONGOING: None, 0: "first", 1: "second", DRAW: "draw"}
 
 
 class Move(NamedTuple):
@@ -58,7 +58,7 @@ class Position(ShownInNotebooks):
         return int(status(self.game, self.state[None]).movers[0])
 
     @cached_property
-    def result(self) -> Result | None:
+    def result(self) -> GameResult | None:
         ending = RESULTS[int(status(self.game, self.state[None]).outcomes[0])]
         if ending is None and self.game.repetitions_to_draw and self.previous:
             return "draw" if self.previous.repetitions().add(self.state) else None

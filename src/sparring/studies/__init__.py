@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from sparring.charts.page import REPORT, check_replaceable
 from sparring.errors import UserError, unknown
-from sparring.files import user_path, write_atomically
+from sparring.files import PathName, user_path, write_atomically
 from sparring.public import type_checked
 from sparring.studies.collapse import COLLAPSE
 from sparring.studies.cost import COST
@@ -31,7 +31,7 @@ LENGTHS = ("total_games", "steps", "entropy_half_life")
 @type_checked
 def study(
     name: str,
-    out: str | PathLike[str] | None = None,
+    out: PathName | None = None,
     *,
     seeds: int = 3,
     scale: float = 1.0,

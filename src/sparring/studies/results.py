@@ -21,7 +21,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Row:
+class ArmSummary:
     arm: str
     label: str
     figures: dict[str, Spread | None]
@@ -37,14 +37,14 @@ class Study:
     report: Path
     seeds: int
     scale: float
-    table: list[Row]
+    table: list[ArmSummary]
     verdicts: list[Finding]
 
 
 def conclude(name: str, design: Design, trials: Trials, folder: Path, scale: float) -> Study:
     sections = design.sections(trials)
     table = [
-        Row(
+        ArmSummary(
             arm,
             runs[0].label,
             {column.name: _spread(column, runs) for column in design.columns},
