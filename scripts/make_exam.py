@@ -13,7 +13,7 @@ import numpy as np
 import sparring
 from sparring.files import write_atomically
 from sparring.games.connect4.solver import bitbully_solver
-from sparring.rules.batch import starts, step, view
+from sparring.rules.batch import after_actions, starts, step, view
 
 EXAM = Path(__file__).parents[1] / "src/sparring/games/exams/connect4.txt"
 GROUP_SIZE = 1000
@@ -26,17 +26,11 @@ PHASES = {
 GAME = sparring.game("connect4")
 
 
-def children(states):
-    """The row, column, state and outcome after each legal move."""
-    rows, columns = view(GAME, states).masks.nonzero()
-    return rows, columns, *step(GAME, states[rows], columns)
-
-
 def quiet_moves(states):
     """The moves that neither end the game nor hand the opponent a win in one."""
-    rows, columns, after, outcomes = children(states)
+    rows, columns, after, outcomes = after_actions(GAME, states)
     quiet = outcomes == sparring.ONGOING
-    parents, _, _, replies = children(after)
+    parents, _, _, replies = after_actions(GAME, after)
     quiet[parents[np.isin(replies, (0, 1))]] = False
     masks = np.zeros((len(states), GAME.actions), bool)
     masks[rows, columns] = quiet
@@ -63,7 +57,7 @@ def candidates(phase: range, rng: np.random.Generator) -> Iterator[tuple[str, np
 
 def labels(state, solver) -> str:
     """Each column's value for the mover."""
-    _, columns, after, outcomes = children(state[None])
+    _, columns, after, outcomes = after_actions(GAME, state[None])
     letters = ["."] * GAME.actions
     for column, child, outcome in zip(columns, after, outcomes, strict=True):
         if outcome == sparring.ONGOING:

@@ -5,7 +5,7 @@ import pytest
 
 import sparring
 from sparring.judge.analyse import analyse_position
-from sparring.players.base import Opinion
+from sparring.players.opinion import Opinion
 from sparring.players.simple import Uniform
 from sparring.rules.batch import view
 

@@ -8,11 +8,11 @@ from solver_toys import UNAIDED, Heap, random_position
 from toys import ENCORE
 
 import sparring
-from sparring.judge.exams import FIRST_GAMES, default_exam
-from sparring.judge.grade import mistake_rate, packaged_exam
+from sparring.judge.exams import FIRST_GAMES, default_exam, packaged_exam
+from sparring.judge.grade import mistake_rate
 from sparring.records.positions import UNKNOWN, read_positions
+from sparring.rules.batch import after_actions
 from sparring.rules.position import stack
-from sparring.rules.successors import after_actions
 from sparring.search.exact.sources import Effort, successor_scores
 
 CONNECT4 = sparring.game("connect4")

@@ -10,7 +10,7 @@ from sparring.agents.agent import Agent
 from sparring.agents.file import StoredHead
 from sparring.nets import build_network
 from sparring.nets.shape import Shape
-from sparring.players.agent_search import SearchPlayer
+from sparring.players.agent import SearchPlayer
 from sparring.players.repeats import avoiding_repeats
 from sparring.rules.batch import random_walk, starts
 from sparring.rules.game_batch import GameBatch

@@ -18,6 +18,27 @@ def user_path(name: PathName) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises RuntimeError for such a name)
 
 
+def fresh_path(name: PathName) -> Path:
+    """A path where a new file can be written."""
+    path = user_path(name)
+    if path.exists():
+        raise UserError(f"{name} already exists. Choose another name, or remove it first.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"Cannot write {name}: {folder} is not a folder that can be written to.")
+    return path
+
+
+def check_replaceable(path: Path, signature: str, kind: str) -> None:
+    """Only an empty file, or one with `signature` among its first bytes, may be written over."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if not (opening := file.read(300)) or signature.encode() in opening:
+                return
+    if path.exists():
+        raise UserError(f"{path} exists and is not {kind}. Move it, or choose another --out.")
+
+
 def cache_folder() -> Path:
     """Holds compiled kernels and endgame tables. Safe to delete."""
     return Path(os.environ.get("SPARRING_CACHE") or user_cache_path("sparring"))

@@ -41,20 +41,15 @@ def _random_games(game: Game) -> Iterator[list[Position]]:
     for _ in range(MOST_GAMES):
         position = game.position()
         for _ in range(MOST_MOVES):
-            if not (options := position.options()):
+            if not (children := position.children()):
                 break
-            name = rng.choice(list(options))
-            position = Position(game, options[name].after, position, name)
+            position = rng.choice(list(children.values()))
         yield position.history
-
-
-def _children(position: Position) -> dict[str, Position]:
-    return {name: Position(position.game, move.after) for name, move in position.options().items()}
 
 
 def _wins(position: Position) -> tuple[str, ...]:
     return tuple(
-        name for name, child in _children(position).items() if child.result == RESULTS[position.mover]
+        name for name, child in position.children().items() if child.result == RESULTS[position.mover]
     )
 
 
@@ -63,7 +58,7 @@ def _safe(position: Position) -> tuple[str, ...]:
     other = 1 - position.mover
     return tuple(
         name
-        for name, child in _children(position).items()
+        for name, child in position.children().items()
         if child.result != RESULTS[other] and not (child.mover == other and _wins(child))
     )
 

@@ -6,21 +6,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from sparring.errors import UserError
-from sparring.files import write_atomically
+from sparring.files import check_replaceable, write_atomically
 
 REPORT = "report.html"
 SIGNATURE = '<meta name="generator" content="sparring report">'
 
 
-def check_replaceable(path: Path) -> None:
-    """Only an earlier report, or an empty file, may be written over."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if not (opening := file.read(300)) or SIGNATURE.encode() in opening:
-                return
-    if path.exists():
-        raise UserError(f"{path} exists and is not a sparring report. Move it, or choose another --out.")
+def check_report_path(path: Path) -> None:
+    check_replaceable(path, SIGNATURE, "a sparring report")
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:
@@ -32,7 +25,7 @@ def write_page(path: Path, template: str, **content: Any) -> None:
     page = environment.get_template(template).render(
         signature=Markup(SIGNATURE), plotly=Markup(get_plotlyjs()), **content
     )
-    check_replaceable(path)
+    check_report_path(path)
     write_atomically(path, page.encode(errors="replace"))  # A folder's name need not be valid Unicode.
 
 

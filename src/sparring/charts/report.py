@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from sparring.charts.curves import column, ratings_chart, run_charts
 from sparring.charts.figures import colour
 from sparring.charts.key_positions import KeyPosition, key_positions
-from sparring.charts.page import REPORT, check_replaceable, compared, write_page
+from sparring.charts.page import REPORT, check_report_path, compared, write_page
 from sparring.charts.policies import Scene, scenes
 from sparring.errors import UserError
 from sparring.files import PathName, user_path
@@ -65,7 +65,7 @@ def report(
     home = next(iter(runs.values())).folder if len(runs) == 1 else Path()
     path = user_path(out) if out else home
     path = path / REPORT if path.is_dir() else path
-    check_replaceable(path)
+    check_report_path(path)
     own = None if game is None else find_game(game)
     if own and all(config.get("game") != own.name for config in configs.values()):
         raise UserError(f"--game is {own.name}, but none of these runs plays it.")

@@ -37,8 +37,8 @@ def play(
 ) -> None:
     """Play against any player in the terminal."""
     with progress_bar("Loading the player"):
+        from sparring.files import fresh_path
         from sparring.judge.human_game import HumanGame
-        from sparring.judge.requests import fresh_path
         from sparring.players import player as find_player
         from sparring.players.base import check_seed
         from sparring.records.games import write_games
@@ -103,8 +103,8 @@ def _play_round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
 
 
 def _run_command(human: "HumanGame", line: str) -> bool:
+    from sparring.files import fresh_path
     from sparring.judge.analyse import analyse_position
-    from sparring.judge.requests import fresh_path
     from sparring.records.games import write_games
 
     out, position = console(), human.position

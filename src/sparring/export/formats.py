@@ -6,17 +6,15 @@ from pathlib import Path
 from sparring.errors import UserError, unknown
 from sparring.export.onnx_model import onnx_model
 from sparring.export.standalone import html_page, kaggle_file
-from sparring.files import PathName, user_path, write_atomically
+from sparring.files import PathName, check_replaceable, user_path, write_atomically
 from sparring.games import GameLike
 from sparring.players import PlayerLike, is_built_in
 from sparring.players import player as find_player
-from sparring.players.agent import AgentPlayer
-from sparring.players.agent_search import SearchPlayer
+from sparring.players.agent import AgentPlayer, SearchPlayer
 from sparring.public import public
 
 # Each makes a file's content from the player and a signature, which it puts among the first bytes.
 FORMATS = {"onnx": onnx_model, "kaggle": kaggle_file, "html": html_page}
-SIGNATURE_WITHIN = 200
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,7 @@ def export_agent(player: PlayerLike, format: str, out: PathName, game: GameLike 
     if (kind := format.strip().lower()) not in FORMATS:
         raise unknown("format", format, FORMATS)
     path, signature = user_path(out), f"sparring export ({kind})"
-    if path.exists() and not _is_replaceable(path, signature):
-        raise UserError(
-            f"{path} exists and is not an earlier {kind} export. Move it, or choose another --out."
-        )
+    check_replaceable(path, signature, f"an earlier {kind} export")
     found = None if is_built_in(player) else find_player(player, game)
     if isinstance(found, SearchPlayer):
         bare = found.name.rpartition("@")[0]
@@ -49,11 +44,3 @@ def export_agent(player: PlayerLike, format: str, out: PathName, game: GameLike 
     content = FORMATS[kind](found, signature)
     write_atomically(path, content)
     return Exported(path, kind, found.game.name, len(content))
-
-
-def _is_replaceable(path: Path, signature: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        opening = file.read(SIGNATURE_WITHIN)
-    return not opening or signature.encode() in opening

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparring.errors import UserError
-from sparring.files import PathName, user_path
+from sparring.files import PathName, fresh_path, user_path
 from sparring.games import GameLike
 from sparring.judge.opinions import evaluate_positions
-from sparring.judge.requests import fresh_path
 from sparring.judge.review import BLUNDER, Review, annotated, review_games
 from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
 from sparring.players import PlayerLike, is_built_in

@@ -15,11 +15,10 @@ from sparring.games import BUILT_IN
 from sparring.players.simple import Punisher, Uniform
 from sparring.players.turns import LONGEST_GAME, play_out, play_turn
 from sparring.records.positions import UNKNOWN, PositionFile, Values, parse_positions
-from sparring.rules.batch import status, step, view
+from sparring.rules.batch import Successors, status, step, view
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position, replayed, stack
-from sparring.rules.successors import Successors
 from sparring.search.baselines.punisher import PROBES
 from sparring.search.exact.endgame_tables import endgame_positions, endgames_of
 from sparring.search.exact.null_window import node_weight

@@ -12,9 +12,7 @@ from sparring.arrays import Ints, States
 from sparring.errors import UserError
 from sparring.files import PathName, user_path
 from sparring.games import GameLike
-from sparring.judge.exams import Exam as Exam
-from sparring.judge.exams import default_exam, file_exam
-from sparring.judge.exams import packaged_exam as packaged_exam
+from sparring.judge.exams import Exam, default_exam, file_exam
 from sparring.players import PlayerLike
 from sparring.players import player as find_player
 from sparring.players.base import Player, check_seed
@@ -104,17 +102,11 @@ def _grade_exam(
             progress(f"Grading on {exam.name}", first / count)
         rows = np.arange(first, min(first + POSITIONS_A_BATCH, count))
         before[rows], after[rows] = _values_around_moves(player, exam, rows, effort, rng, progress)
-    mistakes = [int(((before == old) & (after == new)).sum()) for old, new in ((1, 0), (1, -1), (0, -1))]
-    return ExamResult(
-        exam.name,
-        count,
-        sum(mistakes),
-        sum(mistakes) / count,
-        mistakes[0],
-        mistakes[1],
-        mistakes[2],
-        exam.headings,
+    to_draws, to_losses, draws_lost = (
+        int(((before == old) & (after == new)).sum()) for old, new in ((1, 0), (1, -1), (0, -1))
     )
+    total = to_draws + to_losses + draws_lost
+    return ExamResult(exam.name, count, total, total / count, to_draws, to_losses, draws_lost, exam.headings)
 
 
 def _values_around_moves(

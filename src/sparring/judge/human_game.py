@@ -4,10 +4,9 @@ import numpy as np
 
 from sparring.cancelling import interruptible
 from sparring.errors import UserError
-from sparring.judge.requests import seat_tags
 from sparring.players.base import Player
 from sparring.players.turns import play_turn
-from sparring.records.record import GameRecord
+from sparring.records.record import GameRecord, seat_tags
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 

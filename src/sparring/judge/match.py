@@ -8,18 +8,18 @@ import numpy as np
 from sparring.arrays import Ints
 from sparring.cancelling import Cancelled, CancelScope
 from sparring.errors import UserError
-from sparring.files import PathName
+from sparring.files import PathName, fresh_path
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.intervals import Evidence, score_interval
 from sparring.judge.openings import openings
-from sparring.judge.requests import fresh_path, seat_tags
 from sparring.players import PlayerLike
 from sparring.players import player as find_player
 from sparring.players.base import check_seed
 from sparring.players.turns import play_out
 from sparring.public import public
 from sparring.records.games import GameRecord, write_games
+from sparring.records.record import seat_tags
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.results import ONGOING
 from sparring.tasks import Progress

@@ -9,7 +9,7 @@ from sparring.errors import UserError
 from sparring.judge.opinions import PositionEvaluation, evaluate_positions
 from sparring.judge.solve import move_scores, position_in, position_scores, score_before, verdict_of
 from sparring.players.base import Player
-from sparring.records.record import GameRecord, played_on
+from sparring.records.record import GameRecord
 from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort
 from sparring.tasks import Progress
@@ -146,8 +146,7 @@ def _history(player: Player, record: GameRecord) -> list[Position]:
     if not record.moves:
         return [player.game.position()]
     position_in(player.game, record.start)
-    *before, last = record.positions()
-    return [*(played_on(position) if position.result else position for position in before), last]
+    return record.positions()
 
 
 def _solve_from_the_end(

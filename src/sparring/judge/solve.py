@@ -95,10 +95,9 @@ def position_scores(positions: list[Position], effort: Effort, progress: Progres
 
 def move_scores(position: Position, effort: Effort, progress: Progress | None) -> dict[str, int | None]:
     """Each legal move's score for its player."""
-    options = position.options()
-    after = [Position(position.game, move.after, position, name) for name, move in options.items()]
-    found = position_scores(after, effort, progress)
-    return dict(zip(options, map(score_before, after, found), strict=True))
+    after = position.children()
+    found = position_scores(list(after.values()), effort, progress)
+    return dict(zip(after, map(score_before, after.values(), found), strict=True))
 
 
 def score_before(after: Position, score: int | None) -> int | None:

@@ -8,9 +8,8 @@ from sparring.games import game as find_game
 from sparring.judge.solve import SECONDS, solve
 from sparring.public import public
 from sparring.records.positions import UNKNOWN, read_positions
+from sparring.search.scores import VERDICTS
 from sparring.tasks import Progress
-
-_VALUES = {1: "win", 0: "draw", -1: "loss"}
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,11 @@ def solve_file(
                 progress(f"Solving line {read.lines[row]}", (row + done) / len(read.texts))
 
         show("", 0)
-        position, given = rules.position(text), _VALUES.get(int(read.values[row]))
+        position, given = rules.position(text), VERDICTS.get(int(read.values[row]))
         if given and not afresh:
             value, source = given, "file"
             moves = {
-                name: _VALUES.get(int(read.action_values[row, first]) if not rest else UNKNOWN, "unknown")
+                name: VERDICTS.get(int(read.action_values[row, first]) if not rest else UNKNOWN, "unknown")
                 for name, ((first, *rest), _) in position.options().items()
             }
         else:

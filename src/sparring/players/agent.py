@@ -1,5 +1,6 @@
-"""A trained agent as a player."""
+"""A trained agent as a player, with or without a tree search."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,17 @@ from sparring.agents.file import load_agent
 from sparring.agents.sampling import draw, softmax
 from sparring.arrays import Floats, Ints, States
 from sparring.compiled.records import NeedsPython
-from sparring.players.agent_search import SearchPlayer
-from sparring.players.base import Opinion, Player
+from sparring.players.base import Player
+from sparring.players.budget import read_budget
+from sparring.players.opinion import Opinion
 from sparring.players.repeats import RepetitionAware
-from sparring.rules.batch import view
+from sparring.rules.batch import View, view
 from sparring.rules.contract import Game
 from sparring.search.guided.forest import Evaluation
+from sparring.search.guided.puct import PuctOutput, puct_search
 from sparring.threads import in_parallel, shares
+
+MOST_EXPANSIONS = 1_000_000
 
 
 class AgentPlayer(RepetitionAware):
@@ -54,6 +59,48 @@ class AgentPlayer(RepetitionAware):
         # PyTorch's own threads already spread the other networks over the cores.
         is_compiled = not isinstance(self.agent.network.runner(), NeedsPython)
         return in_parallel(evaluate, shares(len(states), at_least=256) if is_compiled else [slice(None)])
+
+
+class SearchPlayer(RepetitionAware):
+    """Plays by a tree search that the network guides."""
+
+    def __init__(self, agent: Agent, name: str, budget: str) -> None:
+        super().__init__(agent.game, name)
+        expansions, seconds = read_budget(budget, name, "node expansions", MOST_EXPANSIONS)
+        self.agent, self.expansions, self.seconds = agent, expansions or MOST_EXPANSIONS, seconds or math.inf
+        self._last_opinion: dict[bytes, tuple[int, Floats]] = {}
+
+    def opinion(self, states: States) -> Opinion:
+        """Probabilities are shares of the search's visits; a proven win takes them all."""
+        actions, visits, action_values, lines = self._search(states)
+        self._last_opinion = {
+            state.tobytes(): (actions[row], action_values[row]) for row, state in enumerate(states)
+        }
+        chosen = np.arange(len(states)), actions
+        values = action_values[chosen]
+        visits[(values == 1) | (visits[chosen] == 0)] = 0
+        visits[chosen] = visits[chosen].clip(min=1)
+        return Opinion(visits / visits.sum(axis=1, keepdims=True), action_values, values, lines)
+
+    def best_actions(self, states: States) -> tuple[Ints, Floats]:
+        """A lone action needs no search, nor does a state that was searched for the last opinion."""
+        masks = view(self.game, states).masks
+        actions, has_choice = masks.argmax(axis=1), masks.sum(axis=1) > 1
+        action_values = np.full(masks.shape, np.nan, np.float32)
+        searched = self._last_opinion
+        for row in np.flatnonzero(has_choice):
+            if found := searched.get(states[row].tobytes()):
+                (actions[row], action_values[row]), has_choice[row] = found, False
+        if has_choice.any():
+            actions[has_choice], _, action_values[has_choice], _ = self._search(states[has_choice])
+        return actions, action_values
+
+    def _evaluate(self, states: States, seen: View) -> Evaluation:
+        return self.agent.evaluate(states, seen, averaged=len(self.game.symmetry_tables[0]) <= 2)
+
+    def _search(self, states: States) -> PuctOutput:
+        settings = self.agent.head.search_settings()
+        return puct_search(self.game, self._evaluate, states, settings, self.expansions, self.seconds)
 
 
 def agent_player(path: Path, game: Game | None, budget: str | None, name: str) -> Player:

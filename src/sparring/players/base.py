@@ -13,7 +13,7 @@ from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.players.guards import as_positions, as_states, as_unfinished_states, legal_answer, sound_opinion
-from sparring.players.opinion import Opinion as Opinion
+from sparring.players.opinion import Opinion
 from sparring.players.turns import play_turn
 from sparring.public import type_checked
 from sparring.rules.game_batch import GameBatch

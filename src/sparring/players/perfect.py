@@ -6,21 +6,16 @@ from sparring.arrays import Ints, Mask, States
 from sparring.errors import UserError
 from sparring.players.budget import read_budget
 from sparring.players.searching import Searcher
-from sparring.rules.batch import random_actions
+from sparring.rules.batch import after_actions, random_actions
 from sparring.rules.contract import Game
-from sparring.rules.successors import after_actions
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores, successor_scores
 from sparring.search.scores import WIN
-from sparring.tasks import Progress
 
 SECONDS = 20.0
 
 
 class Perfect(Searcher):
     """A random move among those that keep the value: in a won position, among the fastest wins."""
-
-    progress: Progress | None = None
-    """Hears of long solves, and of endgame tables being built."""
 
     def __init__(self, game: Game, name: str = "perfect", budget: str | None = None) -> None:
         super().__init__(game, name)

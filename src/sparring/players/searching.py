@@ -7,12 +7,12 @@ from math import inf
 import numpy as np
 
 from sparring.arrays import Ints, Mask, States
-from sparring.players.base import Opinion, Player
+from sparring.players.base import Player
 from sparring.players.budget import read_budget
-from sparring.rules.batch import random_walk, starts, status, view
+from sparring.players.opinion import Opinion
+from sparring.rules.batch import after_actions, random_walk, starts, status, view
 from sparring.rules.contract import Game
 from sparring.rules.results import seen_by
-from sparring.rules.successors import after_actions
 from sparring.search.baselines.alphabeta import DEEPEST, HEURISTIC_SCALE, alphabeta, timed_alphabeta
 from sparring.search.baselines.uct import MOST_PLAYOUTS, uct
 from sparring.search.scores import UNTIMED

@@ -91,14 +91,20 @@ class GameRecord:
         """The position before each move, then the last. It plays on past draws that nobody claimed."""
         positions = [self.start]
         for move in self.moves:
-            if positions[-1].result is not None:
-                positions[-1] = played_on(positions[-1])
+            positions[-1] = played_on(positions[-1])
             positions.append(positions[-1].play(move))
         return positions
 
 
+def seat_tags(game: Game, names: Sequence[str]) -> dict[str, str]:
+    """The tags of a saved game that say who played which side."""
+    return {re.sub(r"\W+", "_", side): name for side, name in zip(game.sides, names, strict=True)}
+
+
 def played_on(position: Position) -> Position:
     """The position with no draw that players must claim, such as one by repetition."""
+    if position.result is None:
+        return position
     fresh = Position(position.game, position.state)
     if fresh.result == "draw":
         return Position(position.game, position.game.file_format.without_claims(position.state))

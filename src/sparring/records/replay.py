@@ -86,8 +86,7 @@ class Replayer:
         return [_Candidate(position.state, position.last_move, candidate)] if position.last_move else []
 
     def _position(self, state: State) -> Position:
-        position = Position(self.game, state)
-        return played_on(position) if position.result else position
+        return played_on(Position(self.game, state))
 
 
 @kernel

@@ -28,6 +28,14 @@ class Standing(NamedTuple):
     mid_turn: Mask
 
 
+class Successors(NamedTuple):
+    rows: Ints
+    """Which state each one follows."""
+    actions: Ints
+    states: States
+    outcomes: Ints
+
+
 def starts(game: "Game", count: int) -> States:
     return np.tile(np.array(game.start_state, dtype=np.int64), (count, 1))
 
@@ -55,6 +63,12 @@ def step(game: "Game", states: States, actions: Ints) -> tuple[States, Ints]:
     after, outcomes = np.empty(states.shape, np.int64), np.empty(len(states), np.int64)
     _step(game.rules, np.ascontiguousarray(states), np.ascontiguousarray(actions), after, outcomes)
     return after, outcomes
+
+
+def after_actions(game: "Game", states: States) -> Successors:
+    """What each legal action leads to, in the order of states and actions."""
+    rows, actions = np.divmod(view(game, states).masks.ravel().nonzero()[0], game.actions)
+    return Successors(rows, actions, *step(game, states.take(rows, axis=0), actions))
 
 
 def random_actions(masks: Mask, rng: np.random.Generator) -> Ints:

@@ -180,7 +180,7 @@ class Game(ABC):
             raise UserError(f"read_position({text!r}) must give a state of {size} numbers, as start() does.")
         position = Position(self, np.array(start, dtype=np.int64))
         for move in moves:
-            position = position.play(move)
+            position = self.file_format.before(position, move).play(move)
         return position
 
     @property

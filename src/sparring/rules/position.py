@@ -10,7 +10,7 @@ from sparring.arrays import Cells, State, States
 from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.public import public
-from sparring.rules.batch import status, step, view
+from sparring.rules.batch import after_actions, status, step, view
 from sparring.rules.perft import perft
 from sparring.rules.repetitions import Repetitions
 from sparring.rules.results import DRAW, ONGOING
@@ -85,6 +85,10 @@ class Position(ShownInNotebooks):
             return {}
         state = self.state
         return {self.game.move_name(state, move.actions): move for move in _whole_moves(self.game, state)}
+
+    def children(self) -> dict[str, "Position"]:
+        """The position after each legal move."""
+        return {name: Position(self.game, move.after, self, name) for name, move in self.options().items()}
 
     def legal_moves(self) -> list[str]:
         return list(self.options())
@@ -175,8 +179,7 @@ def _restore(game: "Game", history: list[tuple[bytes, str | None]]) -> Position 
 
 
 def _whole_moves(game: "Game", state: State, so_far: tuple[int, ...] = ()) -> Iterator[Move]:
-    actions = view(game, state[None]).masks[0].nonzero()[0]
-    children, _ = step(game, state[None].repeat(len(actions), axis=0), actions)
+    _, actions, children, _ = after_actions(game, state[None])
     unfinished = status(game, children).mid_turn.tolist()
     for action, child, goes_on in zip(actions.tolist(), children, unfinished, strict=True):
         if goes_on:

@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from sparring.charts.page import REPORT, check_replaceable
+from sparring.charts.page import REPORT, check_report_path
 from sparring.errors import UserError, unknown
 from sparring.files import PathName, user_path, write_atomically
 from sparring.public import type_checked
@@ -60,7 +60,7 @@ def study(
         for key, arm in design.arms.items()
     ]
     with _claimed(folder, {"study": name, "scale": scale, "settings": settings}):
-        check_replaceable(folder / REPORT)
+        check_report_path(folder / REPORT)
         run_jobs(jobs, progress)
         if progress:
             progress("Writing the report", 1.0)

@@ -9,13 +9,13 @@ from sparring.arrays import Ints, States
 from sparring.judge.analyse import CHEAP
 from sparring.judge.review import remark, review_games
 from sparring.judge.solve import move_scores, position_scores, verdict_of
-from sparring.players.base import Opinion, Player
+from sparring.players.base import Player
+from sparring.players.opinion import Opinion
 from sparring.records.record import GameRecord
-from sparring.rules.batch import status
+from sparring.rules.batch import after_actions, status
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING, score_of, seen_by
-from sparring.rules.successors import after_actions
 
 
 class Analyst(Player):

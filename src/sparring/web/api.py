@@ -13,9 +13,8 @@ from pydantic_core import to_json
 from sparring.cancelling import Cancelled, CancelScope
 from sparring.errors import UserError
 from sparring.judge.analyse import analyse_position
-from sparring.judge.requests import seat_tags
 from sparring.records.games import format_games, parse_games
-from sparring.records.record import RESULT_TAGS, GameRecord
+from sparring.records.record import RESULT_TAGS, GameRecord, seat_tags
 from sparring.rules.blame import blaming_user
 from sparring.web import analyst, boards, uploads
 from sparring.web.boards import LONGEST_POSITION, MOST_MOVES, Line

@@ -13,8 +13,7 @@ from sparring.agents.file import load_agent
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games.own import installed_games
-from sparring.players.agent import AgentPlayer
-from sparring.players.agent_search import SearchPlayer
+from sparring.players.agent import AgentPlayer, SearchPlayer
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
 from sparring.rules.contract import Game

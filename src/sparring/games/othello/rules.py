@@ -26,7 +26,6 @@ from sparring.games.othello.notation import COLUMNS, NAMES, read_board, split_mo
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout, Patterns, Symmetry, square_symmetries
 from sparring.rules.picture import Picture, Square
-from sparring.rules.position import Position
 from sparring.rules.results import DRAW, ONGOING
 
 Bits = np.uint64  # Unsigned, so that a shift to the right brings in zeros.
@@ -181,14 +180,6 @@ class Othello(Game):
         if start.tolist() == self.start():
             return " ".join(moves)
         return " ".join([write_board(int(start[0]), int(start[1]), int(start[MOVER])), *moves])
-
-    def position(self, text: str = "") -> Position:
-        """A pass may be left out before the next move, as game records do."""
-        start, moves = self.read_position(text)
-        position = Position(self, np.array(start, np.int64))
-        for move in moves:
-            position = self.file_format.before(position, move).play(move)
-        return position
 
     @property
     def file_format(self) -> OthelloFiles:

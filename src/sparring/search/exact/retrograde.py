@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sparring.arrays import Ints, States
 from sparring.compiled.jit import kernel
-from sparring.rules.batch import status, step, view
+from sparring.rules.batch import after_actions, status
 from sparring.rules.contract import Game
 from sparring.rules.endgames import Endgames
 from sparring.rules.results import ONGOING, seen_by
@@ -92,14 +92,9 @@ def scores_of(game: Game, states: States, look_up: LookUp) -> Scores:
     if (whole := (outcomes == ONGOING) & ~mid_turn).any():
         scores[whole] = look_up(states[whole])
     if mid_turn.any():
-        parents, children = _children(game, states[mid_turn])
+        parents, _, children, _ = after_actions(game, states[mid_turn])
         scores[mid_turn] = _best(game, movers[mid_turn], parents, children, look_up)
     return scores
-
-
-def _children(game: Game, states: States) -> tuple[Ints, States]:
-    parents, actions = np.divmod(np.flatnonzero(view(game, states).masks), game.actions)
-    return parents, step(game, states.take(parents, axis=0), actions)[0]
 
 
 def _best(game: Game, movers: Ints, parents: Ints, children: States, look_up: LookUp) -> Scores:
@@ -111,7 +106,7 @@ def _best(game: Game, movers: Ints, parents: Ints, children: States, look_up: Lo
 def _moves_of(game: Game, endgames: Endgames, look_up: LookUp, places: Ints) -> _Moves:
     states = endgames.states(places)
     movers, outcomes, _ = status(game, states)
-    parents, children = _children(game, states)
+    parents, _, children, _ = after_actions(game, states)
     quiet = endgames.clock(children) > 0
     return _Moves(
         final_scores(movers, outcomes).astype(np.int16),

@@ -10,10 +10,9 @@ import numpy as np
 
 from sparring.arrays import Ints, Mask, States
 from sparring.errors import UserError
-from sparring.rules.batch import status
+from sparring.rules.batch import Successors, status
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING
-from sparring.rules.successors import Successors
 from sparring.search.exact.endgame_tables import endgames_of, keeps_rules_for, table_scores
 from sparring.search.exact.null_window import Prover
 from sparring.search.exact.solver import Solution, shared_table

@@ -11,7 +11,7 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints, Mask, Records, State, States
 from sparring.compiled.jit import copy_row, inlined, kernel
-from sparring.rules.batch import View, status
+from sparring.rules.batch import View, status, view
 from sparring.rules.calls import Rules, legal, mid_turn, mover, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING, seen_by
@@ -73,16 +73,20 @@ class Simulations(NamedTuple):
 
 
 class Forest:
-    def __init__(self, game: Game, roots: States, backup: Backup) -> None:
-        self.game, self.roots, self.backup = game, np.ascontiguousarray(roots), backup
+    def __init__(
+        self, game: Game, evaluate: Evaluator, roots: States, backup: Backup, sharpness: float = 1.0
+    ) -> None:
+        """Priors are softmax(sharpness x logits)."""
+        self.game, self.roots = game, np.ascontiguousarray(roots)
+        self._evaluate, self._backup, self._sharpness = evaluate, backup, sharpness
         self.nodes, self.used = np.zeros(len(roots), NODE), len(roots)
         self._tally, self._mask = np.array([(self.used, 0, 0)], TALLY), np.empty(game.actions, np.bool_)
         self.nodes["parent"], self.nodes["value"] = -1, np.nan
         movers, _, self.nodes["mid_turn"] = status(game, roots)
         self.nodes["chooser"] = self.nodes["mover"] = movers
 
-    def simulate(self, count: int, run: Callable[[Simulations], bool]) -> tuple[Ints, States]:
-        """A round of `count` simulations. Gives the leaves that wait for the network, and their states.
+    def simulate(self, count: int, run: Callable[[Simulations], bool]) -> int:
+        """A round of `count` simulations, whose leaves are then evaluated and backed up. Gives their number.
 
         `run` gives False when it stops for lack of room, and is then called again with more. So memory
         follows the legal actions that are met, not all that the game has.
@@ -97,13 +101,13 @@ class Forest:
             self.nodes[:used].view(np.uint8)[:] = old[:used].view(np.uint8)  # Far quicker than by field.
         self.used, _, waiting = tally.item()
         tally[0] = self.used, 0, 0
-        return leaves[:waiting], states[:waiting]
-
-    def fill(self, leaves: Ints, evaluation: Evaluation, sharpness: float = 1.0) -> None:
-        """Give waiting leaves their evaluation, with priors softmax(sharpness x logits), and back it up."""
-        logits, values, action_values = evaluation
-        known = logits[:0] if action_values is None else action_values
-        _fill(self.nodes, leaves, logits, values, known, sharpness, self.backup)
+        if waiting:
+            logits, values, action_values = self._evaluate(
+                states[:waiting], view(self.game, states[:waiting])
+            )
+            known = logits[:0] if action_values is None else action_values
+            _fill(self.nodes, leaves[:waiting], logits, values, known, self._sharpness, self._backup)
+        return int(waiting)
 
     def at_roots(self, field: str, blank: float) -> Floats:
         """A field of the roots' children (trees, actions); `blank` where illegal."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints, Records, States
 from sparring.compiled.jit import copy_row, inlined, kernel
-from sparring.rules.batch import view
 from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
 from sparring.search.guided.forest import (
@@ -58,14 +57,11 @@ def gumbel_search(
     scale: float,
 ) -> PolicyOutput:
     """`noise` (states, actions) is the Gumbel draw. `scale` is the paper's c_scale."""
-    forest, schedule = Forest(game, states, Backup()), halving_schedule(considered, simulations)
+    forest, schedule = Forest(game, evaluate, states, Backup()), halving_schedule(considered, simulations)
     merits = np.empty(game.actions, np.float32)
     for simulation in range(-1, simulations):  # The first round expands the roots.
         due = np.ascontiguousarray(schedule[:, simulation])
-        run = partial(_simulate, game.rules, noise, due, scale, merits, forest.backup)
-        leaves, leaf_states = forest.simulate(len(states), run)
-        if len(leaves):
-            forest.fill(leaves, evaluate(leaf_states, view(game, leaf_states)))
+        forest.simulate(len(states), partial(_simulate, game.rules, noise, due, scale, merits, Backup()))
     actions, logits = np.empty(len(states), np.int64), np.full(noise.shape, -np.inf, np.float32)
     _conclude(forest.nodes, noise, scale, merits, actions, logits)
     return PolicyOutput(actions, logits, forest.nodes["value"][: len(states)].copy())

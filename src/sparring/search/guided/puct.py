@@ -8,7 +8,6 @@ import numpy as np
 
 from sparring.arrays import Floats, Ints, Records, States
 from sparring.compiled.jit import copy_row, inlined, kernel
-from sparring.rules.batch import view
 from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
 from sparring.rules.results import seen_by
@@ -99,16 +98,14 @@ def _grow(
     horizons: Ints,
 ) -> tuple[Forest, bool]:
     """Spends `budgets`, and tells if time is left. A game unfinished after `horizons` turns is drawn."""
-    forest, done, fitting = Forest(game, states, settings.backup), 0, np.inf
+    forest, done, fitting = Forest(game, evaluate, states, settings.backup, settings.sharpness), 0, np.inf
     while True:
         # More leaves a round as the tree grows: each call of the network has a fixed cost.
         each, start = int(min(done // 6 + 1, 16 + done // 100, 256, fitting)), perf_counter()
         run = partial(_simulate, game.rules, settings, budgets, horizons, each)
-        leaves, leaf_states = forest.simulate(len(states) * each, run)
-        if len(leaves):
-            forest.fill(leaves, evaluate(leaf_states, view(game, leaf_states)), settings.sharpness)
+        leaves = forest.simulate(len(states) * each, run)
         done, now = done + each, perf_counter()
-        finished = not len(leaves) and (forest.nodes["proven"][: len(states)] | (budgets == 0)).all()
+        finished = not leaves and (forest.nodes["proven"][: len(states)] | (budgets == 0)).all()
         if finished or forest.used > MOST_NODES or now > deadline:
             return forest, now <= deadline
         fitting = 1 + each * (deadline - now) / max(now - start, 1e-9)  # Leaves that there is time for.
