@@ -5,15 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import (
-    GameName,
-    OpeningMoves,
-    PlayerName,
-    SampleFlag,
-    Seed,
-    counted,
-    print_table,
-)
+from sparring.cli.judging import GameName, OpeningMoves, PlayerName, SampleFlag, Seed, counted, print_table
 from sparring.cli.output import JsonFlag, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 

@@ -13,6 +13,7 @@ from sparring.cli.judging import PlayerName, SampleFlag
 from sparring.cli.output import GameOption, console
 from sparring.cli.progress import progress_bar
 from sparring.errors import UserError
+from sparring.files import fresh_path
 
 if TYPE_CHECKING:
     from sparring.judge.human_game import HumanGame
@@ -37,7 +38,6 @@ def play(
 ) -> None:
     """Play against any player in the terminal."""
     with progress_bar("Loading the player"):
-        from sparring.files import fresh_path
         from sparring.judge.human_game import HumanGame
         from sparring.players import player as find_player
         from sparring.players.base import check_seed
@@ -103,7 +103,6 @@ def _play_round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
 
 
 def _run_command(human: "HumanGame", line: str) -> bool:
-    from sparring.files import fresh_path
     from sparring.judge.analyse import analyse_position
     from sparring.records.games import write_games
 

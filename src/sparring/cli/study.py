@@ -31,13 +31,10 @@ def study(
         print_json(result)
         return 0
     forms = {column.name: column.form for column in STUDIES[result.name].columns}
-    rows = [
-        [
-            row.label,
-            *(shown(spread.mean if spread else None, forms[key]) for key, spread in row.figures.items()),
-        ]
-        for row in result.table
-    ]
+    rows = []
+    for arm in result.table:
+        means = (shown(spread.mean if spread else None, forms[key]) for key, spread in arm.figures.items())
+        rows.append([arm.label, *means])
     print_table([f"mean of {seeds} seeds" if seeds > 1 else "", *forms], rows)
     for verdict in result.verdicts:
         console().print(f"\n{verdict.outcome.capitalize()}: {verdict.claim}", style="bold")

@@ -36,16 +36,8 @@ def tournament(
         rating = result.ratings[index]
         low, high = rating.interval
         against = (shown(result.cross_table[index][other], ".0%") or "-" for other in order)
-        rows.append(
-            [
-                str(rank),
-                rating.player,
-                f"{rating.elo:+.0f}",
-                f"{low:+.0f} to {high:+.0f}",
-                f"{rating.score:.1%}",
-                *against,
-            ]
-        )
+        figures = f"{rating.elo:+.0f}", f"{low:+.0f} to {high:+.0f}", f"{rating.score:.1%}"
+        rows.append([str(rank), rating.player, *figures, *against])
     print_table(
         ["", "player", "Elo", "95% interval", "score", *(f"v {row[0]}" for row in rows)], rows, words=2
     )

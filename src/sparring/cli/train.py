@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from sparring.cli.judging import GameName
 from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.errors import UserError
 
 if TYPE_CHECKING:
     from sparring.training.loop import Status
@@ -19,39 +21,26 @@ OtherSetting = Annotated[
 
 
 def train(
-    game: str,
+    game: GameName,
     *,
-    method: str | None = None,
-    net: str | None = None,
-    minutes: float | None = None,
-    steps: int | None = None,
-    seed: int | None = None,
-    config: Path | None = None,
-    out: Path | None = None,
+    method: Annotated[
+        str | None, Parameter(help="lookahead (the default), reinforce, a2c, ppo, labels or gumbel.")
+    ] = None,
+    net: Annotated[str | None, Parameter(help="pattern (the default), mlp or resnet.")] = None,
+    minutes: Annotated[float | None, Parameter(help="How long to train; 5 by default.")] = None,
+    steps: Annotated[int | None, Parameter(help="Train for this many steps instead.")] = None,
+    seed: Annotated[int | None, Parameter(help="The same seed and steps give the same weights.")] = None,
+    config: Annotated[
+        Path | None,
+        Parameter(help="A TOML file of settings, such as another run's config.toml. Flags override it."),
+    ] = None,
+    out: Annotated[
+        Path | None, Parameter(help="A new folder for the run; by default runs/GAME-METHOD.")
+    ] = None,
     json: JsonFlag = False,
     **setting: OtherSetting,
 ) -> int:
-    """Train an agent by self-play.
-
-    Parameters
-    ----------
-    game
-        connect4, connect4:6x5, checkers, othello, or your own game's Python file.
-    method
-        lookahead (the default), reinforce, a2c, ppo, labels or gumbel.
-    net
-        pattern (the default), mlp or resnet.
-    minutes
-        How long to train; 5 by default.
-    steps
-        Train for this many steps instead.
-    seed
-        The same seed and steps give the same weights.
-    config
-        A TOML file of settings, such as another run's config.toml. Flags override it.
-    out
-        A new folder for the run; by default runs/GAME-METHOD.
-    """
+    """Train an agent by self-play."""
     from sparring.training import api
 
     chosen: dict[str, Any] = {"method": method, "net": net, "minutes": minutes, "steps": steps, "seed": seed}
@@ -59,25 +48,20 @@ def train(
 
 
 def resume(
-    folder: Path,
+    folder: Annotated[Path, Parameter(help="The run.")],
     *,
-    minutes: float | None = None,
-    steps: int | None = None,
+    minutes: Annotated[
+        float | None,
+        Parameter(
+            help="Train this much longer. With neither this nor steps, finish what the run set out to do."
+        ),
+    ] = None,
+    steps: Annotated[int | None, Parameter(help="Train until the run has this many steps in all.")] = None,
     game: GameOption = None,
     json: JsonFlag = False,
     **setting: OtherSetting,
 ) -> int:
-    """Go on with a run from its last save.
-
-    Parameters
-    ----------
-    folder
-        The run.
-    minutes
-        Train this much longer. With neither this nor steps, finish what the run set out to do.
-    steps
-        Train until the run has this many steps in all.
-    """
+    """Go on with a run from its last save."""
     from sparring.training import api
 
     return _watch(
@@ -85,16 +69,13 @@ def resume(
     )
 
 
-def settings(method: str = "lookahead", *, game: str = "connect4", json: JsonFlag = False) -> None:
-    """List a method's settings, with their defaults.
-
-    Parameters
-    ----------
-    method
-        lookahead, reinforce, a2c, ppo, labels or gumbel.
-    game
-        Some defaults depend on the game.
-    """
+def settings(
+    method: Annotated[str, Parameter(help="lookahead, reinforce, a2c, ppo, labels or gumbel.")] = "lookahead",
+    *,
+    game: Annotated[str, Parameter(help="Some defaults depend on the game.")] = "connect4",
+    json: JsonFlag = False,
+) -> None:
+    """List a method's settings, with their defaults."""
     from rich.table import Table
 
     from sparring.games import game as find_game
@@ -107,17 +88,12 @@ def settings(method: str = "lookahead", *, game: str = "connect4", json: JsonFla
         return print_json(rows)
     table = Table("flag", "default", "meaning", box=None)
     for name, row in rows.items():
-        table.add_row(
-            "--" + name.replace("_", "-"),
-            "" if row["default"] is None else str(row["default"]),
-            row["meaning"],
-        )
+        default = "" if row["default"] is None else str(row["default"])
+        table.add_row("--" + name.replace("_", "-"), default, row["meaning"])
     console().print(table, soft_wrap=False)
 
 
 def _others(setting: dict[str, str]) -> dict[str, Any]:
-    from sparring.errors import UserError
-
     if "progress" in setting:  # The library's own keyword.
         raise UserError("Unknown setting 'progress'.")
     return setting
