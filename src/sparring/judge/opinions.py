@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isnan, log
+from math import isnan, log, prod
 
 import numpy as np
 
 from sparring.arrays import State
 from sparring.players.base import Player
+from sparring.players.opinion import Opinion
 from sparring.rules.batch import step
-from sparring.rules.position import Position, replayed
+from sparring.rules.position import Move, Position, replayed
+
+_RowsOfStates = dict[tuple[int, ...], int]  # By the actions of a move so far.
 
 
 @dataclass(frozen=True)
@@ -37,44 +40,37 @@ def evaluate_positions(player: Player, positions: Sequence[Position]) -> list[Po
         return []
     options = [position.options() for position in positions]
     states: list[State] = []
-    row_of: dict[tuple[int, tuple[int, ...]], int] = {}  # By position and the actions so far.
-    for index, (position, moves) in enumerate(zip(positions, options, strict=True)):
-        row_of[index, ()] = len(states)
-        states.append(position.state)
-        for begun in sorted(
-            {move.actions[:n] for move in moves.values() for n in range(1, len(move.actions))}
-        ):
-            before = states[row_of[index, begun[:-1]]]
-            row_of[index, begun] = len(states)
-            states.append(step(player.game, before[None], np.array(begun[-1:]))[0][0])
+    rows = [_add_states(states, position, moves) for position, moves in zip(positions, options, strict=True)]
     opinion, choices = player.opinion(np.array(states)), player.choose(positions, seed=0)
     if opinion is None:
         return [PositionEvaluation(choice, None, {}, {}, []) for choice in choices]
+    return [_evaluation(opinion, *each) for each in zip(positions, options, rows, choices, strict=True)]
 
-    found = []
-    for index, (position, moves) in enumerate(zip(positions, options, strict=True)):
-        chances, values = {}, {}
-        moves_from = Counter(actions[:n] for actions, _ in moves.values() for n in range(len(actions)))
-        for name, (actions, _) in moves.items():
-            rows = [row_of[index, actions[:n]] for n in range(len(actions))]
-            chances[name] = opinion.probabilities[rows, actions].tolist()
-            last = max((n for n in range(len(actions)) if moves_from[actions[:n]] > 1), default=0)
-            if not isnan(value := float(opinion.action_values[rows[last], actions[last]])):
-                values[name] = value
-        root = row_of[index, ()]
-        line = (
-            replayed(Position(position.game, position.state), opinion.lines[root]).moves
-            if opinion.lines
-            else []
-        )
-        value = float(opinion.values[root])
-        found.append(
-            PositionEvaluation(
-                choice=choices[index],
-                value=None if isnan(value) else value,
-                probabilities={name: float(np.prod(hops)) for name, hops in chances.items()},
-                values=values,
-                line=line if line[:1] == [choices[index]] else [],
-            )
-        )
-    return found
+
+def _add_states(states: list[State], position: Position, moves: dict[str, Move]) -> _RowsOfStates:
+    """Add the position's state, and each that a move passes through."""
+    row_of: _RowsOfStates = {(): len(states)}
+    states.append(position.state)
+    for begun in sorted({actions[:n] for actions, _ in moves.values() for n in range(1, len(actions))}):
+        row_of[begun] = len(states)
+        states.append(step(position.game, states[row_of[begun[:-1]]][None], np.array(begun[-1:]))[0][0])
+    return row_of
+
+
+def _evaluation(
+    opinion: Opinion, position: Position, moves: dict[str, Move], row_of: _RowsOfStates, choice: str
+) -> PositionEvaluation:
+    probabilities, values = {}, {}
+    moves_from = Counter(actions[:n] for actions, _ in moves.values() for n in range(len(actions)))
+    for name, (actions, _) in moves.items():
+        rows = [row_of[actions[:n]] for n in range(len(actions))]
+        probabilities[name] = prod(opinion.probabilities[rows, actions].tolist())
+        last = max((n for n in range(len(actions)) if moves_from[actions[:n]] > 1), default=0)
+        if not isnan(value := float(opinion.action_values[rows[last], actions[last]])):
+            values[name] = value
+    root = row_of[()]
+    expected = replayed(Position(position.game, position.state), opinion.lines[root] if opinion.lines else [])
+    line, value = expected.moves, float(opinion.values[root])
+    return PositionEvaluation(
+        choice, None if isnan(value) else value, probabilities, values, line if line[:1] == [choice] else []
+    )

@@ -88,31 +88,13 @@ def review_games(
         elif exact:
             _solve_from_the_end(histories, scores, progress)
         for record, history, known in zip(batch, histories, scores, strict=True):
-            moves = [
-                _judged(
-                    history[i],
-                    move,
-                    next(found),
-                    known[i],
-                    score_before(history[i + 1], known[i + 1]),
-                    blunder,
-                    effort or CHEAP,
+            moves = []
+            for index, move in enumerate(record.moves):
+                before, after = known[index], score_before(history[index + 1], known[index + 1])
+                moves.append(
+                    _judged(history[index], move, next(found), before, after, blunder, effort or CHEAP)
                 )
-                for i, move in enumerate(record.moves)
-            ]
-            is_problem = not (record.moves or record.error or record.start.result)
-            suggestion = player.choose([record.start], seed=0)[0] if is_problem else None
-            games.append(
-                JudgedGame(
-                    record.number,
-                    record.tags,
-                    record.start.text,
-                    record.turns_skipped,
-                    moves,
-                    record.error,
-                    suggestion,
-                )
-            )
+            games.append(_judged_game(player, record, moves))
     blunders = sum(move.blunder for game in games for move in game.moves)
     return Review(player.name, player.game.name, blunders, games)
 
@@ -139,6 +121,14 @@ def remark(move: JudgedMove) -> str:
         better = f" {move.best_move} keeps it." if move.best_move != move.move else ""
         return f"Turns a {move.exact_before} into a {move.exact_after}.{better}"
     return f"Worth {move.value:+z.2f}, where {move.best_move} is worth {move.best_value:+z.2f}."
+
+
+def _judged_game(player: Player, record: GameRecord, moves: list[JudgedMove]) -> JudgedGame:
+    is_problem = not (record.moves or record.error or record.start.result)
+    suggestion = player.choose(record.start, seed=0) if is_problem else None
+    return JudgedGame(
+        record.number, record.tags, record.start.text, record.turns_skipped, moves, record.error, suggestion
+    )
 
 
 def _history(player: Player, record: GameRecord) -> list[Position]:

@@ -42,8 +42,7 @@ class Reader:
         if draft.tags:
             yield draft
             return
-        game = self._given or self._recognised(draft) or self._default
-        form = game.file_format
+        form = self._likely_game(draft).file_format
 
         def has_moves(part: Draft) -> bool:
             return form.recognises({}, part.words) or any(word.kind == "lost" for word in part.words)
@@ -105,10 +104,7 @@ class Reader:
             record.error = f"Game {self._count}, line {written.moves[count].line}, move {pair}: {problem}."
 
     def _game_of(self, draft: Draft) -> Game:
-        game, name = (
-            self._given or self._recognised(draft) or self._default,
-            draft.tags.get("Game", "").strip(),
-        )
+        game, name = self._likely_game(draft), draft.tags.get("Game", "").strip()
         built_in = name.lower().partition(":")[0] in BUILT_IN
         if not name[:1].isalpha() or name.lower() == game.name.lower():
             return game
@@ -119,6 +115,9 @@ class Reader:
         if not built_in or named_game(name).name != game.name:
             raise UserError(f"This is a game of {name[:60]}, not of {game.name}.")
         return game
+
+    def _likely_game(self, draft: Draft) -> Game:
+        return self._given or self._recognised(draft) or self._default
 
     def _recognised(self, draft: Draft) -> Game | None:
         return next(

@@ -24,21 +24,7 @@ GAME_TYPES = {  # PDN's numbers.
     "41": "Spantsiretti draughts (10x8)",
     "50": "Othello",
 }
-_OUR_WORDS = {
-    "english",
-    "american",
-    "british",
-    "straight",
-    "standard",
-    "normal",
-    "checkers",
-    "draughts",
-    "8x8",
-    "from",
-    "position",
-    "or",
-    "and",
-}
+_OUR_WORDS = "english american british straight standard normal checkers draughts 8x8 from position or and"
 
 
 def tagged_variant(tags: Mapping[str, str]) -> str | None:
@@ -49,7 +35,7 @@ def tagged_variant(tags: Mapping[str, str]) -> str | None:
     if kind.isdecimal():
         return GAME_TYPES.get(kind, f"GameType {kind[:20]}")
     names = (kind, tags.get("Variant", "").strip())
-    others = (name for name in names if not set(re.findall(r"\w+", name.lower())) <= _OUR_WORDS)
+    others = (name for name in names if set(re.findall(r"\w+", name.lower())) - set(_OUR_WORDS.split()))
     return next((f"the variant {name[:60]!r}" for name in others), None)
 
 
