@@ -5,7 +5,7 @@ import time
 import pytest
 
 import sparring
-from sparring.cancelling import Cancelled, CancelScope, supervised
+from sparring.cancelling import Cancelled, CancelScope, saving, supervised
 from sparring.threads import in_parallel
 
 START = sparring.game("checkers").position()
@@ -43,11 +43,11 @@ def test_a_forked_child_does_not_wait_for_its_parents_threads():
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
 
 
-def test_ctrl_c_waits_for_shielded_work():
+def test_ctrl_c_waits_for_saving():
     around, counted = [], []
 
     def work():
-        with CancelScope() as scope, CancelScope(shielded=True):
+        with CancelScope() as scope, saving():
             around.append(scope)
             while not scope.cancelled:
                 time.sleep(0.01)

@@ -7,9 +7,9 @@ next move that any kernel plays for it raises `Cancelled`.
 import ctypes
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, Token, copy_context
 from functools import partial, wraps
 from queue import Empty, SimpleQueue
@@ -46,11 +46,7 @@ class CancelScope:
     def cancel(self) -> None:
         self._flag.value = 1
         for scope in self._inner.copy():
-            if not scope._shielded:
-                scope.cancel()
-
-    def holds_shielded_work(self) -> bool:
-        return any(scope._shielded or scope.holds_shielded_work() for scope in self._inner.copy())
+            scope.cancel()
 
     def check(self) -> None:
         """For long loops that play no moves."""
@@ -59,9 +55,10 @@ class CancelScope:
 
     def __enter__(self) -> Self:
         outer = current_scope()
-        outer._inner.add(self)
-        if outer.cancelled and not self._shielded:
-            self.cancel()
+        if not self._shielded:
+            outer._inner.add(self)
+            if outer.cancelled:
+                self.cancel()
         self._token = _current.set(self)
         return self
 
@@ -72,6 +69,7 @@ class CancelScope:
 
 _current = ContextVar("cancel scope", default=CancelScope())  # noqa: B039 (nothing cancels the outermost)
 _requests: ContextVar[SimpleQueue[Callable[[], Any]] | None] = ContextVar("for the caller", default=None)
+_saving: set[CancelScope] = set()
 
 # The inboxes of the threads that `supervised` has no work for. A forked child has none of those threads.
 _idle: list[_Inbox] = []
@@ -106,11 +104,22 @@ def supervised(work: Callable[[], Result], should_stop: Callable[[], bool] = lam
                     scope.cancel()
         except BaseException:
             scope.cancel()
-            # Only shielded work is worth a long wait: a compiler at work cannot be stopped.
-            while not wait([future], 5 * TICK_SECONDS).done and scope.holds_shielded_work():
+            # Only saving is worth a long wait: a compiler at work cannot be stopped.
+            while not wait([future], 5 * TICK_SECONDS).done and _saving:
                 pass
             raise
     return future.result()
+
+
+@contextmanager
+def saving() -> Iterator[None]:
+    """A block that cannot be cancelled, and that the first Ctrl-C waits for."""
+    with CancelScope(shielded=True) as scope:
+        _saving.add(scope)
+        try:
+            yield
+        finally:
+            _saving.remove(scope)
 
 
 def interruptible(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.arrays import Ints
-from sparring.cancelling import Cancelled, CancelScope
+from sparring.cancelling import Cancelled, saving
 from sparring.errors import UserError
 from sparring.files import PathName, fresh_path
 from sparring.games import GameLike
@@ -134,5 +134,5 @@ def _save(path: Path, batch: GameBatch, names: tuple[str, str], seats: Ints) -> 
         tags = {"Event": "sparring match", "Round": row + 1, **seated}
         return GameRecord.from_position(batch.position(row), tags)
 
-    with CancelScope(shielded=True):  # Ctrl-C must not lose the finished games.
+    with saving():
         write_games(path, map(record, np.flatnonzero(batch.outcomes != ONGOING).tolist()))
