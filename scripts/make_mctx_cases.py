@@ -10,6 +10,8 @@ import jax.numpy as jnp
 import mctx
 import numpy as np
 
+from sparring import ONGOING
+
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path.insert(0, str(TESTS))
 tree = import_module("fixed_tree")
@@ -22,7 +24,7 @@ def step(_parameters, _key, actions, nodes):
     after = NEXT[nodes, actions]
     ending, mover = OUTCOMES[after], MOVERS[nodes]
     reward = jnp.where(ending == mover, 1.0, jnp.where(ending == 1 - mover, -1.0, 0.0))
-    discount = jnp.where(ending >= 0, 0.0, jnp.where(MOVERS[after] == mover, 1.0, -1.0))
+    discount = jnp.where(ending != ONGOING, 0.0, jnp.where(MOVERS[after] == mover, 1.0, -1.0))
     output = mctx.RecurrentFnOutput(
         reward=reward, discount=discount, prior_logits=LOGITS[after], value=VALUES[after]
     )
