@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
+from time import monotonic
 from typing import Any, overload
 
 import numpy as np
@@ -20,6 +21,8 @@ from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 from sparring.tasks import Progress
 
+QUICK_SECONDS = 0.05
+
 # For each method: how its states are read, and how a user's answer is checked.
 GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
     "act": (as_states, legal_answer),
@@ -33,6 +36,7 @@ class Player(ABC):
 
     progress: Progress | None = None
     """Hears of work that can take minutes, such as building endgame tables."""
+    _quick_batch = 0  # How many positions the last `choose` had, if it took under QUICK_SECONDS.
 
     def __init__(self, game: GameLike, name: str | None = None) -> None:
         self.game = find_game(game)
@@ -79,7 +83,11 @@ class Player(ABC):
         if not (batch := as_positions(self, positions)):
             return []
         games = GameBatch.from_positions(batch)
-        interruptible(play_turn)(self, games, np.random.default_rng(seed))
+        # A thread to hear Ctrl-C would cost a quick player more than its move. Long searches have their own.
+        take_turn = play_turn if len(batch) <= self._quick_batch else interruptible(play_turn)
+        start = monotonic()
+        take_turn(self, games, np.random.default_rng(seed))
+        self._quick_batch = len(batch) if monotonic() - start < QUICK_SECONDS else 0
         moves = [
             self.game.move_name(position.state, games.actions_of(row).tolist())
             for row, position in enumerate(batch)
