@@ -11,13 +11,15 @@ from sparring.checker.sample import Fault, Sample, row_keys
 from sparring.checker.views import AMBIGUOUS
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import Standing, View, status, step, view
+from sparring.rules.contract import Game
 from sparring.rules.naming import named_moves
+from sparring.rules.symmetries import symmetry_tables
 
 
 def false_symmetries(sample: Sample, notes: list[str]) -> Iterator[Fault]:
     """The first symmetry that is false. Those that cannot be tested in full go in `notes`."""
     nodes, untested = sample.nodes, []
-    for number, (cells, actions) in enumerate(zip(*sample.game.symmetry_tables, strict=True)):
+    for number, (cells, actions) in enumerate(zip(*_declared(sample.game), strict=True)):
         if number == 0:
             continue
         current_scope().check()
@@ -37,6 +39,10 @@ def false_symmetries(sample: Sample, notes: list[str]) -> Iterator[Fault]:
             f"Symmetries that move the start ({', '.join(untested)}) were tested only on positions "
             "whose images also came up."
         )
+
+
+def _declared(game: Game) -> tuple[Ints, Ints]:
+    return symmetry_tables(game, game.symmetries())
 
 
 def _unlike_its_image(
@@ -62,7 +68,7 @@ def _mirrored_moves(
     """The moves to the image of a node, if the symmetry keeps the start."""
     if image_of_start is None or not np.array_equal(image_of_start, sample.nodes.states[:1]):
         return None
-    image_action = sample.game.symmetry_tables[1][number].argsort()
+    image_action = _declared(sample.game)[1][number].argsort()
     return named_moves(sample.game, image_action[sample.nodes.actions_to(node)].tolist())
 
 
@@ -90,7 +96,7 @@ def _image_of_start(sample: Sample, order: Ints) -> States | None:
 def _play_in_step(sample: Sample, number: int, image_of_start: States) -> Fault | None:
     """Play the image of every line, and compare each position with its image."""
     game, nodes = sample.game, sample.nodes
-    cells, actions = (table[number] for table in game.symmetry_tables)
+    cells, actions = (table[number] for table in _declared(game))
     image_action = actions.argsort()
     images = np.tile(image_of_start, (len(nodes.states), 1))
 

@@ -19,6 +19,7 @@ from sparring.rules.file_format import FileFormat
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
+from sparring.rules.symmetries import find_symmetries, symmetry_tables
 
 if TYPE_CHECKING:
     from sparring.rules.compiling import CompiledRules
@@ -115,7 +116,7 @@ class Game(ABC):
         return ()
 
     def symmetries(self) -> Sequence[Symmetry]:
-        """The board's symmetries, other than the identity."""
+        """The board's symmetries, other than the identity. A game without this method has them found."""
         return ()
 
     def outside_solver(self) -> Callable[[States], Ints] | None:
@@ -212,10 +213,12 @@ class Game(ABC):
 
     @cached_property
     def symmetry_tables(self) -> tuple[Ints, Ints]:
-        """The cell orders and the action orders of all symmetries, the identity first."""
-        every = [Symmetry(range(self.cell_count), range(self.actions)), *self.symmetries()]
-        cells, actions = zip(*every, strict=True)
-        return np.array(cells, dtype=np.int64), np.array(actions, dtype=np.int64)
+        """The cell orders and the action orders of all symmetries, the identity first.
+
+        Unless the game declares its own, the first use searches for them, which plays many games.
+        """
+        declares = type(self).symmetries is not Game.symmetries
+        return symmetry_tables(self, self.symmetries() if declares else find_symmetries(self))
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing in another process."""
