@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sparring.charts.figures import INK, MOST_POINTS, Figure, Numbers, Trace, band, colour, curve, figure
+from sparring.charts.figures import INK, Figure, Numbers, Trace, band, colour, curve, figure, mean_curve
+from sparring.charts.ladder import LADDER_KEYS, ladder_charts
 from sparring.training.run import MetricsLine
 
 RATINGS = "ratings.json"
@@ -140,7 +141,8 @@ CHARTS = {
 
 def run_charts(runs: Mapping[str, Sequence[MetricsLine]]) -> dict[str, Figure]:
     """Plotly figures by chart id, for the metrics of one run or several. A chart with no data is left out."""
-    return group_charts({name: [lines] for name, lines in runs.items()}, CHARTS)
+    groups = {name: [lines] for name, lines in runs.items()}
+    return ladder_charts(groups) | group_charts(groups, CHARTS)
 
 
 def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "steps") -> dict[str, Figure]:
@@ -159,7 +161,12 @@ def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "st
 def every_chart(groups: Groups) -> dict[str, Chart]:
     """CHARTS, and then a plain chart for each other metric that was logged."""
     logged = {key for runs in groups.values() for lines in runs for line in lines for key in line}
-    others = logged - {*COUNTS, *CHARTS, *(key for chart in CHARTS.values() for key in chart.series)}
+    others = logged - {
+        *COUNTS,
+        *LADDER_KEYS,
+        *CHARTS,
+        *(key for chart in CHARTS.values() for key in chart.series),
+    }
     return CHARTS | {
         key: Chart(key.replace("_", " ").capitalize(), f"Logged as {key}.", "", {key: key})
         for key in sorted(others)[:MOST_OTHER_CHARTS]
@@ -233,9 +240,9 @@ def _over_training(chart: Chart, groups: Groups, places: dict[str, list[Numbers]
             if not (points := [(x, y) for x, y in points if len(x)]):
                 continue
             if len(groups) == 1:
-                traces += _mean_curve(points, label, colour(series))
+                traces += mean_curve(points, label, colour(series))
             else:
-                traces += _mean_curve(points, name, colour(group), DASHES[series])
+                traces += mean_curve(points, name, colour(group), DASHES[series])
                 traces[-1]["showlegend"] = not named
                 named, dashes[label] = True, DASHES[series]
     if len(chart.series) > 1:  # Entries of the legend alone.
@@ -244,21 +251,6 @@ def _over_training(chart: Chart, groups: Groups, places: dict[str, list[Numbers]
             curve(np.zeros(0), np.zeros(0), label, INK, dash) | blank for label, dash in dashes.items()
         ]
     return traces
-
-
-def _mean_curve(
-    points: list[tuple[Numbers, Numbers]], name: str, ink: str, dash: str = "solid"
-) -> list[Trace]:
-    """One run's curve. Of several, their range and then their mean, over those that have got so far."""
-    if len(points) == 1:
-        return [curve(*points[0], name, ink, dash)]
-    grid = max((x for x, _ in points), key=lambda x: x[-1])
-    grid = grid[np.unique(np.linspace(0, len(grid) - 1, MOST_POINTS // 2).astype(int))]
-    values = np.array([np.interp(grid, x, y, right=np.nan if x[-1] < grid[-1] else None) for x, y in points])
-    return [
-        band(grid, np.nanmin(values, axis=0), np.nanmax(values, axis=0), name, ink),
-        curve(grid, np.nanmean(values, axis=0), name, ink, dash),
-    ]
 
 
 def _by_move(groups: Groups) -> list[Trace]:

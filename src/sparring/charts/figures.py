@@ -81,6 +81,21 @@ def band(x: Numbers, low: Numbers, high: Numbers, name: str, ink: str) -> Trace:
     }
 
 
+def mean_curve(
+    points: list[tuple[Numbers, Numbers]], name: str, ink: str, dash: str = "solid"
+) -> list[Trace]:
+    """One run's curve. Of several, their range and then their mean, over those that have got so far."""
+    if len(points) == 1:
+        return [curve(*points[0], name, ink, dash)]
+    grid = max((x for x, _ in points), key=lambda x: x[-1])
+    grid = grid[np.unique(np.linspace(0, len(grid) - 1, MOST_POINTS // 2).astype(int))]
+    values = np.array([np.interp(grid, x, y, right=np.nan if x[-1] < grid[-1] else None) for x, y in points])
+    return [
+        band(grid, np.nanmin(values, axis=0), np.nanmax(values, axis=0), name, ink),
+        curve(grid, np.nanmean(values, axis=0), name, ink, dash),
+    ]
+
+
 def thinned(x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
     """Both ends, and the lowest and highest point of each stretch, so that no spike is lost."""
     if len(y) <= MOST_POINTS:

@@ -1,6 +1,6 @@
 """What a notebook shows for a position, a run, and training in progress. It loads without PyTorch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,8 @@ from sparring.charts.boards import board_svg
 from sparring.charts.curves import run_charts
 from sparring.rules.position import RESULTS, Position
 from sparring.training.diagnoses import Diagnosis, diagnose
-from sparring.training.run import MetricsLine, Run
+from sparring.training.rating import Rating, rating_of
+from sparring.training.run import MetricsLine, Run, as_of, latest_numbers
 
 if TYPE_CHECKING:
     from sparring.training.loop import Status
@@ -18,6 +19,7 @@ FIGURES = {
     "games": "{:,.0f} games",
     "seconds": "{:,.0f} s",
     "entropy": "entropy {:.2f}",
+    "rating": "{:.0f} Elo",
     "mistake_rate": "{:.1%} mistakes",
     "score_vs_random": "{:.1%} against random",
     "score_vs_punisher": "{:.1%} against punisher",
@@ -30,9 +32,10 @@ def as_html(shown: "Position | Run | Status") -> str:
         return f"<div>{board_svg(shown)}<p>{escape(_caption(shown))}</p></div>"
     run = shown if isinstance(shown, Run) else Run(shown.folder)
     lines = run.metrics()
-    latest = {key: value for line in lines for key, value in line.items()}
-    findings = _findings(diagnose(run.config(), lines))
-    return f"<div>{_summary(run.name, latest, findings)}{_charts(run.name, lines)}</div>"
+    summary = _summary(
+        run.name, *latest_numbers(lines), rating_of(lines), _findings(diagnose(run.config(), lines))
+    )
+    return f"<div>{summary}{_charts(run.name, lines)}</div>"
 
 
 class LivePanel:
@@ -47,7 +50,8 @@ class LivePanel:
         if status.done < 1:
             title += f", {status.seconds_left:,.0f} s left"
         bar = f'<progress value="{status.done:.3f}" style="width:min(100%,480px)"></progress>'
-        summary = _summary(title, status.latest, [*status.notes, *_findings(status.diagnoses)])
+        remarks = [*status.notes, *_findings(status.diagnoses)]
+        summary = _summary(title, status.latest, status.measured_at, status.rating, remarks)
         panel = {"text/html": f"<div>{bar}{summary}</div>", "text/plain": title}
         if self.handle is None:
             self.handle = display(panel, raw=True, display_id=True)  # type: ignore[no-untyped-call]
@@ -66,9 +70,20 @@ def _findings(diagnoses: Iterable[Diagnosis]) -> list[str]:
     return [f"{found.finding} {found.advice}" for found in diagnoses]
 
 
-def _summary(title: str, latest: MetricsLine, remarks: list[str]) -> str:
+def _summary(
+    title: str,
+    latest: MetricsLine,
+    measured_at: Mapping[str, float],
+    rating: Rating | None,
+    remarks: list[str],
+) -> str:
+    steps = latest.get("steps", 0)
+    if rating:
+        remarks = [rating.sentences(steps), *remarks]
     figures = [
-        form.format(latest[key]) for key, form in FIGURES.items() if type(latest.get(key)) in (int, float)
+        form.format(latest[key]) + as_of(measured_at[key], steps)
+        for key, form in FIGURES.items()
+        if type(latest.get(key)) in (int, float)
     ]
     paragraphs = "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
     return f"<p><b>{escape(title)}</b><br>{' · '.join(figures) or 'No metrics yet.'}</p>{paragraphs}"

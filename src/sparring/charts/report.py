@@ -8,10 +8,9 @@ from os.path import commonpath
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
-from sparring.charts.curves import column, ratings_chart, run_charts
+from sparring.charts.curves import ratings_chart, run_charts
 from sparring.charts.figures import colour
 from sparring.charts.key_positions import KeyPosition, key_positions
 from sparring.charts.page import REPORT, check_report_path, compared, write_page
@@ -24,7 +23,8 @@ from sparring.methods import method_named
 from sparring.public import public
 from sparring.rules.contract import Game
 from sparring.training.diagnoses import Diagnosis, diagnose
-from sparring.training.run import AGENT, MetricsLine, Run, open_run
+from sparring.training.rating import worth_in_words
+from sparring.training.run import AGENT, MetricsLine, Run, as_of, latest_numbers, open_run
 
 MOST_RUNS = 50
 HEADLINES = {
@@ -32,6 +32,7 @@ HEADLINES = {
     "games": ("games", ",.0f"),
     "seconds": ("seconds", ",.0f"),
     "entropy": ("entropy", ".2f"),
+    "rating": ("Elo", ".0f"),
     "score_vs_random": ("against random", ".1%"),
     "score_vs_punisher": ("against punisher", ".1%"),
     "mistake_rate": ("mistakes", ".1%"),
@@ -47,6 +48,7 @@ class Account:
     colour: str
     config: dict[str, Any]
     headlines: dict[str, str]
+    worth: str
     diagnoses: list[Diagnosis]
     notes: list[str]
     scenes: list[Scene]
@@ -112,18 +114,22 @@ def _account(
     lines: list[MetricsLine],
     positions_of: Callable[[str], list[KeyPosition]],
 ) -> Account:
-    headlines = {}
-    for key, (label, form) in HEADLINES.items():
-        values = column(lines, key)
-        if len(values := values[np.isfinite(values)]):
-            headlines[label] = format(values[-1], form)
+    latest, measured_at = latest_numbers(lines)
+    now = latest.get("steps", 0)
+    headlines = {
+        label + as_of(measured_at[key], now): format(latest[key], form)
+        for key, (label, form) in HEADLINES.items()
+        if key in latest
+    }
     notes = _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])
     early = {f"At {steps:,} steps": path for steps, path in list(run.snapshots().items())[:-1][:1]}
     try:
         boards = scenes(early | {"Latest": run.folder / AGENT}, positions_of(str(config.get("game"))))
     except UserError as error:
         boards, notes = [], [*notes, f"No boards are drawn. {error}"]
-    return Account(name, ink, config, headlines, diagnose(config, lines), notes, boards)
+    return Account(
+        name, ink, config, headlines, worth_in_words(lines), diagnose(config, lines), notes, boards
+    )
 
 
 def _settings_notes(config: dict[str, Any]) -> list[str]:

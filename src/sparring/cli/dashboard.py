@@ -15,9 +15,11 @@ from rich.text import Text
 
 from sparring.cli.progress import progress_bar
 from sparring.training.loop import Status
+from sparring.training.run import as_of
 
 PLAIN_LINE_SECONDS = 10
 SPARKS, SPARK_WIDTH = "▁▂▃▄▅▆▇█", 24
+SPARKED = {"entropy": "entropy", "rating": "rating", "mistakes": "mistake_rate"}
 LOSSES = ("loss", "policy_loss", "value_error", "illegal_mass", "entropy_bonus")
 
 
@@ -27,7 +29,7 @@ class Dashboard(ExitStack):
         self.console = console
         self.last: Status | None = None
         self._live = Live(console=console, refresh_per_second=1) if console.is_terminal else None
-        self._history: dict[str, dict[int, float]] = {"entropy": {}, "mistake_rate": {}}
+        self._history: dict[str, dict[int, float]] = {key: {} for key in SPARKED.values()}
         self._said: set[str] = set()
         self._next_line = 0.0
 
@@ -55,7 +57,7 @@ class Dashboard(ExitStack):
     def _panel(self, status: Status) -> Panel:
         table = Table.grid(padding=(0, 2))
         table.add_column(style="dim", no_wrap=True)
-        curves = {"entropy": self._spark("entropy", status), "mistakes": self._spark("mistake_rate", status)}
+        curves = {name: self._spark(key, status) for name, key in SPARKED.items()}
         for name, text in _figures(status).items():
             table.add_row(name, Text.assemble(text, "  ", (curves.get(name, ""), "cyan")))
         warnings = [
@@ -91,16 +93,12 @@ def closing_words(status: Status, game_flag: str, *, trained: bool) -> str:
     if "mistake_rate" in latest:
         mistakes = f"{latest['mistake_rate']:.1%} of the exam's positions{_age(status, 'mistake_rate')}"
         lines.append(f"With no search it errs in {mistakes}.")
-    if "score_vs_punisher" in latest:
-        random, punisher, age = (
-            latest["score_vs_random"],
-            latest["score_vs_punisher"],
-            _age(status, "score_vs_punisher"),
-        )
+    if scores := _scores(status):
+        scored = " and ".join(f"{scores[name]:.1%} against {name}" for name in scores if name != "past")
         games = f", in {latest['measured_games']} games each" if "measured_games" in latest else ""
-        lines.append(
-            f"It scores {random:.1%} against random and {punisher:.1%} against punisher{games}{age}."
-        )
+        lines.append(f"It scores {scored}{games}{_age(status, 'score_vs_random')}.")
+    if rating := status.rating:
+        lines.append(rating.sentences(status.steps))
     lines += [f"{found.finding} {found.advice}" for found in status.diagnoses]
     commands = (f"play {folder}", f"grade {folder}", f"report {folder}", f"resume {folder} --minutes 5")
     return "\n".join([*lines, "Next:", *(f"  sparring {command}{game_flag}" for command in commands)])
@@ -113,12 +111,7 @@ def _clock(seconds: float) -> str:
 def _figures(status: Status) -> dict[str, str]:
     latest = status.latest
     playing = latest["play_seconds"] / (latest["play_seconds"] + latest["learn_seconds"])
-    last_scored = status.measured_at.get("score_vs_random")
-    scores = [
-        f"{value:.0%} v {key.removeprefix('score_vs_')}"
-        for key, value in latest.items()
-        if key.startswith("score_vs_") and status.measured_at[key] == last_scored
-    ]
+    scores = [f"{score:.0%} v {name}" for name, score in _scores(status).items()]
     figures = {
         "time": f"{_clock(status.seconds)} ({status.done:.0%}), {_clock(status.seconds_left)} left",
         "steps": f"{status.steps:,} at {latest['steps_per_second']:,.0f}/s",
@@ -127,14 +120,25 @@ def _figures(status: Status) -> dict[str, str]:
         "losses": ", ".join(f"{key.replace('_', ' ')} {latest[key]:.3g}" for key in LOSSES if key in latest),
         "scores": ", ".join(scores) + _age(status, "score_vs_random") if scores else "not measured yet",
     }
+    if rating := status.rating:
+        figures["rating"] = f"{rating.elo:.0f} Elo, {rating.claim}{as_of(rating.steps, status.steps)}"
     if "mistake_rate" in latest:
         figures["mistakes"] = f"{latest['mistake_rate']:.1%}{_age(status, 'mistake_rate')}"
     return figures
 
 
+def _scores(status: Status) -> dict[str, float]:
+    """By opponent, from the latest measuring alone. It may have had no time for them all."""
+    last_scored = status.measured_at.get("score_vs_random")
+    return {
+        key.removeprefix("score_vs_"): value
+        for key, value in status.latest.items()
+        if key.startswith("score_vs_") and status.measured_at[key] == last_scored
+    }
+
+
 def _age(status: Status, key: str) -> str:
-    """Strength is measured only now and then, so an earlier figure says when."""
-    return f" (at step {steps:,})" if (steps := status.measured_at[key]) < status.steps else ""
+    return as_of(status.measured_at[key], status.steps)
 
 
 def _warnings(status: Status) -> dict[str, str]:

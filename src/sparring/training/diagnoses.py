@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from sparring.training.rating import PAR, rating_of
 from sparring.training.run import MetricsLine
 
 WINDOW_GAMES = 10_000  # Entropy dips far lower over fewer games, even in a healthy run.
 PATIENCE_GAMES = 30_000
-COLLAPSED_SHARE, RANDOM_SHARE = 0.15, 0.93
+# Large games are played slowly, so a run that the ladder shows to be weak is judged by its time too.
+PATIENCE_SECONDS, PATIENCE_SLOW_GAMES = 45, 1000
+COLLAPSED_SHARE, RANDOM_SHARE, UNIFORM_SHARE = 0.15, 0.93, 0.98
+OUTPLAYED_ELO = -150  # A score of 30%.
+HEALTHY_GAIN = 150  # In Elo. A weak agent that is learning gains more each time that its steps double.
 EXPLODED_KL = 2.0
 FORGOTTEN_SCORE = 0.38
 FEWEST_GAMES = 40  # A score from fewer is too uncertain to diagnose from.
@@ -31,6 +36,14 @@ class _Evidence:
         self.config, self.lines = config, lines
         self.games: float = lines[-1]["games"]
         self.entropy, self.most = self.recent_mean("entropy"), self.recent_mean("max_entropy")
+        self.is_uniform = self.entropy > UNIFORM_SHARE * self.most
+        self.rating = rating = rating_of(lines)
+        self.is_rising = rating is not None and rating.trend == "rising"
+        self.holds_par = (
+            rating is not None and rating.lead_over_par[0] - rating.lead_over_par[1] > OUTPLAYED_ELO
+        )
+        # Strength is measured seldom, so the run may be far past its rating.
+        self.rated = next((line for line in reversed(lines) if "matches" in line), None)
         # An agent that makes no mistakes may be as sure, or as indifferent, as it likes.
         self.is_solved = bool(rates := self.series("mistake_rate")) and rates[-1] < 0.005
 
@@ -42,15 +55,26 @@ class _Evidence:
         lines = (line for line in self.lines if type(line.get(key)) in (int, float))
         return [line for line in lines if line.get("measured_games") not in range(FEWEST_GAMES)]
 
+    def is_outplayed(self) -> bool:
+        """Whether it has had its time, and would still surely lose most games to the PAR rung."""
+        if not (self.rating and self.rated) or self.rating.is_extrapolated:
+            return False
+        has_had_time = (
+            self.rated["seconds"] >= PATIENCE_SECONDS and self.rated["games"] >= PATIENCE_SLOW_GAMES
+        )
+        lead, margin = self.rating.lead_over_par
+        return has_had_time and lead + 2 / 3 * margin < OUTPLAYED_ELO  # Nine chances in ten.
+
     def recent_mean(self, key: str) -> float:
-        """Over the last WINDOW_GAMES games or so, each line weighted by its games."""
+        """Over the last WINDOW_GAMES games or so, or a slower run's second half, weighted by games."""
         total = weight = 0.0
+        window = WINDOW_GAMES if self.games >= WINDOW_GAMES else self.games / 2
         for index in reversed(range(len(self.lines))):
             line = self.lines[index]
             if type(line.get(key)) in (int, float):
                 games = line["games"] - (self.lines[index - 1]["games"] if index else 0)
                 total, weight = total + games * line[key], weight + games
-            if weight >= WINDOW_GAMES:
+            if weight >= window:
                 break
         return total / weight if weight else 0.0
 
@@ -91,7 +115,10 @@ def _collapse(run: _Evidence) -> Diagnosis | None:
 
 
 def _too_random(run: _Evidence) -> Diagnosis | None:
-    if run.games < PATIENCE_GAMES or run.is_solved or run.entropy <= RANDOM_SHARE * run.most:
+    if run.entropy <= RANDOM_SHARE * run.most or not (run.games >= PATIENCE_GAMES or run.is_outplayed()):
+        return None
+    # Among hundreds of moves many are about as good, so there a healthy policy stays broad.
+    if run.is_solved or run.holds_par or (run.is_rising and not run.is_uniform):
         return None
     finding = (
         f"The policy is too random to learn: after {run.games:,.0f} games its entropy is still "
@@ -116,24 +143,37 @@ def _exploding(run: _Evidence) -> Diagnosis | None:
 
 
 def _no_progress(run: _Evidence) -> Diagnosis | None:
-    scored = run.scored("score_vs_punisher")
-    scores = [line["score_vs_punisher"] for line in scored]
-    if len(scores) < 3 or run.is_solved or max(scores[-2:]) > min(0.55, scores[0] + 0.1):
+    if run.is_solved or not (evidence := _stuck_on_the_ladder(run) or _stuck_against_punisher(run)):
         return None
-    # Strength is measured seldom, so the run may be far past its latest score.
-    games = scored[-1]["games"]
-    if games < PATIENCE_GAMES:
-        return None
-    finding = (
-        f"There is no progress: after {games:,.0f} games it scores {scores[-1]:.0%} against punisher, "
-        f"and it began at {scores[0]:.0%}."
-    )
     rate = run.config.get("learning_rate")
     if isinstance(rate, int | float) and not USUAL_LEARNING_RATE / 4 <= rate <= USUAL_LEARNING_RATE * 4:
         remedy = f"bring {run.setting('learning_rate')} nearer {USUAL_LEARNING_RATE}"
     else:
         remedy = "train for longer, and make sure that the game's cells show all that decides it"
-    return Diagnosis("no_progress", finding, f"Mend any other diagnosis first; then {remedy}.")
+    advice = f"Mend any other diagnosis first; then {remedy}."
+    return Diagnosis("no_progress", f"There is no progress: {evidence}.", advice)
+
+
+def _stuck_on_the_ladder(run: _Evidence) -> str | None:
+    if not (run.rating and run.rated and run.rating.gain) or run.is_rising or not run.is_outplayed():
+        return None
+    if sum(run.rating.gain) >= HEALTHY_GAIN and not run.is_uniform:  # Too few games to tell.
+        return None
+    return (
+        f"after {run.rated['games']:,.0f} games it is {run.rating.claim}, far below mcts@{PAR}, and its "
+        f"rating has moved by {run.rating.gain_in_words()}"
+    )
+
+
+def _stuck_against_punisher(run: _Evidence) -> str | None:
+    scored = run.scored("score_vs_punisher")
+    scores = [line["score_vs_punisher"] for line in scored]
+    if len(scores) < 3 or run.holds_par or max(scores[-2:]) > min(0.55, scores[0] + 0.1):
+        return None
+    if (games := scored[-1]["games"]) < PATIENCE_GAMES:
+        return None
+    first, last = scores[0], scores[-1]
+    return f"after {games:,.0f} games it scores {last:.0%} against punisher, and it began at {first:.0%}"
 
 
 def _forgetting(run: _Evidence) -> Diagnosis | None:

@@ -12,6 +12,7 @@ from sparring.display import ShownInNotebooks
 from sparring.training.clock import Clock
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.metrics import Window
+from sparring.training.rating import Rating, rating_of
 from sparring.training.run import MetricsLine
 from sparring.training.strength import Strength
 from sparring.training.trainer import Trainer
@@ -41,6 +42,8 @@ class Status(ShownInNotebooks):
     """The latest value of each metric."""
     measured_at: dict[str, int]
     """For each metric, the steps at which it had that value."""
+    rating: Rating | None
+    """What the agent was worth when it was last measured."""
     diagnoses: list[Diagnosis]
     notes: list[str]
 
@@ -72,9 +75,10 @@ class Loop:
         self.measured_at: dict[str, int] = {}
         for line in writer.run.metrics() if writer else []:
             self._remember(line)
-        self.strength = Strength(trainer.agent, writer.run, self.settings.measuring_share) if writer else None
+        share = self.settings.measuring_share
+        self.strength = Strength(trainer.agent, writer.run, share, clock, self.lines) if writer else None
         self.deadline = 60 * self.settings.minutes if self.settings.minutes else inf
-        self.saved_at = trainer.counts.seconds
+        self.began_at = self.saved_at = trainer.counts.seconds
 
     def run(self) -> Status:
         """Train until the budget is spent or a stop is asked for. Sound weights are saved in any case."""
@@ -114,6 +118,7 @@ class Loop:
             seconds_left=left,
             latest=dict(self.latest),
             measured_at=dict(self.measured_at),
+            rating=rating_of(self.lines),
             diagnoses=diagnose(settings.model_dump(), self.lines),
             notes=settings.notes(),
         )
@@ -160,10 +165,15 @@ class Loop:
     def _measured(self, final: bool) -> MetricsLine:
         assert self.strength
         steps = self.trainer.counts.steps
-        if self.clock.stop_asked or not (final or self.strength.is_due(steps, self.clock.now())):
+        if self.clock.stop_asked or not (final or self.strength.is_due(steps)):
             return {}
-        overrun = max(LAST_MEASURE_SECONDS, LAST_MEASURE_SHARE * self.deadline) if final else 0
-        return self.strength.measure(steps, self.clock, self.deadline + overrun)
+        if not final:
+            return self.strength.measure(steps, self.deadline)
+        trained = self.clock.now() - self.began_at
+        overrun = max(LAST_MEASURE_SECONDS, LAST_MEASURE_SHARE * trained)
+        # It aims short of its limit, since a match that is cut off tells nothing.
+        spare = 0.75 * min(overrun, trained / 10, self.deadline + overrun - self.clock.now())
+        return self.strength.measure(steps, self.deadline + overrun, spare)
 
     def _log(self, line: MetricsLine) -> None:
         if self.writer:

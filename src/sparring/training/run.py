@@ -3,6 +3,7 @@
 import json
 import math
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -23,6 +24,21 @@ LARGEST_CONFIG = 2**20
 
 MetricsLine = dict[str, Any]
 """One line of metrics. docs/training.md lists the keys."""
+
+
+def as_of(measured_at: float, steps: float) -> str:
+    """Strength is measured only now and then, so a figure from before `steps` says when."""
+    return f" (at step {int(measured_at):,})" if measured_at < steps else ""
+
+
+def latest_numbers(lines: Iterable[MetricsLine]) -> tuple[dict[str, float], dict[str, float]]:
+    """The latest value of each metric that is a number, and the steps at which it had that value."""
+    latest, measured_at = {}, {}
+    for line in lines:
+        for key, value in line.items():
+            if type(value) is float or (type(value) is int and value.bit_length() < 64):
+                latest[key], measured_at[key] = value, line["steps"]
+    return latest, measured_at
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Measuring the agent as it trains, in as many games as time allows. None of this reaches the learner."""
 
+from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from sparring.agents.agent import Agent
@@ -12,65 +15,135 @@ from sparring.judge.grade import mistake_rate
 from sparring.judge.match import match
 from sparring.players.agent import AgentPlayer
 from sparring.training.clock import Clock
+from sparring.training.history import RUNGS, Result, history_of, results_in
+from sparring.training.rating import PAR, rating_from
 from sparring.training.run import MetricsLine, Run
 
-FEWEST_GAMES, MOST_GAMES = 4, 200
+FEWEST_GAMES, MOST_GAMES, MOST_LAST_GAMES = 4, 200, 1000
 USUAL_SECONDS = 0.6  # What the matches of one measuring aim to take, until the run is long enough for more.
 PATIENCE = 6  # A measuring is dropped when it has taken this many times its aim.
 EARLY_SHARE = 0.1  # Of the time, while the steps are doubling and the agent changes fastest.
+LADDER_SHARE = 0.03  # Of the run so far: the most that one climb of the ladder takes, but for the last.
+MOST_LADDER_MATCHES, FEWEST_HIGH_GAMES = 12, 8
+FIRST_RUNG = 10  # Cheap in any game. It shows what the others would cost.
+# In turn, the ladder's matches are against a rung that should be this many logits above the agent. The
+# stronger one shows whether more playouts still help, which they do not in a game that is solved.
+HANDICAPS = (0.0, 1.7, 0.0, -0.7)
 
 
 class Strength:
-    def __init__(self, agent: Agent, run: Run, share: float) -> None:
-        self.game, self.run, self.share = agent.game, run, share
+    def __init__(
+        self, agent: Agent, run: Run, share: float, clock: Clock, lines: Sequence[MetricsLine]
+    ) -> None:
+        """`lines` are the run's metrics so far, whose matches still count."""
+        self.game, self.run, self.share, self.clock = agent.game, run, share, clock
         self.player = AgentPlayer(agent, "the agent")
+        self._results = list(results_in(lines))
         self._past: dict[Path, AgentPlayer] = {}
         self._seconds_a_game: float | None = None
+        self._rung_costs: deque[tuple[int, float]] = deque(maxlen=len(HANDICAPS))
         self._last_steps, self._last_ended, self._last_cost = 0, 0.0, 0.0
 
-    def is_due(self, steps: int, now: float) -> bool:
+    def is_due(self, steps: int) -> bool:
         share = max(self.share, EARLY_SHARE) if steps >= 2 * self._last_steps else self.share
-        return not self._last_steps or now >= self._last_ended + max(1, self._last_cost / share)
+        return not self._last_steps or self.clock.now() >= self._last_ended + max(1, self._last_cost / share)
 
-    def measure(self, steps: int, clock: Clock, deadline: float) -> MetricsLine:
-        """The figures that are ready by `deadline`."""
+    def measure(self, steps: int, deadline: float, spare_seconds: float = 0.0) -> MetricsLine:
+        """The figures that are ready by `deadline`. The last measuring has `spare_seconds` to make sure."""
+        clock, known = self.clock, len(self._results)
         began, line = clock.now(), MetricsLine()
         aim = max(USUAL_SECONDS, began * self.share / 3)
-        with suppress(Cancelled), clock.until(min(began + PATIENCE * aim, deadline)):
-            self._play_matches(line, steps, clock, min(aim, (deadline - began) / 2))
+        half = min(aim, (deadline - began) / 2) / 2
+        with suppress(Cancelled), clock.until(min(began + PATIENCE * aim + spare_seconds, deadline)):
+            self._play_yardsticks(line, steps, half)
             if exam := packaged_exam(self.game):
                 line["mistake_rate"] = mistake_rate(self.player, exam)
+            self._play_past_again(line, steps, (began + spare_seconds - clock.now()) / 5)
+            self._climb(steps, max(min(half, LADDER_SHARE * began), began + spare_seconds - clock.now()))
+        if (played := self._results[known:]) and (rating := rating_from(tuple(self._results))):
+            matches = [result.logged() for result in played]
+            line |= {"matches": matches, "rating": rating.elo, "worth": rating.worth}
         self._last_steps, self._last_ended, self._last_cost = steps, clock.now(), clock.now() - began
         return line | {"measure_seconds": self._last_cost}
 
-    def _play_matches(self, line: MetricsLine, steps: int, clock: Clock, seconds: float) -> None:
-        opponents: dict[str, str | AgentPlayer] = {"random": "random", "punisher": "punisher"}
-        if past := self._past_self(steps):
-            opponents["past"] = past
+    def _play_yardsticks(self, line: MetricsLine, steps: int, seconds: float) -> None:
+        past = self._past_self(steps)
 
         def play(games: int) -> None:
-            began = clock.now()
+            began = self.clock.now()
             try:
-                for name, opponent in opponents.items():
-                    score = match(self.game, self.player, opponent, games, seed=steps).score
-                    line.update({f"score_vs_{name}": score, "measured_games": games})
+                line["score_vs_random"] = self._play(steps, "random", games)
+                line["measured_games"] = games
+                line["score_vs_punisher"] = match(self.game, self.player, "punisher", games, seed=steps).score
+                if past:
+                    line["score_vs_past"] = self._play(steps, past, games)
             finally:
-                self._seconds_a_game = max((clock.now() - began) / games, 1e-6)
+                self._seconds_a_game = max((self.clock.now() - began) / games, 1e-6)
 
         if is_first := self._seconds_a_game is None:  # A few games show what more would cost.
             play(FEWEST_GAMES)
-        games = max(min(2 * int(seconds / (self._seconds_a_game or 1) / 2), MOST_GAMES), FEWEST_GAMES)
+        games = max(_games_in(seconds, self._seconds_a_game or 1, MOST_GAMES), FEWEST_GAMES)
         if games > FEWEST_GAMES or not is_first:
             play(games)
 
+    def _play_past_again(self, line: MetricsLine, steps: int, seconds: float) -> None:
+        """Late gains are small, and only a long match tells them from none."""
+        games = _games_in(seconds, self._seconds_a_game or 1, MOST_LAST_GAMES)
+        if games > line["measured_games"] and (past := self._past_self(steps)):
+            self._play(steps, past, games)
+
+    def _play(self, steps: int, opponent: str | AgentPlayer, games: int) -> float:
+        """It replaces a shorter match between the same two, whose games it may well repeat."""
+        played = match(self.game, self.player, opponent, games, seed=steps)
+        others = [result for result in self._results if (result.steps, result.opponent) != (steps, played.b)]
+        self._results = [*others, Result(steps, played.b, played.evidence)]
+        return played.score
+
+    def _climb(self, steps: int, seconds: float) -> None:
+        """Play the rungs that tell the most, of those that there is time for. Each match picks the next."""
+        end = self.clock.now() + seconds
+        for number in range(MOST_LADDER_MATCHES):
+            began = self.clock.now()
+            wanted = self._telling_rung()
+            affordable = (r for r in RUNGS[1:] if _fewest_games(r) * self._cost(r) <= end - began)
+            rung = max((r for r in affordable if r <= wanted), default=0)
+            if number and (not rung or end - began < seconds / 8):
+                return
+            rung = rung or min(wanted, FIRST_RUNG)
+            games = max(_games_in(min(seconds / 4, end - began), self._cost(rung), MOST_GAMES), 2)
+            try:
+                played = match(self.game, self.player, f"mcts@{rung}", games, seed=steps + number)
+            finally:
+                self._rung_costs.append((rung, max((self.clock.now() - began) / games, 1e-6)))
+            self._results.append(Result(steps, played.b, played.evidence))
+
+    def _telling_rung(self) -> int:
+        turn = sum(result.playouts > 1 for result in self._results)
+        return history_of(tuple(self._results)).rung_above(HANDICAPS[turn % len(HANDICAPS)])
+
+    def _cost(self, rung: int) -> float:
+        """Seconds a game. Each recent match gives a figure that errs high, so the least is the best."""
+        return min((cost * max(rung / timed, 1) for timed, cost in self._rung_costs), default=inf)
+
     def _past_self(self, steps: int) -> AgentPlayer | None:
         """The latest snapshot from the first half of the run."""
-        earlier = [path for its_steps, path in self.run.snapshots().items() if its_steps <= steps / 2]
+        earlier = [snapshot for snapshot in self.run.snapshots().items() if snapshot[0] <= steps / 2]
         if not earlier:
             return None
-        if (path := earlier[-1]) not in self._past:
+        its_steps, path = earlier[-1]
+        if path not in self._past:
             try:
-                self._past = {path: AgentPlayer(load_agent(path, self.game), "its past self")}
+                self._past = {path: AgentPlayer(load_agent(path, self.game), f"past@{its_steps}")}
             except UserError:
                 return None  # A damaged snapshot costs one figure, not the run.
         return self._past[path]
+
+
+def _fewest_games(rung: int) -> int:
+    """A rung is played only if there is time for this many. Up to PAR, a pair helps the diagnoses."""
+    return 2 if rung <= PAR else FEWEST_HIGH_GAMES
+
+
+def _games_in(seconds: float, seconds_a_game: float, most: int) -> int:
+    """An even number, since each opening is played from both seats."""
+    return min(2 * int(seconds / seconds_a_game / 2), most)

@@ -16,9 +16,11 @@ from filelock import FileLock, Timeout
 from sparring.cancelling import current_scope
 from sparring.charts.curves import RATINGS, every_chart, group_charts, ratings_chart
 from sparring.charts.figures import COLOURS, LONGEST_NAME, colour
+from sparring.charts.ladder import ladder_charts
 from sparring.errors import UserError
 from sparring.training.diagnoses import PATIENCE_GAMES, diagnose
-from sparring.training.run import AGENT, CONFIG, LOCK, METRICS, MetricsLine, Run, parse_lines
+from sparring.training.rating import worth_in_words
+from sparring.training.run import AGENT, CONFIG, LOCK, METRICS, MetricsLine, Run, latest_numbers, parse_lines
 from sparring.web.folder import Folder, Stamp, game_of_agent, stamp_of
 from sparring.web.metrics import THINNED_ABOVE, Metrics, read_on, sampled
 
@@ -65,7 +67,7 @@ class Runs:
         lines = {title: self._lines(run, rough) for title, run in runs.items()}
         curves = dict(zip(_labels(list(alike.values())), alike.values(), strict=True))
         groups = {label: [lines[title] for title in titles] for label, titles in curves.items()}
-        charts = group_charts(groups, every_chart(groups), against)
+        charts = ladder_charts(groups, against) | group_charts(groups, every_chart(groups), against)
         rated = {label: self._rated([runs[title] for title in titles]) for label, titles in curves.items()}
         if ratings := ratings_chart(rated):
             charts = {"ratings": ratings} | charts
@@ -75,6 +77,7 @@ class Runs:
                 "title": title,
                 "colour": colours[title],
                 "config": config,
+                "worth": worth_in_words(lines[title]),
                 "diagnoses": diagnose(config, lines[title]),
                 "games": lines[title][-1]["games"] if lines[title] else None,
             }
@@ -141,7 +144,8 @@ class Runs:
             config, error = run.config(), None
         except UserError as fault:
             config, error = {}, str(fault)
-        stamp, latest = self._stamp(run), _latest(metrics) if folder.holds(metrics) else {}
+        stamp = self._stamp(run)
+        latest, measured_at = latest_numbers(_last_lines(metrics) if folder.holds(metrics) else [])
         done = _done(config, latest)
         return {
             "name": folder.name_of(run.folder),
@@ -155,6 +159,7 @@ class Runs:
             "size": stamp.size,
             "is_long": stamp.size > THINNED_ABOVE,
             "latest": latest,
+            "measured_at": measured_at,
             "has_agent": folder.holds(run.folder / AGENT),
             "snapshots": [
                 {"steps": steps, "name": folder.name_of(path)}
@@ -200,12 +205,10 @@ def _room_for(metrics: Metrics) -> int:
     return min(max(metrics.offset, MOST_METRICS_BYTES // MOST_RUNS), MOST_METRICS_BYTES)
 
 
-def _latest(path: Path) -> dict[str, float]:
-    """The latest value of each metric, from the end of the file."""
+def _last_lines(path: Path) -> list[MetricsLine]:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - TAIL_BYTES))
-        lines = parse_lines(file.read(TAIL_BYTES))
-    return {key: value for line in lines for key, value in line.items() if type(value) in (int, float)}
+        return parse_lines(file.read(TAIL_BYTES))
 
 
 def _done(config: dict[str, Any], latest: dict[str, float]) -> float:

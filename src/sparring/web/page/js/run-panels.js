@@ -9,6 +9,7 @@ const FIGURES = [
   ["Games", "games", compact],
   ["Time", "seconds", duration],
   ["Entropy", "entropy", (value) => value.toFixed(2)],
+  ["Elo", "rating", whole],
   ["Mistakes", "mistake_rate", (value) => percent(value, 1)],
   ["Against punisher", "score_vs_punisher", percent],
 ];
@@ -27,17 +28,20 @@ const aboutRun = (details, run) => details?.runs.find(({ title }) => title === r
 export function overview(runs, details, playing) {
   const figures = FIGURES.filter(([, key]) => runs.some((run) => key in run.latest));
   const shown = (run, [, key, format]) => (key in run.latest ? format(run.latest[key]) : "–");
+  const age = (run, [, key]) =>
+    run.measured_at[key] < run.latest.steps ? ` (at step ${compact(run.measured_at[key])})` : "";
   if (runs.length > 1) {
     const row = (run) => [
       html`<i class="swatch" style=${{ background: aboutRun(details, run)?.colour }} />${run.title}`,
       stateTag(run),
       run.method,
-      ...figures.map((figure) => shown(run, figure)),
+      ...figures.map((figure) => shown(run, figure) + age(run, figure)),
     ];
     return html`<h1>${runs.length} runs compared</h1>
       ${table(["Run", "State", "Method", ...figures.map(([label]) => label)], runs.map(row))}`;
   }
   const [run] = runs;
+  const worth = aboutRun(details, run)?.worth;
   return html`<header>
       <div>
         <h1>${run.title} ${stateTag(run)}</h1>
@@ -46,7 +50,8 @@ export function overview(runs, details, playing) {
       ${playing && html`<a class="button primary" href=${playing}>${icon("play")}Play it</a>`}
     </header>
     ${run.state === "training" && html`<progress value=${run.done} aria-label="Share of the budget used" />`}
-    <div class="stats">${figures.map((figure) => stat(figure[0], shown(run, figure)))}</div>`;
+    <div class="stats">${figures.map((figure) => stat(figure[0] + age(run, figure), shown(run, figure)))}</div>
+    ${worth && html`<p class="worth">${worth}</p>`}`;
 }
 
 /** The all-clear is given only where every run has had the chance to show a fault. */

@@ -1,0 +1,132 @@
+"""What a run's agent is worth, in figures and in words that claim no more than its games show."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sparring.judge.intervals import Z
+from sparring.judge.ratings import ELO_A_LOGIT
+from sparring.training.history import RUNGS, Result, history_of, results_in
+from sparring.training.run import MetricsLine, as_of
+
+Trend = Literal["rising", "level", "falling", "unclear"]
+
+LEVEL_ELO = 60  # A gain that is surely smaller counts as none.
+PAR = 1000  # The rung that any healthy run soon holds its own against.
+
+
+@dataclass(frozen=True)
+class Rating:
+    """Intervals are meant to hold the truth 95% of the time."""
+
+    steps: int
+    """When the agent was last measured."""
+    elo: float
+    """With `random` at 0."""
+    worth: int
+    """The playouts at which `mcts` is the equal of the agent with no search."""
+    worth_interval: tuple[int, int]
+    strongest_played: int
+    """In playouts."""
+    lead_over_par: tuple[float, float]
+    """The Elo by which it is above mcts@1000, and that interval's half width."""
+    gain: tuple[float, float] | None
+    """The Elo gained since `gain_since` steps, and that interval's half width."""
+    gain_since: int | None
+    is_extrapolated: bool
+    trend: Trend
+    claim: str
+    """Such as "about mcts@20000" or "at least mcts@500"."""
+
+    def sentences(self, steps: float) -> str:
+        """For a run that now has so many steps."""
+        return (
+            f"With no search it is {self._worth_in_full(as_of(self.steps, steps))}. {self._trend_in_full()}"
+        )
+
+    def _worth_in_full(self, when: str) -> str:
+        low, high = self.worth_interval
+        if "mcts" not in self.claim:
+            return f"{self.claim}{when}"
+        if self.is_extrapolated:
+            guess = f"; by extrapolation, perhaps mcts@{self.worth}" if self.worth < RUNGS[-1] else ""
+            return f"worth {self.claim}{when}. It has played none above mcts@{self.strongest_played}{guess}"
+        if high > 10 * self.strongest_played:
+            return f"worth {self.claim}{when}: probably over {low} playouts, and perhaps far more"
+        return f"worth {self.claim}{when}: probably between {low} and {high} playouts"
+
+    def _trend_in_full(self) -> str:
+        if self.gain is None:
+            return "It is too early to say whether more time would buy strength."
+        verdict = {
+            "rising": "More time is still buying strength",
+            "level": "More time is buying little or no strength",
+            "falling": "It is getting weaker",
+            "unclear": "Too few games were played to say whether more time is buying strength",
+        }[self.trend]
+        return f"{verdict}: {self.gain_in_words()}."
+
+    def gain_in_words(self) -> str:
+        assert self.gain
+        return f"{round(self.gain[0]):+} Elo, give or take {self.gain[1]:.0f}, since step {self.gain_since:,}"
+
+
+def rating_of(lines: Iterable[MetricsLine]) -> Rating | None:
+    """From a run's metrics; None if they hold no matches."""
+    return rating_from(results_in(lines))
+
+
+def worth_in_words(lines: Sequence[MetricsLine]) -> str:
+    """Empty if the metrics hold no matches."""
+    rating = rating_of(lines)
+    return rating.sentences(lines[-1]["steps"]) if rating else ""
+
+
+def rating_from(results: tuple[Result, ...]) -> Rating | None:
+    if not results:
+        return None
+    history, steps = history_of(results), results[-1].steps
+    leads, errors = history.leads(history.latest)
+
+    def lead_over(player: int) -> tuple[float, float]:
+        return float(ELO_A_LOGIT * leads[player]), float(ELO_A_LOGIT * Z * errors[player])
+
+    # The gain is over the snapshot that it has just played, or else the last age in the run's first half.
+    played = [result.past_steps for result in results if result.steps == steps and result.past_steps]
+    since = max(played or (earlier for earlier in history.steps if earlier <= steps / 2), default=None)
+    gain = lead_over(history.player_at(since)) if since else None
+    low, worth, high = (_rounded(history.worth(history.latest, errors)) for errors in (-Z, 0, Z))
+    strongest = history.strongest_played
+    is_extrapolated = worth > history.reach
+    return Rating(
+        steps=steps,
+        elo=round(lead_over(0)[0]),
+        worth=worth,
+        worth_interval=(low, high),
+        strongest_played=strongest,
+        lead_over_par=lead_over(RUNGS.index(PAR)),
+        gain=gain,
+        gain_since=since,
+        is_extrapolated=is_extrapolated,
+        trend=_trend(*gain) if gain else "unclear",
+        claim=_claim(worth, low, strongest, is_extrapolated),
+    )
+
+
+def _claim(worth: int, low: int, strongest: int, is_extrapolated: bool) -> str:
+    if low == 1:
+        return "no better than random" if worth == 1 else "not clearly better than random"
+    if not is_extrapolated:
+        return f"about mcts@{worth}"
+    return f"at least mcts@{min(low, strongest)}" if strongest > 1 else "better than random"
+
+
+def _trend(gain: float, margin: float) -> Trend:
+    if abs(gain) > margin:
+        return "rising" if gain > 0 else "falling"
+    return "level" if gain + margin < LEVEL_ELO else "unclear"
+
+
+def _rounded(playouts: float) -> int:
+    """One figure is all that the games support."""
+    return int(float(f"{playouts:.1g}"))
