@@ -17,7 +17,7 @@ from sparring.judge.intervals import Evidence
 from sparring.judge.ratings import Numbers, dispersion, fit
 from sparring.training.run import MetricsLine
 
-RUNGS = tuple(digit * 10**power for power in range(7) for digit in (1, 2, 5))[:-1]
+RUNGS: tuple[int, ...] = tuple(digit * 10**power for power in range(7) for digit in (1, 2, 5))[:-1]
 """The playouts of the ladder's `mcts` players. With one playout, `mcts` is `random`, whose rating is 0."""
 
 # The priors, in logits for each doubling of playouts or of steps.
@@ -103,7 +103,7 @@ class History:
         lead = lead + errors * error
         # Where the ladder levels off it may cross more than once. The first crossing claims the least.
         if not len(stronger := np.flatnonzero(lead < 0)):
-            return RUNGS[-1]
+            return float(RUNGS[-1])
         pair = [stronger[0], max(stronger[0] - 1, 0)]
         return float(2 ** np.interp(0, lead[pair], np.log2(RUNGS)[pair]))
 
@@ -144,4 +144,5 @@ def _prior(ages: list[float]) -> tuple[Numbers, Numbers]:
     covariance[rungs:, rungs:] += FIRST_AGENT_SPREAD**2 + AGENT_DRIFT**2 * (
         np.minimum.outer(ages, ages) - ages[0]
     )
-    return np.concatenate([RUNG_GAIN * doublings, np.zeros(len(ages))]), np.linalg.inv(covariance)
+    mean = np.concatenate([RUNG_GAIN * doublings, np.zeros(len(ages))])
+    return mean, np.linalg.inv(covariance).astype(np.float64)
