@@ -14,7 +14,7 @@ HOSTILE = "<img src=x onerror=alert(1)><!--<script>\"'{{7*7}}"
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "plain"
-    sparring.train("connect4", method="reinforce", net="mlp", steps=13_000, epsilon=0.1, out=folder)
+    sparring.train("connect4", method="reinforce", net="mlp", steps=20_000, epsilon=0.1, out=folder)
     return folder
 
 
@@ -111,3 +111,15 @@ def test_a_hostile_name_and_a_damaged_line_are_harmless_in_a_browser(run, traine
         assert page.locator("#entropy .legendtext").first.text_content()[1:] == HOSTILE[-39:]
         assert page.locator(".chart").count() == page.locator(".chart:has(.scatterlayer .trace)").count() > 10
         assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_a_stale_figure_says_its_step_in_the_report_and_the_notebook(run):
+    last = sparring.open_run(run).metrics()[-1]
+    fresh = words(sparring.report(run))
+    assert 'id="rating"' in fresh and "With no search it is" in fresh and "(at step" not in fresh
+    with (run / "metrics.jsonl").open("a") as file:
+        file.write(json.dumps({"steps": 10**6, "games": 10**4, "seconds": 99, "entropy": 1.0}) + "\n")
+    when = f" (at step {last['steps']:,})"
+    page, panel = words(sparring.report(run)), sparring.open_run(run)._repr_html_()
+    assert f"<dt>mistakes{when}</dt>" in page and "<dt>entropy</dt>" in page
+    assert f"{last['mistake_rate']:.1%} mistakes{when}" in panel and "entropy 1.00 ·" in panel

@@ -79,7 +79,7 @@ def test_a_runs_config_makes_the_same_run(run, tmp_path, command):
         "train", "connect4", "--config", run / "config.toml", "--out", tmp_path / "copy", "--json"
     )
     assert status == 0
-    assert json.loads(out)["steps"] == lines(run)[-1]["steps"]
+    assert json.loads(out)["steps"] == json.loads(out)["rating"]["steps"] == lines(run)[-1]["steps"]
     assert same_weights(run, tmp_path / "copy")
 
 

@@ -232,3 +232,13 @@ def test_a_swipe_on_a_chart_scrolls_the_page(user):
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - rise}]})
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     user.page.wait_for_function("before => scrollY > before + 50", arg=before)
+
+
+def test_a_run_says_what_it_is_worth_and_when_that_was(user, folder):
+    even = [{"opponent": "mcts@500", "score": 0.5, "variance": 0.125, "trials": 500}]
+    write_run(folder / "rated", metrics_line(1, matches=even, rating=800) + metrics_line(2))
+    user.visit("runs")
+    open_run(user, "rated")
+    expect(user.page.locator(".worth")).to_contain_text("about mcts@500 (at step 1,000)")
+    expect(user.page.locator(".stat", has_text="Elo")).to_contain_text("at step")
+    sees_curves(user, "worth", "Math.round(plot.data[1].y[0] / 100)", 5)
