@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from sparring.checker.clock import Clock, Stuck
+from sparring.checker.clock import Stuck, TimeSharing
 from sparring.checker.explorer import explore
 from sparring.checker.play import endless, misplaced_turns
 from sparring.checker.sample import Fault as Fault
@@ -50,7 +50,7 @@ def check_game(
     A faulty declaration, or a rule that does not compile, raises UserError.
     """
     check_declarations(game)
-    clock = Clock(seconds, progress)
+    clock = TimeSharing(seconds, progress)
     sample = explore(game, tree_size, games, int(BYTES_A_SECOND * seconds), clock)
     if isinstance(sample, Fault):
         return CheckReport(game.name, False, [sample])

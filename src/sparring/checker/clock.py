@@ -13,7 +13,7 @@ class Stuck(Exception):
     """Work did not stop when told to, so it is inside a rule that does not return. Its thread is lost."""
 
 
-class Clock:
+class TimeSharing:
     def __init__(self, seconds: float, progress: Callable[[str, float], None] | None) -> None:
         self._seconds, self._progress = seconds, progress
         self._used_share = self._left = self._last_tick = 0.0

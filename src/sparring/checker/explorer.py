@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.arrays import Ints, State
-from sparring.checker.clock import Clock, Stuck
+from sparring.checker.clock import Stuck, TimeSharing
 from sparring.checker.sample import LONGEST_GAME, Fault, Sample, Visited, row_keys
 from sparring.compiled.failures import RuleError
 from sparring.compiled.jit import copy_row, inlined, kernel
@@ -42,7 +42,7 @@ class _Chance(Exception):
     pass
 
 
-def explore(game: Game, tree_size: int, games: int, most_bytes: int, clock: Clock) -> Sample | Fault:
+def explore(game: Game, tree_size: int, games: int, most_bytes: int, clock: TimeSharing) -> Sample | Fault:
     """The sample, or a fault that makes the rules unsafe to go on with."""
     node_bytes = 8 * len(game.start_state) + game.cell_count + game.actions
     capacity = min(tree_size + 200 * games, most_bytes // node_bytes) + 3

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import count
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from sparring.cancelling import Cancelled
 from sparring.checker.check import quick_check
 from sparring.display import notebook_progress
 from sparring.errors import UserError
-from sparring.files import user_path
+from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.methods.settings import Settings
@@ -28,8 +27,6 @@ from sparring.training.run import CHECKPOINT, open_run, read_config
 from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
-
-PathName = str | PathLike[str]
 
 
 @type_checked

@@ -48,7 +48,7 @@ class Line:
         try:
             for move in [] if error else more:
                 before = positions[-1]
-                positions.append((played_on(before) if before.result else before).play(move))
+                positions.append(played_on(before).play(move))
                 moves.append(str(positions[-1].last_move))
         except UserError as fault:
             error = str(fault)

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
-from os import PathLike
 from pathlib import Path
 
 import uvicorn
@@ -18,7 +17,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from sparring.errors import UserError
-from sparring.files import user_path
+from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.public import type_checked
 from sparring.web.api import routes
@@ -28,8 +27,6 @@ from sparring.web.roster import Roster
 from sparring.web.runs import Runs
 
 LOOPBACK, PORT = "127.0.0.1", 8000
-
-PathName = str | PathLike[str]
 
 
 @type_checked
