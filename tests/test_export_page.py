@@ -60,7 +60,7 @@ def test_a_whole_game_with_undo_hint_and_reload(opened):
     def position():
         return player.game.position(page.evaluate("location.hash").partition("-")[2])
 
-    assert position().text == "12"
+    assert page.inner_text("#status") == "It played 2. Your move" and page.url.endswith("-1290")
     assert "<img src=x" in page.inner_text(".players") and "someone" not in page.content()
     page.keyboard.press("7")
     page.keyboard.press("7")  # Not the visitor's turn.
@@ -72,6 +72,11 @@ def test_a_whole_game_with_undo_hint_and_reload(opened):
     page.click("#hint")
     assert page.inner_text("#status") == f"It would play {player.choose([position()])[0]}"
     assert position().text == "12"
+
+    page.click("#again")
+    assert position().text == ""
+    page.go_back()
+    page.wait_for_selector("#status:has-text('It played 2')")
 
     page.check("#show")
     page.click("#swap")

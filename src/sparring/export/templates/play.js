@@ -27,10 +27,16 @@ function play(column) {
   if (isYourTurn(board) && openColumns(board).includes(column)) go([...moves, column]);
 }
 
+// An address that the game does not go on from is kept in the history, so that Back restores it.
 function go(played) {
+  const address = `#${you === 1 ? "first" : "second"}-${played.map((column) => column + 1).join("")}`;
+  history[address.startsWith(location.hash) ? "replaceState" : "pushState"](null, "", address);
+  show(played);
+}
+
+function show(played) {
   clearTimeout(reply);
   moves = played;
-  history.replaceState(null, "", `#${you === 1 ? "first" : "second"}-${moves.map((column) => column + 1).join("")}`);
   const board = boardAfter(moves);
   draw(board);
   if (!isOver(board) && !isYourTurn(board)) reply = setTimeout(() => go([...moves, think(board).choice]), PAUSE);
@@ -102,7 +108,7 @@ function followAddress() {
     played.push(digit - 1);
   }
   you = side === "first" ? 1 : 2;
-  go(played);
+  show(played);
 }
 
 function start() {
