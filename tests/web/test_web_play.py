@@ -150,13 +150,17 @@ def test_back_or_undo_restores_a_game_that_was_left(user):
 
 
 def test_a_bad_character_in_the_address_loses_nothing(user):
-    user.visit("play", game="connect4", position="445x3", **QUIET)
-    expect(user.moves).to_have_count(4)  # The opponent has answered the third move.
-    user.hold("reply")
+    user.visit("play", game="connect4", position="445533", **QUIET)
+    user.sees_moves("445533")
+    user.visit("play", game="connect4", position="445x33", **QUIET)
+    expect(user.alert).to_contain_text("Illegal move 'x'")
+    user.click("Play on from here")
+    expect(user.moves).to_have_count(4)
     user.page.go_back()
     user.sees_moves("445")
-    expect(user.alert).to_contain_text("Illegal move 'x'")
-    assert user.value("position") == "445x3"
+    assert user.value("position") == "445x33"
+    user.page.go_back()
+    user.sees_moves("445533")
 
     user.visit("play", game="conect4", position="4453")
     expect(user.alert).to_contain_text("Unknown game 'conect4'")
@@ -241,6 +245,9 @@ def test_a_large_board_has_a_timed_analyst_and_few_badges(user):
     badges = user.page.locator(".badge")
     expect(badges).to_have_count(6)
     assert badges.first.bounding_box()["width"] <= user.square(0, 0).bounding_box()["width"] + 1
+    for count in (2, 4, 6):  # Each move leaves a search, a solve and a review unfinished.
+        user.page.locator(".square.legal").first.tap()
+        expect(user.moves).to_have_count(count)
 
 
 def test_a_hint_shows_that_it_is_coming_and_goes_with_its_position(user):

@@ -130,11 +130,13 @@ def test_the_all_clear_needs_evidence(user, folder):
     write_run(folder / "empty")
     write_level_run(folder / "short", lines=3)
     write_run(folder / "died", b"".join(map(metrics_line, range(1, 400))))
+    write_run(folder / "blown", metrics_line(1) + metrics_line(2, not_finite=1))
     write_level_run(folder / "exploded", kl=50.0)
     for name, said in (
         ("empty", "No verdict: It has logged no metrics."),
         ("short", "No verdict: It has played 300 games"),
         ("died", "No verdict: It stopped at 40%"),
+        ("blown", "Warning: The run died"),
         ("exploded", "Warning: Updates exploded"),
     ):
         user.visit("runs", run=name)

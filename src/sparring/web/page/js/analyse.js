@@ -76,6 +76,7 @@ export function Analyse({ catalogue }) {
 
   const onGame = (other) =>
     startAfresh({ game: other, analyst: "", position: "", moves: "", ply: "", ...NO_TRIAL });
+  const endTrial = () => startAfresh({ ...NO_TRIAL, ply: from }, store.kept);
   const playOn = shown && { game, opponent: analyst, side: SIDES[moverOf(shown)], position: shown.position };
   const summary = `${gameTitle(game)}, judged by ${describePlayer(catalogue, analyst).title}`;
   const tags = Object.entries(record?.tags ?? {}).slice(0, 30);
@@ -100,10 +101,7 @@ export function Analyse({ catalogue }) {
       <section class="card">
         <div class="status" role="status">
           ${statusOf(table, record)}
-          ${
-            isTrial &&
-            html`<span>This is your own line. ${linkButton("Back to the game", () => startAfresh({ ...NO_TRIAL, ply: from }, store.kept))}</span>`
-          }
+          ${isTrial && html`<span>This is your own line. ${linkButton("Back to the game", endTrial)}</span>`}
         </div>
       </section>
       ${blundersCard(table, record)}

@@ -58,7 +58,10 @@ function Chart({ id, figure, view, isLog }) {
 function layoutOf({ layout }, uirevision, isLog) {
   return {
     ...structuredClone(layout), // Plotly writes its ranges into what it is given.
-    xaxis: { ...structuredClone(layout.xaxis), ...(isLog && { type: "log", dtick: 1 }) },
+    xaxis: {
+      ...structuredClone(layout.xaxis),
+      ...(isLog && { type: "log", minorloglabels: "complete", nticks: 5 }),
+    },
     title: null,
     height: 260,
     margin: { ...layout.margin, t: 8 },

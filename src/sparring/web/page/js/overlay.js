@@ -33,14 +33,16 @@ export function overlay({ squares }, entry, notes, hint, flipped) {
 
   const landings = new Map();
   for (const note of shown) {
-    const place = hopsLeft.get(note.move).findLast((hop) => hop.target)?.target;
-    if (!place || (note.probability ?? note.value ?? note.exact) == null) continue;
-    landings.set(String(place), { place, notes: [...(landings.get(String(place))?.notes ?? []), note] });
+    const { source, target } = hopsLeft.get(note.move).findLast((hop) => hop.target) ?? {};
+    if (!target || (note.probability ?? note.value ?? note.exact) == null) continue;
+    const [x, y] = corner(target).map((at, axis) => Math.sign(corner(source ?? target)[axis] - at));
+    const earlier = landings.get(String(target))?.notes ?? [];
+    landings.set(String(target), { place: target, notes: [...earlier, { ...note, from: { x, y } }] });
   }
   const badges = [...landings.values()].map(({ place, notes }) => {
     const [[x, y], { owner, text }] = [corner(place), squares[place[0]][place[1]]];
     const isTaken = owner != null || text !== ""; // The badge then keeps to the square's edge.
-    const kind = classes("spot", { taken: isTaken, shared: notes.length > 1 });
+    const kind = classes("spot", { taken: isTaken, shared: !isTaken && notes.length > 1 });
     return html`<div class=${kind} style=${{ "--x": x, "--y": y }}>
       ${notes.slice(0, isTaken ? 1 : MOST_ON_A_SQUARE).map(badge)}
     </div>`;
@@ -51,8 +53,9 @@ export function overlay({ squares }, entry, notes, hint, flipped) {
   </div>`;
 }
 
-const badge = ({ probability, value, exact, isBest }) =>
-  html`<div class=${classes("badge", { best: isBest })}>
+/** Badges that share a square each lean towards the side that their move comes from. */
+const badge = ({ probability, value, exact, isBest, from }) =>
+  html`<div class=${classes("badge", { best: isBest })} style=${{ "--lean": from.x, order: from.y }}>
     ${[percent(probability), signed(value)].filter(Boolean).map((figure) => html`<span>${figure}</span>`)}
     ${exact && html`<b class="verdict ${exact.value}">${exact.value[0].toUpperCase()}</b>`}
   </div>`;

@@ -48,7 +48,7 @@ export function Play({ catalogue }) {
     else amend({ position: board.position, ...changes });
   }
 
-  const isTheirs = Boolean(line) && !line.result && !isMine(line);
+  const isTheirs = Boolean(line) && !line.result && !line.error && !isMine(line);
   const reply = useAnswer(isTheirs && "reply", isTheirs && { ...upTo(line), player: opponent });
   const hasSettled = useWait(line, prefersStillness() ? 0 : SETTLING_MILLISECONDS);
   useLayoutEffect(
@@ -169,6 +169,8 @@ function statusOf({ line, ply, isAtEnd, error }, side, reply) {
       "No reply",
       html`${reply.error} Choose another opponent, or ${linkButton("try again", tryAgain)}.`,
     ];
+  if (line.error && moverOf(line) !== side)
+    return ["Paused", linkButton("Play on from here", () => push({ position: line.position }))];
   const last = count
     ? `${line.sides[line.movers.at(-2)]} played ${line.moves.at(-1)}.`
     : `You play ${line.sides[side]}.`;

@@ -90,6 +90,7 @@ export function Snapshots({ run, loaded: { board, error } }) {
         </div>
       </div>
     </div>
+    ${asked.error && thought.answer && html`<p class="diagnosis fault">There is no chart. ${asked.error}</p>`}
     ${figure && charts({ policy: figure }, board.position)}
   </section>`;
 }
