@@ -195,3 +195,13 @@ def test_damaged_matches_never_break_the_words_or_the_charts(logged):
     assert "nan" not in worth_in_words(lines) and "<" not in worth_in_words(lines)
     for chart in ladder_charts({"a": [lines]}).values():
         assert all(np.isfinite(trace["y"]).all() for trace in chart["data"])
+
+
+@pytest.mark.parametrize(
+    ("trials", "claim"), [(2, "not clearly better than random"), (500, "no better than random")]
+)
+def test_a_few_games_or_a_few_steps_settle_nothing(trials, claim):
+    scores = {"random": 0.25, "mcts@2": 0.25, "past@500": 0.5}
+    played = [{"opponent": name, "score": s, "variance": 0.1, "trials": trials} for name, s in scores.items()]
+    words = worth_in_words([{"steps": 1000, "matches": played}])
+    assert f"it is {claim}." in words and "too early to say" in words

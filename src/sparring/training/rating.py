@@ -12,6 +12,7 @@ from sparring.training.run import MetricsLine, as_of
 Trend = Literal["rising", "level", "falling", "unclear"]
 
 LEVEL_ELO = 60  # A gain that is surely smaller counts as none.
+EARLY_STEPS = 100_000  # Before so many, even a healthy run may stand still for a while.
 PAR = 1000  # The rung that any healthy run soon holds its own against.
 
 
@@ -50,13 +51,14 @@ class Rating:
             return f"{self.claim}{when}"
         if self.is_extrapolated:
             guess = f"; by extrapolation, perhaps mcts@{self.worth}" if self.worth < RUNGS[-1] else ""
-            return f"worth {self.claim}{when}. It has played none above mcts@{self.strongest_played}{guess}"
+            untried = f"It has played nothing stronger than mcts@{self.strongest_played}"
+            return f"worth {self.claim}{when}. {untried}{guess}"
         if high > 10 * self.strongest_played:
             return f"worth {self.claim}{when}: probably over {low} playouts, and perhaps far more"
         return f"worth {self.claim}{when}: probably between {low} and {high} playouts"
 
     def _trend_in_full(self) -> str:
-        if self.gain is None:
+        if self.gain is None or (self.trend == "unclear" and self.steps < EARLY_STEPS):
             return "It is too early to say whether more time would buy strength."
         verdict = {
             "rising": "More time is still buying strength",
@@ -108,23 +110,23 @@ def rating_from(results: tuple[Result, ...]) -> Rating | None:
         gain=gain,
         gain_since=since,
         is_extrapolated=is_extrapolated,
-        trend=_trend(*gain) if gain else "unclear",
-        claim=_claim(worth, low, strongest, is_extrapolated),
+        trend=_trend(*gain, steps) if gain else "unclear",
+        claim=_claim(low, worth, high, strongest, is_extrapolated),
     )
 
 
-def _claim(worth: int, low: int, strongest: int, is_extrapolated: bool) -> str:
+def _claim(low: int, worth: int, high: int, strongest: int, is_extrapolated: bool) -> str:
     if low == 1:
-        return "no better than random" if worth == 1 else "not clearly better than random"
+        return "no better than random" if high <= 2 else "not clearly better than random"
     if not is_extrapolated:
         return f"about mcts@{worth}"
     return f"at least mcts@{min(low, strongest)}" if strongest > 1 else "better than random"
 
 
-def _trend(gain: float, margin: float) -> Trend:
+def _trend(gain: float, margin: float, steps: int) -> Trend:
     if abs(gain) > margin:
         return "rising" if gain > 0 else "falling"
-    return "level" if gain + margin < LEVEL_ELO else "unclear"
+    return "level" if gain + margin < LEVEL_ELO and steps >= EARLY_STEPS else "unclear"
 
 
 def _rounded(playouts: float) -> int:

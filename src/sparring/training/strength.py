@@ -110,7 +110,8 @@ class Strength:
             if number and (not rung or end - began < seconds / 8):
                 return
             rung = rung or min(wanted, FIRST_RUNG)
-            games = max(_games_in(min(seconds / 4, end - began), self._cost(rung), MOST_GAMES), 2)
+            games = _games_in(min(seconds / 4, end - began), self._cost(rung), MOST_GAMES)
+            games = max(games, _fewest_games(rung))
             try:
                 played = match(self.game, self.player, f"mcts@{rung}", games, seed=steps + number)
             finally:
