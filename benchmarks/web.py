@@ -67,7 +67,7 @@ def spread(times):
 
 
 def games(client):
-    print(f"first reply, which loads PyTorch and the agent: {timed(reply, client, '')[1]:.1f} s")
+    print(f"first reply, which loads the agent: {timed(reply, client, '')[1]:.1f} s")
     play_out(client, "67")  # The first game loads the rest of the kernels.
     alone = [play_out(client, opening) for opening in OPENINGS]
     print("a reply at @600:", spread([seconds for _, times in alone for seconds in times]))

@@ -174,6 +174,17 @@ def test_abandoned_searches_stop_and_leave_room_for_a_reply(client, address, mon
     assert len(ask(client, "reply", player="punisher")["moves"]) == 1
 
 
+def test_a_server_that_stops_ends_its_searches(tmp_path, own_games, monkeypatch):
+    begun, player = threading.Event(), Roster.player
+    monkeypatch.setattr(Roster, "player", lambda *given: (player(*given), begun.set())[0])
+    asked = {"game": "five", "player": "alphabeta@10"}
+    with ThreadPoolExecutor(1) as pool:
+        with serving(tmp_path, games=own_games) as url:
+            search = pool.submit(httpx.post, f"{url}api/think", json=asked, timeout=120)
+            assert begun.wait(120)
+        assert search.result().status_code == 503
+
+
 def test_a_trainer_starts_though_its_lock_is_being_tested(folder):
     with FileLock(folder / "c4" / LOCK, thread_local=False) as probe:
         threading.Timer(0.1, probe.release).start()

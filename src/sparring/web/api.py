@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
@@ -58,8 +59,9 @@ def as_json(result: Any) -> Response:
 
 
 async def at_length(request: Request, queue: CapacityLimiter, work: Callable[[], Any]) -> Response:
-    """Do `work` on a thread when `queue` has room. It stops as soon as the client stops waiting."""
-    scope = CancelScope()
+    """Do `work` on a thread when `queue` has room. It stops once the client or the server does."""
+    scope, under_way = CancelScope(), request.app.state.work_under_way
+    under_way.add(scope)
 
     def run() -> Response:
         with scope:
@@ -75,10 +77,10 @@ async def at_length(request: Request, queue: CapacityLimiter, work: Callable[[],
     try:
         return await to_thread.run_sync(run, abandon_on_cancel=True, limiter=queue)
     except Cancelled:
-        return Response(status_code=204)
+        return JSONResponse({"detail": "The server has stopped."}, 503)
     finally:
         watcher.cancel()
-        scope.cancel()  # The server itself may be stopping.
+        under_way.discard(scope)
 
 
 def routes(roster: Roster, runs: Runs) -> APIRouter:

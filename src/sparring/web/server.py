@@ -67,6 +67,8 @@ def serving(
             yield f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
         finally:
             server.should_exit = True
+            for scope in app.state.work_under_way.copy():
+                scope.cancel()
             thread.join(1)
 
 
@@ -79,6 +81,7 @@ def create_app(
         raise UserError(f"There is no folder at {root}. Name one that holds runs or agent files.")
     served = Folder(root)
     app = FastAPI(openapi_url=None)  # Its documentation pages would load from a CDN.
+    app.state.work_under_way = set()  # The CancelScope of each long request.
     app.add_middleware(Guard, host=host)
     app.include_router(routes(Roster(served, games), Runs(served)))
     for kind in (UserError, RequestValidationError, OSError):
