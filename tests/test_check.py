@@ -303,7 +303,7 @@ def test_a_rule_that_never_returns_is_named(tmp_path):
 
 def test_the_command_exits_with_2_on_a_fault(command, tmp_path, monkeypatch):
     status, out, _ = command("check", EXAMPLES / "tictactoe.py")
-    assert (status, out) == (0, "tictactoe: no fault found in every position of the game.\n")
+    assert status == 0 and out.startswith("tictactoe: no fault found in every position of the game.\n")
     monkeypatch.setenv("SPARRING_CACHE", str(tmp_path))
     broken = tmp_path / "game.py"
     broken.write_text((EXAMPLES / "tictactoe.py").read_text().replace("sparring.DRAW", "sparring.ONGOING"))

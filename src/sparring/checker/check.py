@@ -9,6 +9,7 @@ from sparring.checker.explorer import explore
 from sparring.checker.play import endless, misplaced_turns
 from sparring.checker.sample import Fault as Fault
 from sparring.checker.sample import Sample
+from sparring.checker.speed import BlockingLine, RuleSpeed, blocking_lines, rule_speeds
 from sparring.checker.symmetries import false_symmetries
 from sparring.checker.texts import faulty_notation, faulty_pictures
 from sparring.checker.views import hidden_state, wrong_side
@@ -34,6 +35,9 @@ class CheckReport:
     """Every position within this many actions was looked at; None if every position of the game was."""
     games: int = 0
     """How many random games were played."""
+    blockers: list[BlockingLine] = field(default_factory=list)
+    """The lines that keep rules from compiling. They are no faults: those rules run as plain Python."""
+    speeds: list[RuleSpeed] = field(default_factory=list)
 
 
 def check_game(
@@ -43,17 +47,18 @@ def check_game(
     texts: int = 500,
     seconds: float = 20,
     progress: Callable[[str, float], None] | None = None,
+    timed: bool = True,
 ) -> CheckReport:
     """Look at the first `tree_size` positions and at random `games`, and try notation on some `texts`.
 
     Each part is cut short once it has used its share of `seconds`, in which compiling does not count.
-    A faulty declaration, or a rule that does not compile, raises UserError.
+    A faulty declaration, or a rule of the wrong form, raises UserError.
     """
     check_declarations(game)
     clock = TimeSharing(seconds, progress)
     sample = explore(game, tree_size, games, int(BYTES_A_SECOND * seconds), clock)
     if isinstance(sample, Fault):
-        return CheckReport(game.name, False, [sample])
+        return CheckReport(game.name, False, [sample], blockers=blocking_lines(game))
     faults, notes = [*misplaced_turns(sample)], _notes(sample)
 
     def run(part: str, share: float, found: Iterator[Fault]) -> None:
@@ -73,10 +78,13 @@ def check_game(
         else:
             clock.unfinished.append("notation")
         run("pictures", 0.05, faulty_pictures(sample, texts))
+    speeds: list[RuleSpeed] = []
+    if timed and not faults:
+        clock.run("speed", 0.05, lambda: speeds.extend(rule_speeds(sample)))
     if clock.unfinished:
         notes.append(f"The game is slow or large, so these were cut short: {', '.join(clock.unfinished)}.")
-    positions = len(sample.nodes.states)
-    return CheckReport(game.name, not faults, faults, notes, positions, sample.every_line_to, sample.games)
+    reach = len(sample.nodes.states), sample.every_line_to, sample.games
+    return CheckReport(game.name, not faults, faults, notes, *reach, blocking_lines(game), speeds)
 
 
 def _notes(sample: Sample) -> list[str]:
@@ -90,7 +98,7 @@ def _notes(sample: Sample) -> list[str]:
 
 def quick_check(game: Game) -> None:
     """A check of about a second at most, for the start of training. Raises UserError with any faults."""
-    found = check_game(game, tree_size=2000, games=32, texts=10, seconds=1).faults
+    found = check_game(game, tree_size=2000, games=32, texts=10, seconds=1, timed=False).faults
     if faults := [fault for fault in found if fault.kind != "picture"]:  # Training draws nothing.
         raise UserError("\n".join([f"The game {game.name} fails its check.", *map(describe, faults)]))
 

@@ -5,6 +5,7 @@ from time import monotonic
 
 from sparring.cancelling import TICK_SECONDS, Cancelled, current_scope, supervised
 from sparring.compiled.jit import is_compiling
+from sparring.rules.interpreter import is_debugging
 
 PATIENCE_SECONDS = 5
 
@@ -34,7 +35,7 @@ class TimeSharing:
 
     def _is_up(self) -> bool:
         before, self._last_tick = self._last_tick, monotonic()
-        if not is_compiling():
+        if not (is_compiling() or is_debugging()):
             self._left -= min(self._last_tick - before, TICK_SECONDS)  # Time asleep does not count.
         if self._left < -PATIENCE_SECONDS:
             raise Stuck

@@ -5,6 +5,7 @@ never shrinks. Each entry is one file, named by a hash of all that its code depe
 checksum. With no index to keep in step, any number of processes can share the folder.
 """
 
+import json
 import os
 import pickle
 import sys
@@ -79,6 +80,29 @@ class DiskCache(NullCache):  # type: ignore[misc]
         settings = numba.config.BOUNDSCHECK, numba.config.OPT, context.codegen().magic_tuple()
         key = repr((self._identity, signature, settings, _TOOLS))
         return self._folder / f"{sha256(key.encode()).hexdigest()[:32]}.nbc"
+
+
+def recall(identity: str) -> Any:
+    """What `remember` kept, or None."""
+    path = _note_path(identity)
+    with suppress(OSError):
+        content = path.read_bytes()
+        if content[:_CHECKSUM_BYTES] == _checksum(path, body := content[_CHECKSUM_BYTES:]):
+            with suppress(OSError):
+                os.utime(path)
+            return json.loads(body)
+    return None
+
+
+def remember(identity: str, facts: Any) -> None:
+    """Keep what compiling has shown, which its cached code does not hold."""
+    path, body = _note_path(identity), json.dumps(facts).encode()
+    with suppress(OSError):
+        write_atomically(path, _checksum(path, body) + body)
+
+
+def _note_path(identity: str) -> Path:
+    return cache_folder() / "kernels" / f"{sha256(repr((identity, _TOOLS)).encode()).hexdigest()[:32]}.nbi"
 
 
 def _checksum(path: Path, body: bytes) -> bytes:

@@ -12,7 +12,7 @@ from sparring.tasks import Progress
 def check(game: GameLike, *, progress: Progress | None = None) -> CheckReport:
     """The faults that would spoil training, each with the shortest moves found that expose it.
 
-    A game that does not load or compile raises UserError, at the user's own line.
+    A game that does not load raises UserError, at the user's own line.
     """
     try:
         return check_game(find_game(game), progress=progress)

@@ -4,7 +4,7 @@ import linecache
 import site
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -48,14 +48,6 @@ def explain(error: BaseException, doing: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if not is_library_file(frame.filename)]
     return at_line(own[-1].filename, own[-1].lineno or 0, problem) if own else problem
-
-
-def at_first_own(places: Iterable[tuple[str, int]], function: Callable[..., Any], problem: str) -> str:
-    """Cite the first of `places` that is no library's, or else the function."""
-    for filename, line in places:
-        if not is_library_file(filename) and linecache.getlines(filename):
-            return at_line(filename, line, problem)
-    return at_function(function, problem)
 
 
 @contextmanager

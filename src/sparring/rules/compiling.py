@@ -1,6 +1,9 @@
 """Compiling a game's rules to the signatures that kernels call, and saying what is wrong with them."""
 
 import inspect
+import logging
+import os
+from collections.abc import Iterable
 from types import FunctionType
 from typing import TYPE_CHECKING
 
@@ -8,31 +11,72 @@ import numpy as np
 
 from sparring.compiled.addresses import IN_PYTHON
 from sparring.compiled.failures import EXPLAINERS, Failure
-from sparring.compiled.native import CompileError, WrongReturn, address_of
-from sparring.compiled.plain import python_function
+from sparring.compiled.native import Native, WrongReturn, compile_rule, failing_address
+from sparring.compiled.reach import python_function
 from sparring.errors import UserError
-from sparring.rules.blame import at_first_own, at_function
+from sparring.rules.blame import at_function, at_line
 from sparring.rules.calls import SIGNATURES
-from sparring.rules.interpreter import RETURNS, PythonRule
+from sparring.rules.interpreter import RETURNS, PythonRule, Turns
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
 PARAMETERS = {"legal": "state, mask", "play": "state, action, after", "observe": "state, cells"}
+ALL_IN_PYTHON = "SPARRING_PLAIN_PYTHON"
+UNSTEADY = "Look for a list that is given items of a new type, or for a very large allocation."
+
+_log = logging.getLogger("sparring")
 
 
 class CompiledRules:
     def __init__(self, game: "Game") -> None:
         self._game = game
         self._largest_contents = (np.array(game.layout.kinds) - 1).astype(np.uint8)
-        addresses = [_compile(game, name) for name in SIGNATURES]
+        self.natives = {name: _compile(game, name) for name in SIGNATURES}
+        self.in_python = [name for name, native in self.natives.items() if native.in_python]
+        """The rules that run as plain Python, if only in some positions."""
         EXPLAINERS.append(self._explain)  # This also keeps the array alive.
         number = EXPLAINERS.index(self._explain)
+        addresses = (native.address for native in self.natives.values())
         self.fields = (*addresses, game.players, self._largest_contents.ctypes.data, number)
         """All of `Rules` but its last field."""
         blanks = {"legal": np.zeros(game.actions, np.bool_), "observe": np.zeros(game.cell_count, np.uint8)}
-        in_python = [PythonRule(name, getattr(game, name), blanks.get(name)) for name in SIGNATURES]
-        IN_PYTHON[number] = lambda rule, *call: in_python[rule](*call)
+        turns = Turns()
+        self._python = [PythonRule(name, getattr(game, name), blanks.get(name), turns) for name in SIGNATURES]
+        IN_PYTHON[number] = self._run_in_python
+        if self.in_python:
+            _log.warning(
+                f"{game.name}: {running_in_python(self.in_python)}, often 100 times slower. {self.advice}"
+            )
+
+    @property
+    def python_seconds(self) -> float:
+        """Spent so far in rules that ran as plain Python."""
+        return sum(rule.seconds for rule in self._python)
+
+    @property
+    def advice(self) -> str:
+        return (
+            f"Unset {ALL_IN_PYTHON} to compile." if _is_forced() else "`sparring check` says what to change."
+        )
+
+    def slowdown(self, share: float) -> str:
+        """What to tell the user of work that spent `share` of its time in rules that ran as plain Python."""
+        share = min(share, 0.999)
+        cost = (
+            f"which took {share:.0%} of the time: {1 / (1 - share):.3g} times slower than without that cost"
+        )
+        return f"The game's {running_in_python(self.in_python)}, {cost}. {self.advice}"
+
+    def _run_in_python(self, rule: int, *call: int) -> float:
+        result = self._python[rule](*call)
+        if (name := self._python[rule].name) not in self.in_python:
+            self.in_python.append(name)
+            problem = (
+                f"{name} fails in some positions when compiled, so there it runs as plain Python. {UNSTEADY}"
+            )
+            _log.warning(at_function(_plain_function(self._game, name), problem))
+        return result
 
     def _explain(self, failure: Failure) -> tuple[str, str]:
         """The kind of fault, as the check names it, and the message."""
@@ -50,30 +94,42 @@ class CompiledRules:
         return kind, at_function(function, f"{doing}, {problem}")
 
 
-def _compile(game: "Game", name: str) -> int:
+def compiled_rules(game: "Game") -> CompiledRules:
+    return game._compiled
+
+
+def running_in_python(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last} run as plain Python" if others else f"{last} runs as plain Python"
+
+
+def _is_forced() -> bool:
+    return os.environ.get(ALL_IN_PYTHON, "") not in ("", "0")
+
+
+def _compile(game: "Game", name: str) -> Native:
     function, (results, duty) = _plain_function(game, name), RETURNS[name]
+    if _is_forced() and not (function.__module__ or "").startswith("sparring."):
+        return Native(failing_address(), [], [], in_python=True)
     # A built-in rule is safe only with the built-in game's own states, so not in a user's subclass.
     built_in = type(game).__module__.startswith("sparring.games.")
     try:
-        return address_of(getattr(game, name), SIGNATURES[name], results, trusted=built_in)
+        native = compile_rule(getattr(game, name), SIGNATURES[name], results, trusted=built_in)
     except WrongReturn as error:
         raise UserError(at_function(function, f"{name} {error}. It must {duty}.")) from None
-    except CompileError as error:
-        problem = (
-            f"{name} does not compile. {error}. Rules can use numbers, tuples, NumPy arrays, loops, "
-            "and the functions and constants at the top level of the file."
-        )
-        raise UserError(at_first_own(error.places, function, problem)) from None
+    if mistakes := [at_line(*blocker[:3]) for blocker in native.blockers if blocker.is_mistake]:
+        raise UserError("\n".join(mistakes))
+    return native
 
 
 def _plain_function(game: "Game", name: str) -> FunctionType:
     rule, parameters = getattr(game, name), PARAMETERS.get(name, "state")
-    advice = f"Write @staticmethod above `def {name}({parameters})`, with no `self`."
-    function = python_function(getattr(rule, "__func__", rule))
+    advice = f"Write `def {name}(self, {parameters})`, or @staticmethod above `def {name}({parameters})`."
+    function = python_function(rule)
     if not isinstance(function, FunctionType):
         raise UserError(f"The game's {name} must be a function, not {rule!r}. {advice}")
-    if inspect.ismethod(rule):
-        raise UserError(at_function(function, f"{name} must be a static method. {advice}"))
-    if (count := function.__code__.co_argcount) != len(parameters.split()):
-        raise UserError(at_function(function, f"{name} cannot take {count} arguments. {advice}"))
+    try:
+        inspect.signature(rule).bind(*parameters.split())
+    except (TypeError, ValueError):
+        raise UserError(at_function(function, f"{name} takes the wrong arguments. {advice}")) from None
     return function

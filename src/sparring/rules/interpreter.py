@@ -1,7 +1,9 @@
 """Running a game's rules as plain Python, when a kernel asks."""
 
 import ctypes
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from math import isnan
 from time import perf_counter, sleep
@@ -9,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from sparring.cancelling import Cancelled
+from sparring.cancelling import Cancelled, current_scope
 from sparring.compiled.failures import RuleError
 from sparring.compiled.native import FLOAT, NOTHING, TRUTH, WHOLE
-from sparring.compiled.plain import uncompiled, unwrapped
+from sparring.compiled.reach import python_function, uncompiled
 from sparring.rules.blame import at_function, explain
 from sparring.rules.calls import LARGEST_HEURISTIC
 
@@ -28,6 +30,8 @@ RETURNS = {
     "heuristic": ({WHOLE, TRUTH, FLOAT}, f"return a number within ±{LARGEST_HEURISTIC:,}"),
 }
 TURN_SECONDS = 0.005
+LONGEST_WAIT_SECONDS = 2
+_DEBUGGERS_WAIT_IN = ("interaction", "do_wait_suspend")  # pdb and ipdb; VS Code and PyCharm
 _IN_WORDS = {
     type(None): NOTHING,
     bool | np.bool_: TRUTH,
@@ -38,37 +42,62 @@ _IN_WORDS = {
 _LARGEST_RESULT = 2**53  # A result reaches the kernel as a float.
 
 
-class _Turns:
-    """Threads run Python for a while each. Passing the GIL at every call is far slower than one thread."""
+def is_debugging() -> bool:
+    """Whether a debugger has stopped some thread."""
+    frames = (frame for top in sys._current_frames().values() for frame, _ in traceback.walk_stack(top))
+    return any(frame.f_code.co_name in _DEBUGGERS_WAIT_IN for frame in frames)
+
+
+class Turns:
+    """One thread at a time runs a game's Python, and keeps its turn for a while.
+
+    Passing the GIL on at every call would make several threads far slower than one.
+    """
 
     def __init__(self) -> None:
-        self._thread, self.last_used = 0, 0.0
+        self._lock, self._thread, self._last_used = threading.RLock(), 0, 0.0
 
-    def take(self) -> None:
+    def take(self) -> "threading.RLock":
+        """Gives the lock to hand to `end`."""
         if self._thread != (thread := threading.get_ident()):
-            if perf_counter() < self.last_used + TURN_SECONDS / 10:
+            if perf_counter() < self._last_used + TURN_SECONDS / 10:
                 sleep(TURN_SECONDS)
             self._thread = thread
+        while not (lock := self._lock).acquire(timeout=LONGEST_WAIT_SECONDS):
+            current_scope().check()
+            if perf_counter() > self._last_used + LONGEST_WAIT_SECONDS and not is_debugging():
+                self._lock = threading.RLock()  # Its holder is in a rule that never returns.
+        return lock
 
-
-_turns = _Turns()
+    def end(self, lock: "threading.RLock") -> None:
+        self._last_used = perf_counter()
+        lock.release()
 
 
 class PythonRule:
     """A rule gets arrays of its own, since it or a debugger may keep them after the kernel's are gone."""
 
-    def __init__(self, name: str, rule: Callable[..., Any], filled: np.ndarray[Any, Any] | None) -> None:
+    def __init__(
+        self, name: str, rule: Callable[..., Any], filled: np.ndarray[Any, Any] | None, turns: Turns
+    ) -> None:
         """`filled` is the array that the rule is to write into, as it starts. `play` needs none."""
-        self._name, self._rule, self._blank = name, uncompiled(rule), filled
-        self.seconds = 0.0
+        self.name, self._rule, self._blank = name, uncompiled(rule), filled
+        self._turns, self.seconds = turns, 0.0
         """Spent in it so far."""
 
     def __call__(self, state_address: int, size: int, action: int, filled_address: int) -> float:
-        _turns.take()
+        lock = self._turns.take()
         began = perf_counter()
+        try:
+            return self._run(state_address, size, action, filled_address)
+        finally:
+            self.seconds += perf_counter() - began
+            self._turns.end(lock)
+
+    def _run(self, state_address: int, size: int, action: int, filled_address: int) -> float:
         given = ctypes.string_at(state_address, 8 * size)
         state = np.frombuffer(bytearray(given), np.int64)
-        if self._name == "play":
+        if self.name == "play":
             others: tuple[Any, ...] = action, state.copy()
         else:
             others = () if self._blank is None else (self._blank.copy(),)
@@ -80,18 +109,16 @@ class PythonRule:
         except (Exception, SystemExit) as error:
             raise RuleError(explain(error, self._doing(given, action))) from error
         words = next((word for kind, word in _IN_WORDS.items() if isinstance(result, kind)), None)
-        if words not in RETURNS[self._name][0] or (words == FLOAT and isnan(result)):
+        if words not in RETURNS[self.name][0] or (words == FLOAT and isnan(result)):
             problem = f"returns {'nan' if words == FLOAT and isnan(result) else words or repr(result)}"
-            problem = f"{self._doing(given, action)} {problem}. It must {RETURNS[self._name][1]}."
-            raise RuleError(at_function(unwrapped(self._rule), problem))
+            problem = f"{self._doing(given, action)} {problem}. It must {RETURNS[self.name][1]}."
+            raise RuleError(at_function(python_function(self._rule), problem))
         if others:
             ctypes.memmove(filled_address, others[-1].tobytes(), others[-1].nbytes)
         if (left := state.tobytes()) != given:  # So that the check sees it.
             ctypes.memmove(state_address, left, len(given))
-        _turns.last_used = perf_counter()
-        self.seconds += _turns.last_used - began
         return float(max(-_LARGEST_RESULT, min(result or 0, _LARGEST_RESULT)))
 
     def _doing(self, state: bytes, action: int) -> str:
-        with_action = f" and action {action}" if self._name == "play" else ""
-        return f"on the state {np.frombuffer(state, np.int64).tolist()}{with_action}, {self._name}"
+        with_action = f" and action {action}" if self.name == "play" else ""
+        return f"on the state {np.frombuffer(state, np.int64).tolist()}{with_action}, {self.name}"

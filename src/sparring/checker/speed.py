@@ -1,0 +1,117 @@
+"""How fast each rule is, and which of the user's lines make it slow."""
+
+import linecache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from time import thread_time
+
+import numpy as np
+
+from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.checker.sample import Sample
+from sparring.compiled.jit import kernel
+from sparring.rules.batch import random_actions
+from sparring.rules.calls import (
+    SIGNATURES,
+    Rules,
+    heuristic,
+    legal,
+    mid_turn,
+    mover,
+    observe,
+    outcome,
+    play,
+    unsettled,
+)
+from sparring.rules.compiling import compiled_rules
+from sparring.rules.contract import Game
+
+SECONDS_A_RULE = 0.02
+MOST_POSITIONS = 256
+_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC = range(len(SIGNATURES))
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    file: str
+    line: int
+    source: str
+
+
+@dataclass(frozen=True)
+class BlockingLine(SourceLine):
+    problem: str
+    advice: str
+    """What to write in its place."""
+    rules: list[str]
+    """Those that it keeps from compiling."""
+
+
+@dataclass(frozen=True)
+class RuleSpeed:
+    name: str
+    compiled: bool
+    microseconds: float
+    """The processor time of a call, on average over the positions that the check met."""
+    allocations: list[SourceLine]
+    """The lines of a compiled rule that make a list, an array, a set or a dict."""
+
+
+def blocking_lines(game: Game) -> list[BlockingLine]:
+    found: dict[tuple[str, int], BlockingLine] = {}
+    for name, native in compiled_rules(game).natives.items():
+        for file, line, problem, advice, _ in native.blockers:
+            new = BlockingLine(file, line, _source(file, line), problem, advice, [])
+            found.setdefault((file, line), new).rules.append(name)
+    return [found[place] for place in sorted(found)]
+
+
+def rule_speeds(sample: Sample) -> Iterator[RuleSpeed]:
+    """For each rule that the game defines."""
+    game, rng = sample.game, np.random.default_rng(0)
+    ongoing = np.flatnonzero(sample.ongoing)
+    # Most nodes are in the tree's last level, so positions are spread by depth, as in a game.
+    weights = 1 / np.bincount(sample.nodes.depths[ongoing])[sample.nodes.depths[ongoing]]
+    nodes = rng.choice(ongoing, MOST_POSITIONS, p=weights / weights.sum())
+    states, actions = sample.nodes.states[nodes], random_actions(sample.nodes.masks[nodes], rng)
+    spares = states[0].copy(), sample.nodes.masks[0].copy(), sample.nodes.cells[0].copy()
+    compiled = compiled_rules(game)
+    for rule, (name, native) in enumerate(compiled.natives.items()):
+        if getattr(game, name) is getattr(Game, name):
+            continue
+        _call(game.rules, rule, 0, states, actions, *spares)  # So that compiling is not timed.
+        calls, seconds = 1, 0.0
+        while seconds < SECONDS_A_RULE:
+            calls, began = 4 * calls, thread_time()
+            _call(game.rules, rule, calls, states, actions, *spares)
+            seconds = thread_time() - began
+        lines = [SourceLine(file, line, _source(file, line)) for file, line in native.allocations]
+        yield RuleSpeed(name, name not in compiled.in_python, 1e6 * seconds / calls, lines)
+
+
+def _source(file: str, line: int) -> str:
+    return linecache.getline(file, line).strip()
+
+
+@kernel
+def _call(
+    rules: Rules, rule: int, calls: int, states: States, actions: Ints, after: State, mask: Mask, cells: Cells
+) -> None:
+    for call in range(calls):
+        state = states[call % MOST_POSITIONS]
+        if rule == _MOVER:
+            mover(rules, state)
+        elif rule == _OUTCOME:
+            outcome(rules, state)
+        elif rule == _LEGAL:
+            legal(rules, state, mask)
+        elif rule == _PLAY:
+            play(rules, state, actions[call % MOST_POSITIONS], after)
+        elif rule == _OBSERVE:
+            observe(rules, state, cells)
+        elif rule == _MID_TURN:
+            mid_turn(rules, state)
+        elif rule == _UNSETTLED:
+            unsettled(rules, state)
+        else:
+            heuristic(rules, state)
