@@ -28,6 +28,7 @@ class Breakthrough(sparring.Game):
     board = (SIZE, SIZE)
     actions = 3 * SQUARES
     sides = ("White", "Black")
+    board_style = "chequered"
 
     def start(self):
         army = 2 * SIZE

@@ -110,6 +110,8 @@ class Go(sparring.Game):
     cell_kinds = 4  # Empty, mine, theirs, and the point that a ko forbids.
     extra_cells = 2  # Who moves, which decides the komi, and whether the last move was a pass.
     sides = ("Black", "White")
+    board_style = "points"
+    cell_names = ("", "", "", "#")
 
     def start(self):
         return [EMPTY] * POINTS + [NOWHERE] * POINTS + [0] * POINTS + [0, NOWHERE, 0, 0]

@@ -21,6 +21,7 @@ class Gomoku(sparring.Game):
     board = (SIZE, SIZE)
     actions = POINTS
     sides = ("Black", "White")
+    board_style = "points"
 
     def start(self):
         return [EMPTY] * POINTS + [0, 0, sparring.ONGOING]

@@ -52,6 +52,8 @@ class Hex(sparring.Game):
     actions = HEXES
     extra_cells = 1
     sides = ("Black", "White")
+    board_style = "hexagons"
+    board_edges = (0, 1)
 
     def start(self):
         return [EMPTY] * HEXES + [0, sparring.ONGOING]

@@ -74,6 +74,8 @@ class Minichess(sparring.Game):
     cell_kinds = 13  # Empty, White's six kinds of piece, then Black's.
     extra_cells = 1
     sides = ("White", "Black")
+    board_style = "chequered"
+    cell_names = ("", *("pawn", "knight", "bishop", "rook", "queen", "king") * 2)
     repetitions_to_draw = 3
 
     def start(self):

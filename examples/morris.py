@@ -5,6 +5,8 @@ Three in a line are a mill, which takes a man: one outside any mill, if there is
 no move loses, and 200 turns draw. Actions 0 to 23 place or take, and 24 + 24 * source + target moves.
 """
 
+from dataclasses import replace
+
 import sparring
 
 GRID = (
@@ -50,6 +52,7 @@ class Morris(sparring.Game):
     extra_cells = 3  # The mover's men in hand, the other's, and whether a man is to be taken.
     cell_kinds = 10
     sides = ("White", "Black")
+    board_style = "points"
 
     def start(self):
         return [EMPTY] * POINTS + [0, 0, 0, 9, 9, 9, 9]
@@ -123,3 +126,7 @@ class Morris(sparring.Game):
         if action < POINTS:
             return "x" * state[TAKING] + NAMES[action]
         return f"{NAMES[action // POINTS - 1]}-{NAMES[action % POINTS]}"
+
+    def draw(self, state):
+        caption = f"In hand: White {state[IN_HAND]}, Black {state[IN_HAND + 1]}"
+        return replace(super().draw(state), caption=caption)

@@ -4,6 +4,8 @@ Your square within its small board sends the other player to the matching small 
 full, they may play in any that is not. Three small boards in a line win.
 """
 
+from dataclasses import replace
+
 import sparring
 
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
@@ -32,6 +34,7 @@ class Ultimate(sparring.Game):
     actions = 81
     extra_cells = 9  # 1 for the small board that the mover was sent to.
     sides = ("X", "O")
+    board_regions = (3, 3)
 
     def start(self):
         return [OPEN] * (81 + 9) + [ANYWHERE, 0]
@@ -71,3 +74,9 @@ class Ultimate(sparring.Game):
 
     def action_name(self, state, action):
         return "abcdefghi"[action % 9] + str(9 - action // 9)
+
+    def draw(self, state):
+        row, column = divmod(state[SENT_TO], 3)
+        where = f"Play in {'adg'[column]}{7 - 3 * row} to {'cfi'[column]}{9 - 3 * row}."
+        is_sent = state[SENT_TO] != ANYWHERE and self.outcome(state) == sparring.ONGOING
+        return replace(super().draw(state), caption=where if is_sent else "")

@@ -21,6 +21,7 @@ from .rules.layout import square_symmetries as square_symmetries
 from .rules.picture import Gesture as Gesture
 from .rules.picture import Picture as Picture
 from .rules.picture import Square as Square
+from .rules.picture import Stroke as Stroke
 from .rules.position import Position as Position
 from .rules.results import DRAW as DRAW
 from .rules.results import ONGOING as ONGOING

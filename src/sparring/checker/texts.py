@@ -8,6 +8,7 @@ from sparring.cancelling import current_scope
 from sparring.checker.sample import Fault, Sample
 from sparring.errors import UserError
 from sparring.rules.blame import explain
+from sparring.rules.contract import Game
 from sparring.rules.picture import Gesture, Picture, Square
 from sparring.rules.position import Position
 
@@ -18,6 +19,8 @@ def faulty_notation(sample: Sample, count: int) -> Iterator[Fault]:
 
 
 def faulty_pictures(sample: Sample, count: int) -> Iterator[Fault]:
+    if type(sample.game).draw is Game.draw and type(sample.game).gesture is Game.gesture:
+        return iter(())
     return _first_problem(sample, count, "picture", lambda node: _picture_problem(sample, node))
 
 
@@ -79,6 +82,8 @@ def _picture_problem(sample: Sample, node: int) -> str | None:
         isinstance(s, Square) for row in picture.squares for s in row
     ):
         return "draw must return a Picture made of rows of Squares."
+    if type(sample.game).gesture is Game.gesture:
+        return None
     places = {(r, c) for r, row in enumerate(picture.squares) for c in range(len(row))}
     for action in sample.nodes.masks[node].nonzero()[0].tolist():
         gesture = sample.game.gesture(state, action)

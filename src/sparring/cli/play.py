@@ -105,6 +105,7 @@ def _play_round(human: "HumanGame", keep_saved: Callable[[], None]) -> bool:
 def _run_command(human: "HumanGame", line: str) -> bool:
     from sparring.judge.analyse import analyse_position
     from sparring.records.games import write_games
+    from sparring.rules.gestures import moves_by_squares
 
     out, position = console(), human.position
     word, _, rest = line.partition(" ")
@@ -126,15 +127,20 @@ def _run_command(human: "HumanGame", line: str) -> bool:
         case _ if position.result:
             out.print("The game is over.")
         case "moves" | "m":
-            out.print(f"Legal moves: {', '.join(legal)}")
+            squares = {
+                name: f" ({way})" for way, name in moves_by_squares(position).items() if name.isdigit()
+            }
+            out.print(f"Legal moves: {', '.join(name + squares.get(name, '') for name in legal)}")
         case "hint" | "h":
             out.print(f"Hint: {_thinking(human, human.hint)}")
         case "analyse" | "analyze":
             with progress_bar("Analysing") as progress:
                 analysis = analyse_position(human.player, position, progress=progress)
             print_analysis(analysis)
-        case _:
+        case _ if position.game.moves_meant(line, legal):
             human.play(line)
+        case _:
+            human.play(moves_by_squares(position).get(line.lower().replace("-", ""), line))
     return True
 
 

@@ -14,10 +14,11 @@ from sparring.compiled.jit import kernel
 from sparring.errors import UserError
 from sparring.public import type_checked
 from sparring.rules.calls import Rules
+from sparring.rules.drawing import Drawing
 from sparring.rules.endgames import Endgames
 from sparring.rules.file_format import FileFormat
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
-from sparring.rules.picture import Gesture, Picture, Square
+from sparring.rules.picture import Gesture, Picture, Style
 from sparring.rules.position import Position
 from sparring.rules.symmetries import find_symmetries, symmetry_tables
 
@@ -53,6 +54,13 @@ class Game(ABC):
     """Cells after the board's, for what is not on a square."""
     cell_values: tuple[float, ...] = ()
     sides: tuple[str, str] = ("First", "Second")
+    cell_names: Sequence[str] = ()
+    """For pictures: a name or a glyph for each of the cell_kinds."""
+    board_style: Style | None = None
+    board_regions: tuple[int, int] | None = None
+    """For pictures: the rows and columns of the blocks that the board is divided into."""
+    board_edges: tuple[int, int] | None = None
+    """For pictures: the player who owns the top and bottom edges, and the one who owns the left and right."""
     repetitions_to_draw: int = 0
     """In played games, the occurrence of a position that draws; 0 where the game has no such rule."""
     piece_view: PieceView | None = None
@@ -155,23 +163,12 @@ class Game(ABC):
         return state.tobytes()
 
     def draw(self, state: State) -> Picture:
-        """By default, the observation: cells 1 and 2 as pieces, or every cell as a number."""
-        position = Position(self, state)
-        cells, mover = position.cells, position.mover
-
-        def square(cell: int) -> Square:
-            if cell < 0:
-                return Square(dark=True)
-            if self.cell_kinds > 3:
-                return Square(text=str(cells[cell]))
-            return Square(owner=(None, mover, 1 - mover)[cells[cell]])
-
-        return Picture([[square(cell) for cell in row] for row in self.layout.grid])
+        """By default, the cells as the first player sees them, whoever is to move."""
+        return self._drawing.picture(state)
 
     def gesture(self, state: State, action: int) -> Gesture:
-        """By default action i is a click on cell i, where there is an action for every square."""
-        rows, columns = self.board
-        return Gesture(divmod(action, columns) if action < rows * columns <= self.actions else None)
+        """Where to click for a legal action. By default, that is told from what it changes in the picture."""
+        return self._drawing.gesture(state, action)
 
     @type_checked
     def position(self, text: str = "") -> Position:
@@ -194,6 +191,10 @@ class Game(ABC):
         from sparring.rules.compiling import CompiledRules  # Here, so that no kernel's cache key holds it.
 
         return CompiledRules(self)
+
+    @cached_property
+    def _drawing(self) -> Drawing:
+        return Drawing(self)
 
     @cached_property
     def start_state(self) -> tuple[int, ...]:
@@ -222,7 +223,7 @@ class Game(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing in another process."""
-        return {name: value for name, value in vars(self).items() if name != "_compiled"}
+        return {name: value for name, value in vars(self).items() if name not in ("_compiled", "_drawing")}
 
     def __repr__(self) -> str:
         return f"<game {self.name}>"

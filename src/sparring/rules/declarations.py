@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from math import prod
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, get_args
 
 from sparring.errors import UserError
 from sparring.rules.blame import at_function, blaming_user
 from sparring.rules.contract import Game
 from sparring.rules.layout import MOST_PATTERN_ROWS, table_rows
+from sparring.rules.picture import Style
 
 MOST_ACTIONS = 16_384
 MOST_CELLS = 4096
@@ -67,6 +68,25 @@ def check_declarations(game: Game) -> None:
         and len(game.cell_values) in (0, game.cell_kinds),
         f"cell_values must be a tuple with a number for each of the {game.cell_kinds} cell_kinds.",
     )
+    need(
+        isinstance(game.cell_names, Sequence)
+        and _all_of(list(game.cell_names), str)
+        and len(game.cell_names) in (0, game.cell_kinds),
+        f"cell_names must have a name or a glyph for each of the {game.cell_kinds} cell_kinds.",
+    )
+    need(
+        game.board_style in (None, *get_args(Style)),
+        f"board_style must be one of {', '.join(get_args(Style))}, not {game.board_style!r}.",
+    )
+    for name, low, high, meaning in (
+        ("board_regions", 1, MOST_CELLS, "the rows and columns of a block, such as (3, 3)"),
+        ("board_edges", 0, 1, "two players, such as (0, 1)"),
+    ):
+        pair = getattr(game, name)
+        need(
+            pair is None or (_all_whole(pair, low, high) and len(pair) == 2),
+            f"{name} must be {meaning}, not {pair!r}.",
+        )
 
     with blaming_user("start()"):
         start = game.start()

@@ -2,9 +2,10 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "../lib/hooks.js";
 import { startsWith } from "./boards.js";
+import { geometryOf, ground } from "./ground.js";
 import { useStateFor } from "./hooks.js";
 import { overlay } from "./overlay.js";
-import { durationOf, piece, piecesOn, same, slide } from "./pieces.js";
+import { durationOf, piece, piecesOn, same, slide, writing } from "./pieces.js";
 import { button, classes, html, prefersStillness } from "./ui.js";
 import { moverOf } from "./words.js";
 
@@ -22,6 +23,7 @@ const SPOKEN = {
 export function Board({ board, entry, flipped, notes = [], hint }) {
   const picture = entry.hops.at(-1)?.picture ?? board.picture;
   const { squares, style, row_labels, column_labels } = picture;
+  const geometry = geometryOf(picture, flipped);
   const grid = useRef();
   const squareAt = (place) => grid.current.querySelector(`[data-place="${place}"]`);
   const motion = useMotion(board, entry.hops, picture);
@@ -43,11 +45,11 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
     event.preventDefault();
   }
 
-  function square({ owner, crowned, text, label, dark }, place) {
+  function square({ owner, crowned, text, label, dark, name: content }, place) {
     const [down, across] = place;
     const lettered = row_labels.length && column_labels.length && column_labels[across] + row_labels[down];
     const name = label || lettered || `column ${across + 1}, row ${squares.length - down}`;
-    const holds = [owner != null && board.sides[owner] + (crowned ? " king" : ""), text].filter(Boolean);
+    const holds = [owner != null && board.sides[owner] + (crowned ? " king" : ""), content || text].filter(Boolean);
     const about = `${name}: ${holds.join(" ") || "empty"}`;
     const held = Object.keys(marks).filter((mark) => marks[mark].has(String(place)));
     const hasGhost = !rival && !meant?.source && same(meant?.target, place) && !holds.length;
@@ -67,7 +69,7 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
       onBlur=${() => setPointed(null)}
     >
       ${piecesOn(place, picture, board.sides, motion)}
-      ${text && html`<span class="text">${text}</span>`}
+      ${owner == null && writing(text)}
       ${label && html`<small>${label}</small>`}
       ${hasGhost && html`<span class="ghost">${piece({ owner: moverOf(board) }, style, board.sides)}</span>`}
     </div>`;
@@ -75,17 +77,21 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
 
   const labels = (kind, names) =>
     names.length > 0 &&
+    !geometry.isSlanted &&
     html`<div class="labels ${kind}" aria-hidden="true">${inOrder(names).map((name) => html`<span>${name}</span>`)}</div>`;
-  const rows = squares.map(
-    (row, down) =>
-      html`<div key=${down} class="row" role="row">${inOrder(row.map((each, across) => square(each, [down, across])))}</div>`,
-  );
+  const rows = squares.map((row, down) => {
+    const [x, y] = geometry.centre([down, flipped ? row.length - 1 : 0]);
+    return html`<div key=${down} class="row" role="row" style=${{ "--x": x - 0.5, "--y": y - 0.5 }}>
+      ${inOrder(row.map((each, across) => square(each, [down, across])))}
+    </div>`;
+  });
   const timing = { "--motion": `${durationOf(motion?.hops ?? [])}ms` };
-  return html`<div class="board ${style}" style=${timing} onMouseDown=${leaveKeysToTheGame}>
+  return html`<div class=${classes(`board ${style}`, { slanted: geometry.isSlanted })} style=${timing} onMouseDown=${leaveKeysToTheGame}>
     ${labels("rows", row_labels)}
     <div class="field-of-play">
+      ${ground(picture, board.sides, geometry)}
       <div class="squares" role="grid" aria-label="Board" ref=${grid}>${inOrder(rows)}</div>
-      ${overlay(picture, entry, notes, hint, flipped)}
+      ${overlay(picture, entry, notes, hint, geometry)}
     </div>
     ${labels("columns", column_labels)}
   </div>`;

@@ -18,12 +18,13 @@ export function useEntry(board, isOpen) {
   const following = canMove ? options.map((option) => option.hops[hops.length]) : [];
   const nextHops = [...new Map(following.map((hop) => [hop.action, hop])).values()];
 
-  /** The hops that a press on `place` could mean. Where pieces drop, anywhere in the column will do. */
+  /** The hops that a press on `place` could mean. Where moves are columns, anywhere in one will do. */
   function hopsTo(place) {
     const open = nextHops.filter((hop) => !picked || !hop.source || same(hop.source, picked));
     const exact = open.filter((hop) => same(hop.target, place));
-    if (exact.length || board?.picture.style !== "holes") return exact;
-    return open.filter((hop) => hop.target?.[1] === place[1]);
+    if (exact.length) return exact;
+    const isColumn = (hop) => board.picture.style === "holes" || hop.name === board.picture.column_labels[place[1]];
+    return open.filter((hop) => hop.target?.[1] === place[1] && isColumn(hop));
   }
 
   function take(hop) {

@@ -9,9 +9,7 @@ import { percent, signed } from "./words.js";
 const [MANY_MOVES, BEST_OF_MANY] = [16, 6];
 const MOST_ON_A_SQUARE = 3;
 
-export function overlay({ squares }, entry, notes, hint, flipped) {
-  const [rows, columns] = [squares.length, squares[0].length];
-  const corner = ([row, column]) => (flipped ? [columns - 1 - column, rows - 1 - row] : [column, row]);
+export function overlay({ squares }, entry, notes, hint, { width, height, centre }) {
   const hopsLeft = new Map(entry.options.map(({ move, hops }) => [move, hops.slice(entry.hops.length)]));
   const isOpen = (move) =>
     hopsLeft.has(move) && (!entry.picked || same(hopsLeft.get(move)[0].source, entry.picked));
@@ -22,33 +20,27 @@ export function overlay({ squares }, entry, notes, hint, flipped) {
   const arrows = [...shown.toReversed(), ...hinted].map((note) => {
     const hops = hopsLeft.get(note.move);
     const places = hops[0].source ? [hops[0].source, ...hops.map((hop) => hop.target).filter(Boolean)] : [];
-    return (
-      places.length > 1 &&
-      arrow(
-        note,
-        places.map((place) => corner(place).map((at) => at + 0.5)),
-      )
-    );
+    return places.length > 1 && arrow(note, places.map(centre));
   });
 
   const landings = new Map();
   for (const note of shown) {
     const { source, target } = hopsLeft.get(note.move).findLast((hop) => hop.target) ?? {};
     if (!target || (note.probability ?? note.value ?? note.exact) == null) continue;
-    const [x, y] = corner(target).map((at, axis) => Math.sign(corner(source ?? target)[axis] - at));
+    const [x, y] = centre(target).map((at, axis) => Math.sign(centre(source ?? target)[axis] - at));
     const earlier = landings.get(String(target))?.notes ?? [];
     landings.set(String(target), { place: target, notes: [...earlier, { ...note, from: { x, y } }] });
   }
   const badges = [...landings.values()].map(({ place, notes }) => {
-    const [[x, y], { owner, text }] = [corner(place), squares[place[0]][place[1]]];
+    const [[x, y], { owner, text }] = [centre(place), squares[place[0]][place[1]]];
     const isTaken = owner != null || text !== ""; // The badge then keeps to the square's edge.
     const kind = classes("spot", { taken: isTaken, shared: !isTaken && notes.length > 1 });
-    return html`<div class=${kind} style=${{ "--x": x, "--y": y }}>
+    return html`<div class=${kind} style=${{ "--x": x - 0.5, "--y": y - 0.5 }}>
       ${notes.slice(0, isTaken ? 1 : MOST_ON_A_SQUARE).map(badge)}
     </div>`;
   });
   return html`<div class="overlay" aria-hidden="true">
-    <svg viewBox="0 0 ${columns} ${rows}">${arrows}</svg>
+    <svg viewBox="0 0 ${width} ${height}">${arrows}</svg>
     ${badges}
   </div>`;
 }

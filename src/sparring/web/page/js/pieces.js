@@ -6,12 +6,23 @@ const HOP_MILLISECONDS = 190;
 
 export const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
 
+const TONES = ["black", "white", "red", "blue"];
+
+/** Sides that are named for colours have them. Otherwise the first is black and the second white. */
+export function toneOf(owner, sides) {
+  const names = sides.map((side) => side.toLowerCase());
+  return (names.every((name) => TONES.includes(name)) ? names : TONES)[owner];
+}
+
+/** U+FE0E keeps a glyph such as the pawn from being drawn as an emoji, in a colour of its own. */
+export const writing = (text) => text && html`<span class="text">${text.replace("♟", "♟\ufe0e")}</span>`;
+
 /** The sides differ in lightness or in shape as well as in colour. Sides named X and O are drawn as such. */
-export function piece({ owner, crowned }, style, sides, motion = "") {
-  const letter = style === "plain" && /^[XO]$/.test(sides[owner]) ? sides[owner] : null;
-  const look = letter ? `letter-${letter}` : style === "holes" ? "counter" : "disc";
+export function piece({ owner, crowned, text }, style, sides, motion = "") {
+  const letter = style === "plain" && !text && /^[XO]$/.test(sides[owner]) ? sides[owner] : null;
+  const look = letter ? `letter-${letter}` : style === "holes" ? "counter" : `disc ${toneOf(owner, sides)}`;
   return html`<span key=${`${owner} ${motion}`} class="piece side-${owner} ${look} ${motion}">
-    ${crowned && icon("crown")}
+    ${crowned && icon("crown")} ${writing(text)}
   </span>`;
 }
 

@@ -1,6 +1,7 @@
 // The board between its two players.
 
 import { Board, boardButtons } from "./board.js";
+import { geometryOf } from "./ground.js";
 import { useLast } from "./hooks.js";
 import { piece } from "./pieces.js";
 import { tryAgain } from "./store.js";
@@ -34,7 +35,7 @@ export function Stage({
       <p class="help">A game's rules are compiled the first time that it is played.</p>
     </div>`;
 
-  const { squares, style, caption } = drawn.picture;
+  const { style, caption } = drawn.picture;
   const near = turned ? 1 - side : side;
   // Where each side has its own end of the board, that end goes by its name.
   const flipped = style !== "holes" && (drawn.below == null ? turned : near !== drawn.below);
@@ -50,7 +51,8 @@ export function Stage({
     </div>`;
   }
 
-  const size = { "--rows": squares.length, "--columns": squares[0].length };
+  const { width, height } = geometryOf(drawn.picture);
+  const size = { "--rows": height, "--columns": width };
   return html`<div class="stage" style=${size} aria-busy=${!board}>
     ${seat(1 - near)}
     <${Board} board=${drawn} flipped=${flipped} ...${rest} />
