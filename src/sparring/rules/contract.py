@@ -14,16 +14,15 @@ from sparring.compiled.jit import kernel
 from sparring.errors import UserError
 from sparring.public import type_checked
 from sparring.rules.calls import Rules
-from sparring.rules.drawing import Drawing
 from sparring.rules.endgames import Endgames
 from sparring.rules.file_format import FileFormat
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Style
 from sparring.rules.position import Position
-from sparring.rules.symmetries import find_symmetries, symmetry_tables
 
 if TYPE_CHECKING:
     from sparring.rules.compiling import CompiledRules
+    from sparring.rules.drawing import Drawing
 
 
 @dataclass(frozen=True)
@@ -193,7 +192,9 @@ class Game(ABC):
         return CompiledRules(self)
 
     @cached_property
-    def _drawing(self) -> Drawing:
+    def _drawing(self) -> "Drawing":
+        from sparring.rules.drawing import Drawing
+
         return Drawing(self)
 
     @cached_property
@@ -218,6 +219,8 @@ class Game(ABC):
 
         Unless the game declares its own, the first use searches for them, which plays many games.
         """
+        from sparring.rules.symmetries import find_symmetries, symmetry_tables
+
         declares = type(self).symmetries is not Game.symmetries
         return symmetry_tables(self, self.symmetries() if declares else find_symmetries(self))
 
