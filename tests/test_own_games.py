@@ -114,6 +114,15 @@ def test_a_second_start_loads_from_the_cache_unless_a_constant_changed(folder):
     assert run("4", "3") == ([5, 6], 9)  # Only `play` is compiled again, and only for the new constant.
 
 
+def test_a_rewritten_rule_has_the_same_cache_key_in_every_process():
+    script = (
+        "import idioms; from sparring.compiled.program import Program\n"
+        "print([Program(f).identity for f in (idioms.labels, idioms.blanks, idioms.tuples)])"
+    )
+    folder = EXAMPLES.parent / 'tests'
+    assert len({subprocess.check_output([sys.executable, "-c", script], cwd=folder) for _ in range(2)}) == 1
+
+
 def test_closures_and_notebook_cells_get_their_own_code():
     def taking(count):
         def amount():

@@ -11,7 +11,7 @@ from uuid import uuid4
 from numba.extending import is_jitted
 
 from sparring.compiled.reach import is_own_function, members, names_in, python_function
-from sparring.compiled.rewriting import Rewritten, known_to_numba
+from sparring.compiled.rewriting import IDIOMS, Rewritten, known_to_numba
 from sparring.compiled.sources import stamp
 
 
@@ -46,8 +46,10 @@ class Digest:
             self._note(len(value))
             for item in value:
                 self._add(item, names, [*within, value])
-        elif isinstance(value, FunctionType):
+        elif isinstance(value, FunctionType) or any(value is idiom for idiom in IDIOMS.values()):
             self._note(value.__module__, value.__qualname__)
+        elif isinstance(value, set | frozenset) and all(isinstance(item, str) for item in value):
+            self._note(sorted(value))  # Their order differs in each process.
         else:
             try:
                 self._hash.update(pickle.dumps(value))

@@ -37,7 +37,7 @@ _COMPARISONS = {
     ast.In: "_is_in_(A, B)",
     ast.NotIn: "not _is_in_(A, B)",
 }
-_IDIOMS = {f"_{name}_": getattr(idioms, name) for name in idioms.__all__}
+IDIOMS = {f"_{name}_": getattr(idioms, name) for name in idioms.__all__}
 
 
 @dataclass
@@ -60,7 +60,7 @@ def rewrite(given: FunctionType | MethodType) -> Rewritten | None:
     function = given.__func__ if isinstance(given, MethodType) else given
     if not isinstance(function, FunctionType) or not (tree := definition_of(function.__code__)):
         return None
-    namespace = function.__globals__ | _IDIOMS
+    namespace = function.__globals__ | IDIOMS
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # It has no value yet.
             namespace[name] = cell.cell_contents
@@ -131,7 +131,7 @@ class _Rewriter(ast.NodeTransformer):
         return self._constant(node.value, node) if isinstance(node.value, str) else node
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        if node.id in self._variables or node.id in _IDIOMS:
+        if node.id in self._variables or node.id in IDIOMS:
             return node
         if self._value(node) is _UNKNOWN:
             self._block(node, f"The name {node.id!r} is not defined.", "Define it.", is_mistake=True)
