@@ -1,5 +1,7 @@
 """Small functions of a row of six numbers from 0 to 2, in the ways that people write Python."""
 
+import collections
+import copy
 import itertools
 import math
 from enum import IntEnum
@@ -170,3 +172,46 @@ def tallies(s):
 def truths(s):
     owner, name = OWNERS[s[0]], NAMES[s[1]]
     return (1 if owner else 0) + (2 if name else 0) + 4 * (not owner) + (8 if name and s[2] else 0)
+
+
+def copies(s):
+    g = [[s[0], s[1]], [s[2], s[3]]]
+    h = copy.deepcopy(g)
+    h[0][0] = 7
+    return g[0][0] + h[0][0] + copy.copy(g)[1][1]
+
+
+def queue(s):
+    q = collections.deque([s[0]])
+    q.append(3)
+    return q.popleft() + len(q)
+
+
+def pair_or_none(s):
+    m = None if s[0] else (s[1], s[2])
+    if m:
+        r, c = m
+        return r + c + m[0]
+    return 0
+
+
+def scattering(s):
+    m = np.zeros(6, dtype=bool)
+    m[[i for i in range(6) if s[i]]] = True
+    m[RAGGED[0]] = True
+    return m.sum()
+
+
+def extending(s):
+    row = list(RAGGED[0])
+    row += RAGGED[2]
+    row.extend(RAGGED[s[0]])
+    row.remove(4)
+    return len(row)
+
+
+def nested_function(s):
+    def at(i):
+        return s[i % 6]
+
+    return sum(at(i) for i in range(8)) + max([at(1), at(2)]) + all(at(i) for i in (1, 2))

@@ -119,7 +119,7 @@ def test_a_rewritten_rule_has_the_same_cache_key_in_every_process():
         "import idioms; from sparring.compiled.program import Program\n"
         "print([Program(f).identity for f in (idioms.labels, idioms.blanks, idioms.tuples)])"
     )
-    folder = EXAMPLES.parent / 'tests'
+    folder = EXAMPLES.parent / "tests"
     assert len({subprocess.check_output([sys.executable, "-c", script], cwd=folder) for _ in range(2)}) == 1
 
 

@@ -1,6 +1,6 @@
 """Tic-tac-toe, written with much that does not compile. Each such line is marked."""
 
-import copy
+import heapq
 from collections import Counter
 
 import sparring
@@ -43,7 +43,7 @@ class Stubborn(sparring.Game):
     def legal(self, state, mask):
         SEEN[state[9]] = 1  # blocks
         size = state[9].bit_count()  # blocks
-        mask[:] = copy.deepcopy(state)[:9] == 0 * size  # blocks
+        mask[:] = state[:9] == min(heapq.merge([0], [size]))  # blocks
 
     def play(self, state, action, after):
         after[action], after[9] = 1 + state[9], 1 - state[9]

@@ -24,14 +24,20 @@ NO_MEMORY = "Keep all that changes in the state, or in a local variable."
 # For what a problem mentions, what to write in its place. The first match counts.
 _ADVICE = {
     r"print|breakpoint|input|pdb|logg": "Delete it once you have finished debugging.",
-    r"deepcopy|'copy' of type Module": "Write `row.copy()`, or `[row.copy() for row in grid]`.",
-    r"deque": "Use a list, with `append` and `pop`.",
+    r"sorted\(.*key=": "Sort a list of `(key, item)` pairs.",
+    r"UNPACK_EX": "In place of `first, *rest = row`, write `row[0]` and `row[1:]`.",
+    r"\*args": "Pass the arguments one by one, or write the loop out.",
+    r"DictType\[undefined": "Start the dict with one entry, so that its type is known, or use a list.",
+    r"isinstance": "Compare with `==` or `is None`.",
+    r"`bin`|bit_count": "Count bits in a loop: `while bits: bits &= bits - 1`.",
+    r"Cannot unify.*phi": "Give both sides of `and`, `or` or `if ... else` one type.",
+    r"\(set.*constant dict|constant dict.*set\(": "Write `set(CONSTANT)`, or test each item with `in`.",
     r"Counter|defaultdict|a dict with a default": "Count in a list, or use a plain dict's `get`.",
     r"itertools": "Write the loops out, or work the list out once at the top level of the file.",
     r"setitem.*(constant|readonly)|'(append|add|pop|update|setdefault)' of type constant": NO_MEMORY,
     r"Cannot unify|unify return": "Give the variable, or the function's result, one type on every path.",
     r"list\(undefined\)|imprecise type": "Put an item in the list, so that its type is known.",
-    r"getitem.*Tuple\(": "Index a tuple of mixed types only by a fixed number, or unpack it.",
+    r"get(item|iter).*Tuple\(": "Its items differ in type. Make it a top-level constant, or unpack it.",
     r"64 bits": "Split it into numbers of at most 63 bits.",
     r"string|unicode|`(str|chr|ord|repr|format)`": NO_TEXT,
     r"class|object": "Keep the object's fields in numbers, tuples or arrays, and make its methods functions.",
@@ -55,6 +61,7 @@ def from_error(error: Exception, function: Any) -> Blocker:
     gist = next((line for line in lines if line and not line.startswith("Failed in")), type(error).__name__)
     if call := re.search(r">>> (.+)", text):
         gist = f"No compiled form of {call[1]} exists"
+    gist = re.sub(r"make_function\(.*\)(?=\))", "lambda", gist)
     gist = re.sub(r"Literal\[\w+\]\((.*?)\)|<iv=.*?>+| from '.*?'|, defined at .*| at 0x\w+", r"\1", gist)
     cited = [(found[1] or found[3], int(found[2] or found[4])) for found in _CITED.finditer(text)]
     if place := getattr(error, "loc", None):

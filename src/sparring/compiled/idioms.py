@@ -22,6 +22,7 @@ __all__ = [
     "blank",
     "blocked",
     "count",
+    "deep_copy",
     "equal",
     "frozen",
     "index",
@@ -203,12 +204,27 @@ def count(items: Any, wanted: Any) -> Any:
 def truth(value: Any) -> Any:
     if isinstance(value, types.Optional):
         return lambda value: value is not None and truth(present(value))
-    return (lambda value: len(value) > 0) if isinstance(value, Table | Lookup) else lambda value: bool(value)
+    return (
+        (lambda value: len(value) > 0)
+        if isinstance(value, Table | Lookup | types.BaseTuple)
+        else lambda value: bool(value)
+    )
 
 
 @_by_types
 def blocked() -> None:
     """Stands for what cannot compile, so that Numba goes on to find the faults in other lines."""
+
+
+@_by_types
+def deep_copy(value: Any) -> Any:
+    if isinstance(value, _LIST):
+        return lambda value: [deep_copy(item) for item in value]
+    if isinstance(value, types.Array | types.Set):
+        return lambda value: value.copy()
+    is_plain = isinstance(value, types.Number | types.Boolean | Word | types.Optional | types.BaseTuple)
+    holds_more = any(kind in str(value) for kind in ("list", "array", "set", "Dict"))
+    return (lambda value: value) if is_plain and not holds_more else None
 
 
 @_by_types
@@ -266,6 +282,23 @@ def _join(one: Any, other: Any) -> Any:
     if isinstance(one, _ROW) and isinstance(other, _ROW) and Table in (type(one), type(other)):
         return lambda one, other: list(one) + list(other)
     return None
+
+
+@overload(operator.iadd, strict=False)
+def _extend(items: Any, more: Any) -> Any:
+    def extend(items: Any, more: Any) -> Any:
+        items.extend(more)
+        return items
+
+    return extend if isinstance(items, types.List) and isinstance(more, Table) else None
+
+
+@overload(operator.setitem, strict=False)
+def _scatter(row: Any, places: Any, value: Any) -> Any:
+    def scatter(row: Any, places: Any, value: Any) -> None:
+        row[np.array(places)] = value
+
+    return scatter if isinstance(row, types.Array) and row.ndim == 1 and isinstance(places, _LIST) else None
 
 
 @overload_method(types.Array, "tolist", strict=False)

@@ -161,7 +161,8 @@ class _Compiler(Compiler):  # type: ignore[misc]
             with suppress(Exception):  # Numba stops at its first error, unless it is asked for them all.
                 typed = state.typingctx, state.targetctx, state.func_ir, state.args, state.return_type
                 errors = type_inference_stage(*typed, raise_errors=False).typing_errors
-            twin.errors += [from_error(error, twin) for error in errors or [first]]
+            causes = [error for error in errors or () if "Undecided type" not in str(error)]
+            twin.errors += [from_error(error, twin) for error in causes or [first]]
             raise
         twin.allocations += allocating_lines(state.func_ir, state.typemap)
         return result

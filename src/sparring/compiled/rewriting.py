@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from sparring.compiled import idioms
 from sparring.compiled.comprehensions import Comprehension, as_function, bound_in
 from sparring.compiled.findings import NO_MEMORY, NO_TEXT, Blocker, advised
@@ -30,6 +32,15 @@ _REFUSED_SYNTAX: dict[Any, tuple[str, str]] = {
     ast.With: ("`with`", "Move it out of the rules."),
     ast.Import | ast.ImportFrom: ("`import` in a function", "Move it to the top of the file."),
     ast.ClassDef: ("`class` in a function", "Use tuples."),
+}
+# Calls with one argument, A.
+_CALLS = {
+    "len": "len(A)",
+    "tuple": "_frozen_(list(A))",
+    "reversed": "_backwards_(A)",
+    "copy.copy": "A.copy()",
+    "copy.deepcopy": "_deep_copy_(A)",
+    "collections.deque": "list(A)",
 }
 _COMPARISONS = {
     ast.Eq: "_equal_(A, B)",
@@ -158,7 +169,13 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         node.value, node.slice = self._items(node.value), self.visit(node.slice)
+        if isinstance(node.slice, ast.Constant) and isinstance(node.ctx, ast.Load):  # As in `move[0]`.
+            node.value = self._not_none(node.value)
         return node
+
+    def _not_none(self, node: ast.expr) -> ast.expr:
+        is_variable = isinstance(node, ast.Name) and node.id in self._variables
+        return expression("_present_(A)", node, A=node) if is_variable else node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         if not any(type(operator) in _COMPARISONS for operator in node.ops):
@@ -211,9 +228,8 @@ class _Rewriter(ast.NodeTransformer):
                 return self._loop(name, arguments[0])
             if name in ("all", "any", "sum"):
                 return self._loop(name, self._each("_item_", arguments[0]))
-            if name in ("tuple", "reversed", "len"):
-                template = {"tuple": "_frozen_(list(A))", "reversed": "_backwards_(A)", "len": "len(A)"}[name]
-                return expression(template, node, A=self._items(arguments[0]))
+            if name in _CALLS:
+                return expression(_CALLS[name], node, A=self._items(arguments[0]))
             if (
                 isinstance(node.func, ast.Attribute)
                 and node.func.attr in ("index", "count")
@@ -221,6 +237,13 @@ class _Rewriter(ast.NodeTransformer):
             ):
                 items, wanted = self._items(node.func.value), self.visit(arguments[0])
                 return expression(f"_{node.func.attr}_(A, B)", node, A=items, B=wanted)
+        if name == "collections.deque" and not arguments and not options:
+            return expression("[]", node)
+        if isinstance(node.func, ast.Attribute) and node.func.attr == "popleft" and not callable(callee):
+            return expression("A.pop(0)", node, A=self.visit(node.func.value))
+        for keyword in node.keywords:
+            if keyword.arg == "dtype" and self._value(keyword.value) is bool:
+                keyword.value = self._constant(np.bool_, keyword.value)
         if name == "numpy.array" and arguments:
             node.func = expression("_array_", node)
         return self.generic_visit(node)
@@ -270,8 +293,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
         if isinstance(text := self._value(node.iter), str):
             node.iter = self._constant(list(text), node.iter)
-        elif isinstance(node.iter, ast.Name) and node.iter.id in self._variables:
-            node.iter = expression("_present_(A)", node.iter, A=node.iter)
+        node.iter = self._not_none(node.iter)
         return self.generic_visit(node)
 
     visit_comprehension = visit_For

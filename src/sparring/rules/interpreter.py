@@ -29,7 +29,8 @@ RETURNS = {
     "unsettled": ({WHOLE, TRUTH}, "return True or False"),
     "heuristic": ({WHOLE, TRUTH, FLOAT}, f"return a number within ±{LARGEST_HEURISTIC:,}"),
 }
-TURN_SECONDS = 0.005
+TURN_SECONDS = 0.1
+IDLE_SECONDS = 0.001  # A thread that has run no rule for this long loses its turn.
 LONGEST_WAIT_SECONDS = 2
 _DEBUGGERS_WAIT_IN = ("interaction", "do_wait_suspend")  # pdb and ipdb; VS Code and PyCharm
 _IN_WORDS = {
@@ -56,13 +57,16 @@ class Turns:
 
     def __init__(self) -> None:
         self._lock, self._thread, self._last_used = threading.RLock(), 0, 0.0
+        self._next = threading.Lock()
 
     def take(self) -> "threading.RLock":
         """Gives the lock to hand to `end`."""
         if self._thread != (thread := threading.get_ident()):
-            if perf_counter() < self._last_used + TURN_SECONDS / 10:
-                sleep(TURN_SECONDS)
-            self._thread = thread
+            with self._next:  # Only one thread watches, since each look takes the GIL.
+                began = perf_counter()
+                while (now := perf_counter()) < min(self._last_used + IDLE_SECONDS, began + TURN_SECONDS):
+                    sleep(max(IDLE_SECONDS, now - began))
+                self._thread, self._last_used = thread, perf_counter()
         while not (lock := self._lock).acquire(timeout=LONGEST_WAIT_SECONDS):
             current_scope().check()
             if perf_counter() > self._last_used + LONGEST_WAIT_SECONDS and not is_debugging():
