@@ -17,6 +17,12 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(autouse=True)
+def with_every_thread(monkeypatch):
+    """A test that ran rules as plain Python must not leave the next one on a single thread."""
+    monkeypatch.setattr("sparring.threads._alone_until", 0.0)
+
+
 @pytest.fixture
 def command(capsys):
     """Runs `sparring ...` in this process; gives the exit status, standard output and standard error."""

@@ -5,6 +5,7 @@ import json
 import runpy
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import idioms
@@ -158,8 +159,10 @@ def test_threads_never_run_a_games_python_at_once():
         inside.remove(threading.get_ident())
 
     game = calling(visit)
-    assert all((after[:, 0] == 6).all() for after in in_parallel(lambda _: step(game, 40), range(4)))
+    with ThreadPoolExecutor(4) as pool:
+        assert all((after[:, 0] == 6).all() for after in pool.map(lambda _: step(game, 40), range(4)))
     assert most == [1] * 160
+    assert set(in_parallel(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
 
 
 @pytest.mark.parametrize(("result", "words"), [("0.5", "a float"), ("None", "nothing"), ("'X'", "'X'")])

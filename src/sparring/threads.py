@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
+from time import monotonic
 from typing import TypeVar, cast
 
 from sparring.errors import UserError
@@ -14,7 +15,10 @@ from sparring.errors import UserError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+ALONE_SECONDS = 1
+
 _local = threading.local()
+_alone_until = 0.0
 
 
 @cache
@@ -41,12 +45,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def work_alone() -> None:
+    """For a while, use no more threads. The work in hand is plain Python, and they would only slow it."""
+    global _alone_until
+    _alone_until = monotonic() + ALONE_SECONDS
+
+
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on each item, results in order. A nested call stays on its own thread.
 
     A thread takes the next item when it is free, so a slow core or a costly item holds up no other.
     """
-    if len(items) < 2 or getattr(_local, "busy", False):
+    if len(items) < 2 or getattr(_local, "busy", False) or monotonic() < _alone_until:
         return [work(item) for item in items]
     waiting, results = deque(enumerate(items)), [cast(Result, None)] * len(items)
 

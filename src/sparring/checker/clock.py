@@ -5,7 +5,7 @@ from time import monotonic
 
 from sparring.cancelling import TICK_SECONDS, Cancelled, current_scope, supervised
 from sparring.compiled.jit import is_compiling
-from sparring.rules.interpreter import is_debugging
+from sparring.rules.debuggers import is_debugging
 
 PATIENCE_SECONDS = 5
 

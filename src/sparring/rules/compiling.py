@@ -17,6 +17,7 @@ from sparring.errors import UserError
 from sparring.rules.blame import at_function, at_line
 from sparring.rules.calls import SIGNATURES
 from sparring.rules.interpreter import RETURNS, PythonRule, Turns
+from sparring.threads import work_alone
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
@@ -70,7 +71,9 @@ class CompiledRules:
 
     def _run_in_python(self, rule: int, *call: int) -> float:
         result = self._python[rule](*call)
-        if (name := self._python[rule].name) not in self.in_python:
+        if self.natives[name := self._python[rule].name].in_python:
+            work_alone()
+        elif name not in self.in_python:
             self.in_python.append(name)
             problem = (
                 f"{name} fails in some positions when compiled, so there it runs as plain Python. {UNSTEADY}"

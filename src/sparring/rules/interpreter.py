@@ -1,12 +1,10 @@
 """Running a game's rules as plain Python, when a kernel asks."""
 
 import ctypes
-import sys
 import threading
-import traceback
 from collections.abc import Callable
 from math import isnan
-from time import perf_counter, sleep
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from sparring.compiled.native import FLOAT, NOTHING, TRUTH, WHOLE
 from sparring.compiled.reach import python_function, uncompiled
 from sparring.rules.blame import at_function, explain
 from sparring.rules.calls import LARGEST_HEURISTIC
+from sparring.rules.debuggers import is_debugging
 
 # For each rule, what it may return and what it is to do.
 RETURNS = {
@@ -29,10 +28,7 @@ RETURNS = {
     "unsettled": ({WHOLE, TRUTH}, "return True or False"),
     "heuristic": ({WHOLE, TRUTH, FLOAT}, f"return a number within ±{LARGEST_HEURISTIC:,}"),
 }
-TURN_SECONDS = 0.1
-IDLE_SECONDS = 0.001  # A thread that has run no rule for this long loses its turn.
 LONGEST_WAIT_SECONDS = 2
-_DEBUGGERS_WAIT_IN = ("interaction", "do_wait_suspend")  # pdb and ipdb; VS Code and PyCharm
 _IN_WORDS = {
     type(None): NOTHING,
     bool | np.bool_: TRUTH,
@@ -43,39 +39,20 @@ _IN_WORDS = {
 _LARGEST_RESULT = 2**53  # A result reaches the kernel as a float.
 
 
-def is_debugging() -> bool:
-    """Whether a debugger has stopped some thread."""
-    frames = (frame for top in sys._current_frames().values() for frame, _ in traceback.walk_stack(top))
-    return any(frame.f_code.co_name in _DEBUGGERS_WAIT_IN for frame in frames)
-
-
 class Turns:
-    """One thread at a time runs a game's Python, and keeps its turn for a while.
-
-    Passing the GIL on at every call would make several threads far slower than one.
-    """
+    """One thread at a time runs a game's Python, which may use scratch space at the top level of its file."""
 
     def __init__(self) -> None:
-        self._lock, self._thread, self._last_used = threading.RLock(), 0, 0.0
-        self._next = threading.Lock()
+        self._lock, self._last_taken = threading.RLock(), 0.0
 
     def take(self) -> "threading.RLock":
-        """Gives the lock to hand to `end`."""
-        if self._thread != (thread := threading.get_ident()):
-            with self._next:  # Only one thread watches, since each look takes the GIL.
-                began = perf_counter()
-                while (now := perf_counter()) < min(self._last_used + IDLE_SECONDS, began + TURN_SECONDS):
-                    sleep(max(IDLE_SECONDS, now - began))
-                self._thread, self._last_used = thread, perf_counter()
+        """Gives the lock to release."""
         while not (lock := self._lock).acquire(timeout=LONGEST_WAIT_SECONDS):
             current_scope().check()
-            if perf_counter() > self._last_used + LONGEST_WAIT_SECONDS and not is_debugging():
+            if perf_counter() > self._last_taken + LONGEST_WAIT_SECONDS and not is_debugging():
                 self._lock = threading.RLock()  # Its holder is in a rule that never returns.
+        self._last_taken = perf_counter()
         return lock
-
-    def end(self, lock: "threading.RLock") -> None:
-        self._last_used = perf_counter()
-        lock.release()
 
 
 class PythonRule:
@@ -96,7 +73,7 @@ class PythonRule:
             return self._run(state_address, size, action, filled_address)
         finally:
             self.seconds += perf_counter() - began
-            self._turns.end(lock)
+            lock.release()
 
     def _run(self, state_address: int, size: int, action: int, filled_address: int) -> float:
         given = ctypes.string_at(state_address, 8 * size)

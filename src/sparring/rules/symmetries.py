@@ -14,6 +14,7 @@ import numpy as np
 from sparring.arrays import Cells, Ints, Mask, States
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import random_actions, random_walk, starts, step, view
+from sparring.rules.compiling import compiled_rules
 from sparring.rules.layout import Grid, Symmetry
 from sparring.rules.results import DRAW, ONGOING
 
@@ -25,6 +26,7 @@ WORK = 20_000_000
 """What the test of one symmetry aims to spend."""
 MOST_WORK = 5 * WORK
 WORK_A_CALL, WORK_A_STEP = 200, 20_000
+WORK_A_PYTHON_CALL = 2000
 FIRST_GAMES = 32
 FEWEST_WINS = 16
 """With fewer, the test says too little about how the game is won."""
@@ -121,6 +123,8 @@ class _Trial:
         """The actions whose marks are unique."""
         self.actions = np.arange(game.actions)
         self.times_legal = np.zeros(game.actions, np.int64)
+        in_python = any(native.in_python for native in compiled_rules(game).natives.values())
+        self.work_a_call = WORK_A_PYTHON_CALL if in_python else WORK_A_CALL
         self.work = self.wins = self.positions = 0
 
     def run(self, image_of_start: States) -> Symmetry | None:
@@ -221,7 +225,7 @@ class _Trial:
 
     @property
     def _work_a_position(self) -> int:
-        return WORK_A_CALL + len(self.game.start_state) + self.game.cell_count + self.game.actions
+        return self.work_a_call + len(self.game.start_state) + self.game.cell_count + self.game.actions
 
     def _keys(self, count: int) -> Ints:
         return self.rng.integers(2**63, size=count)
