@@ -46,7 +46,8 @@ _ADVICE = {
 # How Numba cites a line, in `File "game.py", line 7` and in `During: typing of call at game.py (7)`.
 _CITED = re.compile(r'^File "(.+)", line (\d+)|(?:^During: .*? at|Raised from) (.+) \((\d+)\)', re.MULTILINE)
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
-_VIEWS = {"reshape", "ravel", "view", "transpose", "asarray", "diagonal", "flip", "flipud", "fliplr", "pop"}
+_VIEWS = {"reshape", "ravel", "view", "transpose", "asarray", "diagonal", "flip", "flipud", "fliplr"}
+_VIEWS |= {"pop", "present"}
 
 
 def advised(file: str, line: int, problem: str) -> Blocker:
@@ -85,7 +86,7 @@ def _makes_anew(expression: Any, kinds: Any) -> bool:
     if expression.op == "call":
         callee = kinds[expression.func.name]
         name = str(getattr(callee, "typing_key", callee))
-        return not isinstance(callee, types.Dispatcher) and not _VIEWS & set(re.findall(r"\w+", name))
+        return not isinstance(callee, types.Dispatcher) and not _VIEWS & set(re.findall(r"[a-z]+", name))
     if expression.op in ("getitem", "static_getitem"):
         variable = expression.index if expression.op == "getitem" else expression.index_var
         copying = types.SliceType if isinstance(kinds[expression.value.name], types.List) else types.Array

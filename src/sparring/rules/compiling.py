@@ -61,14 +61,6 @@ class CompiledRules:
             f"Unset {ALL_IN_PYTHON} to compile." if _is_forced() else "`sparring check` says what to change."
         )
 
-    def slowdown(self, share: float) -> str:
-        """What to tell the user of work that spent `share` of its time in rules that ran as plain Python."""
-        share = min(share, 0.999)
-        cost = (
-            f"which took {share:.0%} of the time: {1 / (1 - share):.3g} times slower than without that cost"
-        )
-        return f"The game's {running_in_python(self.in_python)}, {cost}. {self.advice}"
-
     def _run_in_python(self, rule: int, *call: int) -> float:
         result = self._python[rule](*call)
         if self.natives[name := self._python[rule].name].in_python:

@@ -9,17 +9,16 @@ from pathlib import Path
 
 from sparring.cancelling import Cancelled, current_scope, on_calling_thread
 from sparring.display import ShownInNotebooks
-from sparring.rules.compiling import compiled_rules
 from sparring.training.clock import Clock
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.metrics import Window
+from sparring.training.python_cost import PythonCost
 from sparring.training.rating import Rating, rating_of
 from sparring.training.run import MetricsLine
 from sparring.training.strength import Strength
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
-PYTHON_TIMING_SECONDS = 3
 LINE_SECONDS = 0.5
 FIRST_SNAPSHOT, SNAPSHOT_GROWTH = 10_000, 1.4
 FREE_START_SECONDS = 1.0  # Of getting ready, so that a run of a few seconds still trains.
@@ -81,7 +80,7 @@ class Loop:
         self.strength = Strength(trainer.agent, writer.run, share, clock, self.lines) if writer else None
         self.deadline = 60 * self.settings.minutes if self.settings.minutes else inf
         self.began_at = self.saved_at = trainer.counts.seconds
-        self._python_before, self._python_share = compiled_rules(trainer.game).python_seconds, 0.0
+        self.python_cost = PythonCost(trainer.game, clock)
 
     def run(self) -> Status:
         """Train until the budget is spent or a stop is asked for. Sound weights are saved in any case."""
@@ -123,15 +122,8 @@ class Loop:
             measured_at=dict(self.measured_at),
             rating=rating_of(self.lines),
             diagnoses=diagnose(settings.model_dump(), self.lines),
-            notes=[*settings.notes(), *self._python_note()],
+            notes=[*settings.notes(), *self.python_cost.notes(final=done >= 1)],
         )
-
-    def _python_note(self) -> list[str]:
-        """What rules in plain Python cost. It is measured over the first seconds, so that its words stay."""
-        rules, seconds = compiled_rules(self.trainer.game), self.trainer.counts.seconds - self.began_at
-        if not self._python_share and seconds > 0 and (seconds >= PYTHON_TIMING_SECONDS or self.done >= 1):
-            self._python_share = (rules.python_seconds - self._python_before) / seconds
-        return [rules.slowdown(self._python_share)] if rules.in_python and self._python_share else []
 
     def _train(self) -> None:
         over, overrun = self._agree(self.done >= 1), FIRST_BATCH_SECONDS
@@ -139,7 +131,7 @@ class Loop:
             current_scope().check()
             line_is_due = self.writer is not None and self._line_is_due()
             try:
-                with self.clock.until(self.deadline + overrun):
+                with self.clock.until(self.deadline + overrun), self.python_cost.measuring():
                     self.window.play_round(measuring_kl=line_is_due)
             except Cancelled:
                 over = True
