@@ -9,7 +9,8 @@ from time import perf_counter
 import torch
 
 import sparring
-from sparring.training import team
+from sparring import ranks as exchanging
+from sparring.nets.table_step import TableStep
 from sparring.training.config import settings_for
 from sparring.training.trainer import Trainer
 
@@ -18,12 +19,12 @@ sums = Counter()
 
 
 def counted(function, name):
-    def call(*arguments):
+    def call(*arguments, **keywords):
         began = perf_counter()
-        result = function(*arguments)
+        result = function(*arguments, **keywords)
         sums.update({name: perf_counter() - began, f"{name} calls": 1})
         if name == "exchange":
-            sums["bytes"] += arguments[-1].nbytes
+            sums["bytes"] += arguments[0].nbytes
         return result
 
     return call
@@ -32,8 +33,7 @@ def counted(function, name):
 def measure(ranks, method, net):
     game = sparring.game("connect4")
     trainer = Trainer(game, settings_for(game, {"method": method, "net": net}), ranks)
-    trainer.optimiser._step_table = counted(trainer.optimiser._step_table, "table")
-    trainer.counts.games = 10**6  # Past the small first batches.
+    trainer.counts.games, trainer.counts.steps = 10**6, 2 * 10**7  # Past the small first batches.
     for _ in range(10):
         trainer.advance()
     sums.clear()
@@ -48,8 +48,9 @@ def measure(ranks, method, net):
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    team._exchange = counted(team._exchange, "exchange")
-    ranks = team.Ranks()
+    exchanging._exchange = counted(exchanging._exchange, "exchange")
+    TableStep.take = counted(TableStep.take, "table")
+    ranks = exchanging.Ranks()
     rows = [
         ("run", "steps a second", "sent by a rank", "exchanges", "an update", "exchanging", "table step"),
         ("---",) * 7,

@@ -10,6 +10,7 @@ from test_methods import floats, played, trainer
 import sparring
 from sparring.methods.episodes import Episodes, Games, Steps, tally
 from sparring.methods.lookahead import (
+    TargetSettings,
     ValueLoss,
     ValueSamples,
     chance_to_keep,
@@ -17,7 +18,7 @@ from sparring.methods.lookahead import (
     peng_target,
     watkins_trace,
 )
-from sparring.methods.selfplay import Rival
+from sparring.methods.selfplay import Rival, SelfPlay
 
 
 def test_the_trace_is_cut_only_at_a_clearly_worse_action():
@@ -41,7 +42,9 @@ def targets_of(outcome, length, **columns):
     steps = Steps._make(np.array(columns.get(name, [])) for name in Steps._fields)
     games = Games(*(np.array([number]) for number in (outcome, 0, length, 0)))
     targets, chances = np.empty((2, count), np.float32)
-    fill_targets(Episodes(games, steps), 0.5, 0.5, 0.25, 0.5, np.full(1, -1), targets, chances)
+    fill_targets(
+        Episodes(games, steps), TargetSettings(0.5, 0.5, 0.25, 0.5), np.full(1, -1), targets, chances
+    )
     return targets.tolist(), chances.tolist()
 
 
@@ -104,7 +107,7 @@ def test_the_weights_of_kept_samples_make_up_for_those_left_out():
 def test_a_decided_game_is_resigned_in_self_play_but_played_out_against_a_rival():
     learning, rng, seats = trainer(resign=1, random_starts=0), np.random.default_rng(0), np.arange(50) % 2
     learning.learner.network.weights()["output.bias"][:] = 5  # It is sure of every position.
-    table = learning.method.self_play(learning.learner)
+    table = SelfPlay(learning.learner, learning.settings)
     games = learning.method.play(table, 50, rng, None)[0].games
     assert (games.lengths == 1).all() and (games.outcomes == sparring.ONGOING).all()
 

@@ -7,14 +7,14 @@ from toys import ENCORE
 
 import sparring
 from sparring.methods import METHODS, method_named
-from sparring.methods.base import Progress, images, rows_of
+from sparring.methods.base import BatchSummary, images, rows_of
 from sparring.methods.entropy import next_bonus
 from sparring.methods.episodes import Episodes, Games, Steps
 from sparring.methods.labels import LabelSamples, cross_entropy, make_labels, zero_cost_label
 from sparring.methods.policy_gradient import PolicySamples
 from sparring.methods.ppo import clipped_loss
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
-from sparring.methods.selfplay import Rival
+from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.nets.base import Dropout, StepSize
 from sparring.players.agent import AgentPlayer
 from sparring.ranks import Ranks
@@ -37,7 +37,7 @@ def played(game=CONNECT4, games=40, rival=None, **settings):
     """The method, and the episodes and samples of an untrained agent."""
     learning, rng = trainer(game, **settings), np.random.default_rng(0)
     return learning.method, *learning.method.play(
-        learning.method.self_play(learning.learner), games, rng, rival
+        SelfPlay(learning.learner, learning.settings), games, rng, rival
     )
 
 
@@ -273,8 +273,8 @@ def test_small_steps_lower_every_methods_loss_on_every_game_and_network(method, 
         trainer(sparring.game(name), method=method, net=net, longest_game=200),
         np.random.default_rng(0),
     )
-    _, samples = learning.method.play(learning.method.self_play(learning.learner), 3, rng, None)
-    samples = rows_of(learning.method.before_learning(samples, Progress(0, 0.5), rng), slice(200))
+    _, samples = learning.method.play(SelfPlay(learning.learner, learning.settings), 3, rng, None)
+    samples = rows_of(learning.method.before_learning(samples, BatchSummary(0, 0.5), rng), slice(200))
     losses = []
     for _ in range(4):
         objective = learning.method.objective(samples)

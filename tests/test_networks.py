@@ -13,10 +13,12 @@ from sparring.agents.file import load_agent, save_agent
 from sparring.agents.policy_head import PolicyHead
 from sparring.agents.sampling import draw, draw_one
 from sparring.agents.value_head import ValueHead
+from sparring.compiled.records import NeedsPython
 from sparring.methods.autograd import entropy, masked_log_softmax
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
-from sparring.nets.shape import Shape, pattern_strides
+from sparring.nets.pattern_rows import pattern_rows
+from sparring.nets.shape import Shape
 from sparring.nets.storage import pack, unpack
 from sparring.nets.torch_modules import as_module
 from sparring.nets.torch_network import TorchNetwork
@@ -30,12 +32,15 @@ NO_DROPOUT = Dropout(0, np.random.default_rng(0))
 
 def random_network(rng, net, positions):
     """With sizes on both sides of the kernels' tiles and blocks."""
-    kinds = tuple(rng.integers(3, 6, rng.integers(3, 40)).tolist())
+    kinds = tuple(rng.integers(3, 6, rng.integers(3, 80)).tolist())
     patterns = tuple(
         tuple(rng.choice(len(kinds), rng.integers(1, 4), False).tolist()) for _ in range(rng.integers(1, 140))
     )
     values = (0.0, 1.0, -0.5, 2.0, 0.0) if rng.random() < 0.5 else ()
-    layout = Layout(kinds, (tuple(range(len(kinds) - 1)),), patterns, values)
+    tables = tuple(rng.integers(rng.integers(1, len(patterns) + 1), size=len(patterns)).tolist())
+    coarse = (0, *rng.integers(3, size=4).tolist()), int(rng.integers(len(patterns)))
+    grid = (tuple(range(len(kinds) - 1)),)
+    layout = Layout(kinds, grid, patterns, values, *((tables, *coarse) if rng.random() < 0.5 else ()))
     layers = rng.integers(1, 140, rng.integers(1, 4)) if net == "mlp" else rng.integers(1, 4, 2) * [64, 32]
     network = build_network(
         Shape(net=net, layout=layout, layers=layers.tolist(), outputs=int(rng.integers(1, 70)))
@@ -45,7 +50,7 @@ def random_network(rng, net, positions):
     return network, rng.integers(0, kinds, (positions, len(kinds))).astype(np.uint8)
 
 
-class Linear:
+class Linear(NeedsPython):
     """An objective whose gradient at the outputs is given."""
 
     least_rows = 20
@@ -91,7 +96,12 @@ def test_kernels_take_the_steps_that_autograd_and_pytorchs_adamw_give(seed, net,
     if net == "pattern":  # A row's first step is its gradient over that gradient's root mean square.
         gradient = module.table.grad.numpy()
         size = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True))
-        expected = module.table.detach().numpy() - 0.1 * gradient / (size + 1e-30)
+        rows = network.rows
+        picked = (np.hstack([cells, rows.coarse[cells]])[:, rows.terms] * rows.strides).sum(
+            axis=2
+        ) + rows.firsts
+        uses = np.bincount(picked.ravel(), minlength=rows.size)[:, None] / positions
+        expected = module.table.detach().numpy() - 0.1 * gradient / (size + 1e-30) / uses.clip(min=1)
         np.testing.assert_allclose(network.table, expected, atol=2e-3)
 
 
@@ -115,8 +125,12 @@ def test_several_steps_of_an_mlp_equal_pytorchs_and_either_optimiser_takes_over_
 
 
 def test_a_pattern_picks_the_row_of_its_mixed_radix_number():
-    strides = pattern_strides(Layout((2, 3, 4), ((0, 1, 2),), ((0, 1), (2, 1))))
-    assert ([1, 2, 3] @ strides[:-1] + strides[-1]).tolist() == [1 + 2 * 2, 6 + 3 + 2 * 4]
+    """The last two patterns share a table, and read squares, but not the extra cell, by coarse contents."""
+    patterns = (0, 1), (2, 1), (0, 2), (1, 2)
+    rows = pattern_rows(Layout((3, 3, 4), ((0, 1),), patterns, (), (0, 1, 2, 2), (0, 1, 0), 2))
+    inputs = np.array([1, 2, 3, *rows.coarse[[1, 2, 3]]])
+    picked = (inputs[rows.terms] * rows.strides).sum(axis=1) + rows.firsts
+    assert (picked.tolist(), rows.size) == ([1 + 2 * 3, 9 + 3 + 2 * 4, 21 + 1 + 3 * 2, 21 + 0 + 3 * 2], 29)
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda network: pickle.loads(pickle.dumps(network))])

@@ -63,7 +63,10 @@ def in_this_process(name, folder, scale):
 def test_a_killed_study_leaves_no_worker_and_is_picked_up(killed, finished):
     assert killed[1] == ["begun", "training"]
     runs = [sparring.open_run(row.runs[0]) for row in finished.table]
-    assert [run.metrics()[-1]["games"] for run in runs] == [300, 300]
+    assert [run.metrics()[-1]["games"] for run in runs] == [
+        314,
+        314,
+    ]  # The batches that pass 300: 8, 8, 16, 32, then 50 each.
     first, second = (run.config() for run in runs)
     assert {key for key in first if first[key] != second[key]} == {"entropy_bonus"}
 
@@ -122,7 +125,7 @@ def test_exploration_goes_on_from_a_copy(tmp_path):
     result = in_this_process("exploration", tmp_path, 0.001)
     source, late = (sparring.open_run(tmp_path / arm) for arm in ("none", "temperature-late"))
     assert (source.config()["temperature"], late.config()["temperature"]) == (1, 5)
-    assert late.metrics()[:-1] == source.metrics() and late.metrics()[-1]["games"] == 200
+    assert late.metrics()[:-1] == source.metrics() and late.metrics()[-1]["games"] == 214
     assert next(v for v in result.verdicts if "cannot revive" in v.claim).outcome == "untested"
 
 

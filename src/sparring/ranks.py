@@ -12,8 +12,11 @@ from sparring.errors import UserError
 
 
 class Ranks:
-    def __init__(self) -> None:
+    def __init__(self, *, alone: bool = False) -> None:
+        """`alone` is for work that each rank does by itself."""
         self.rank, self.size = 0, 1
+        if alone:
+            return
         # Only a rendezvous address tells a launcher's RANK and WORLD_SIZE from stray ones.
         launched = "MASTER_ADDR" in os.environ and int(os.environ.get("WORLD_SIZE", 1)) > 1
         if launched or "torch.distributed" in sys.modules:  # The user's own program may have joined a group.

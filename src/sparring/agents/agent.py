@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from sparring.agents.options import Afterstates, Options, Symmetries, room_for, symmetries_of
+from sparring.agents.options import Options, Query, Symmetries, options_for
 from sparring.agents.policy_head import PieceHead, PolicyHead
 from sparring.agents.sampling import BARRED
 from sparring.agents.value_head import ValueHead
-from sparring.arrays import Floats, Mask, States
+from sparring.arrays import Floats, Ints, Mask, States
 from sparring.compiled.jit import kernel
 from sparring.compiled.records import fused
 from sparring.nets.base import Dropout, Network, Runner
 from sparring.rules.batch import View
-from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
 from sparring.search.guided.forest import Evaluation
 
@@ -25,17 +24,29 @@ MOST_POSITIONS, MOST_BYTES = 1024, 2**22  # in one pass
 
 
 class Agent:
-    def __init__(self, game: Game, network: Network, head: Head) -> None:
+    def __init__(
+        self, game: Game, network: Network, head: Head, orders: tuple[Ints, Ints] | None = None
+    ) -> None:
+        """`orders` are the symmetries that it is trained on, as `Game.symmetry_tables`: by default, those."""
         self.game, self.network, self.head = game, network, head
-        self._symmetries = symmetries_of(game, every=False), symmetries_of(game, every=head.symmetric)
+        identity = np.arange(game.cell_count)[None], np.arange(game.actions)[None]
+        self.orders = cells, actions = (orders or game.symmetry_tables) if head.symmetric else identity
+        if network.shape.layout.by_mover:
+            cells = np.pad(cells, ((0, 0), (0, 1)), constant_values=game.cell_count)
+        self.symmetries = Symmetries(cells.astype(np.uint32), actions.argsort(axis=1))
         self._of_thread = threading.local()
 
     def twin(self) -> "Agent":
         """A copy that shares no weights."""
-        return Agent(self.game, deepcopy(self.network), self.head)
+        return Agent(self.game, deepcopy(self.network), self.head, self.orders)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Agent, (self.game, self.network, self.head)
+        return Agent, (self.game, self.network, self.head, self.orders)
+
+    def room_for(self, most: int, most_bytes: int) -> Options:
+        """Working memory for evaluating up to `most` positions at a time."""
+        outputs, looks_ahead = self.network.shape.outputs, self.head.looks_ahead
+        return options_for(self.game, self.symmetries, outputs, looks_ahead, most, most_bytes)
 
     def evaluate(
         self,
@@ -47,55 +58,33 @@ class Agent:
         dropout: Dropout | None = None,
     ) -> Evaluation:
         """For unfinished states. With `only_wins`, an action that is seen to win bars those that are not.
-        `averaged` takes the mean over the board's symmetries, if the agent was trained on them."""
-        if not hasattr(self._of_thread, "room"):
-            outputs, looks_ahead = self.network.shape.outputs, self.head.looks_ahead
-            self._of_thread.room = room_for(self.game, outputs, looks_ahead, MOST_POSITIONS, MOST_BYTES)
-        logits, action_values = np.full((2, *seen.masks.shape), BARRED)
-        values = np.empty(len(states), np.float32)
-        network, symmetries, (options, after) = (
-            self.network.runner(dropout),
-            self._symmetries[averaged],
-            self._of_thread.room,
-        )
-        states = np.ascontiguousarray(states)
-        _evaluate(
-            self.game.rules,
-            self.head,
-            network,
-            symmetries,
-            states,
-            seen,
-            options,
-            after,
-            only_wins,
-            logits,
-            action_values,
-            values,
-        )
-        return Evaluation(logits, values, action_values if self.head.looks_ahead else None)
+        `averaged` takes the mean over the symmetries that the agent was trained on."""
+        if not hasattr(self._of_thread, "options"):
+            self._of_thread.options = self.room_for(MOST_POSITIONS, MOST_BYTES)
+        images = len(self.symmetries.cells) if averaged else 1
+        query = Query(self.game.rules, np.ascontiguousarray(states), seen.cells, images, only_wins)
+        by_action, values = np.full((2, *seen.masks.shape), BARRED), np.empty(len(states), np.float32)
+        network, options = self.network.runner(dropout), self._of_thread.options
+        _evaluate(self.head, network, query, seen.masks, options, by_action, values)
+        return Evaluation(by_action[0], values, by_action[1] if self.head.looks_ahead else None)
 
 
 @fused
 def _evaluate(
-    rules: Rules,
     head: Head,
     network: Runner,
-    symmetries: Symmetries,
-    states: States,
-    seen: View,
+    query: Query,
+    masks: Mask,
     options: Options,
-    after: Afterstates,
-    only_wins: bool,
-    logits: Floats,
-    action_values: Floats,
+    by_action: Floats,
     values: Floats,
 ) -> None:
+    rules, states, cells, images, only_wins = query
     for first in range(0, len(states), len(options.values)):
         rows = slice(first, first + len(options.values))
-        _list_options(seen.masks[rows], options)
-        head.evaluate(rules, network, symmetries, states[rows], seen.cells[rows], options, after, only_wins)
-        _by_action(options, logits[rows], action_values[rows], values[rows])
+        _list_options(masks[rows], options)
+        head.evaluate(network, Query(rules, states[rows], cells[rows], images, only_wins), options)
+        _spread(options, by_action[:, rows], values[rows])
 
 
 @kernel
@@ -109,9 +98,10 @@ def _list_options(masks: Mask, options: Options) -> None:
 
 
 @kernel
-def _by_action(options: Options, logits: Floats, action_values: Floats, values: Floats) -> None:
+def _spread(options: Options, by_action: Floats, values: Floats) -> None:
+    """Write the logits, and then the action values, into a column for each action."""
     for row in range(len(values)):
         values[row] = options.values[row]
         for option in range(options.starts[row], options.starts[row + 1]):
-            logits[row, options.actions[option]] = options.logits[option]
-            action_values[row, options.actions[option]] = options.action_values[option]
+            by_action[0, row, options.actions[option]] = options.logits[option]
+            by_action[1, row, options.actions[option]] = options.action_values[option]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from sparring.agents.agent import Agent, Head
 from sparring.agents.policy_head import PieceHead, PolicyHead
 from sparring.agents.value_head import ValueHead
+from sparring.arrays import Ints
 from sparring.errors import UserError, in_plain_words
 from sparring.files import write_atomically
 from sparring.games import BUILT_IN, named_game
@@ -17,6 +18,8 @@ from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game
 from sparring.rules.fingerprint import Fingerprint, fingerprint, what_changed
+from sparring.rules.layout import Symmetry
+from sparring.rules.symmetries import symmetry_tables
 
 LARGEST_FILE = 2**31
 
@@ -27,6 +30,7 @@ class StoredHead(BaseModel, frozen=True):
     alpha: float = Field(default=1.0, gt=0)
     discount: float = Field(default=1.0, gt=0, le=1)
     symmetric: bool = False
+    skips_forced: bool = True
 
     @classmethod
     def of(cls, head: Head) -> "StoredHead":
@@ -37,7 +41,7 @@ class StoredHead(BaseModel, frozen=True):
 
     def head(self, game: Game) -> Head:
         if self.kind == "value":
-            return ValueHead(self.alpha, self.discount, self.symmetric)
+            return ValueHead(self.alpha, self.discount, self.symmetric, self.skips_forced)
         if self.kind == "pieces" and game.piece_view:
             return PieceHead(game.piece_view)
         return PolicyHead(self.critic, self.symmetric)
@@ -49,12 +53,17 @@ class Description(BaseModel, frozen=True):
     head: StoredHead = Field(alias="reading")
     rules: Fingerprint | None = None
     """Of a user's game, which may be edited. Format 1 has none."""
+    symmetries: list[tuple[list[int], list[int]]] | None = None
+    """Those that it was trained on, the identity first. Without them, those that the game declares."""
 
     @classmethod
     def of(cls, agent: Agent) -> "Description":
         game = agent.game
-        rules = None if game.name.partition(":")[0] in BUILT_IN else fingerprint(game)
-        return cls(game=game.name, shape=agent.network.shape, reading=StoredHead.of(agent.head), rules=rules)
+        stored = cls(game=game.name, shape=agent.network.shape, reading=StoredHead.of(agent.head))
+        if game.name.partition(":")[0] in BUILT_IN:
+            return stored
+        symmetries = list(zip(*(orders.tolist() for orders in agent.orders), strict=True))
+        return stored.model_copy(update={"rules": fingerprint(game), "symmetries": symmetries})
 
     def as_json(self) -> dict[str, object]:
         return self.model_dump(mode="json", by_alias=True)
@@ -76,10 +85,21 @@ class Description(BaseModel, frozen=True):
             )
         return given
 
+    def orders(self, game: Game) -> tuple[Ints, Ints]:
+        """As `Game.symmetry_tables`, with no search. Raises ValueError if kernels could not trust them."""
+        others = [Symmetry(*pair) for pair in self.symmetries[1:]] if self.symmetries else game.symmetries()
+        tables = symmetry_tables(game, others)
+        kinds = np.array(game.layout.kinds)
+        if any((np.sort(table) != table[0]).any() for table in tables) or (kinds[tables[0]] != kinds).any():
+            raise ValueError("its symmetries do not fit the game")
+        return tables
+
     def _misfit(self, game: Game) -> str | None:
         head, stored = self.head.head(game), self.shape.layout
         layout = head.layout(game)
-        if stored.kinds != layout.kinds or not np.array_equal(stored.grid, layout.grid):
+        if stored.kinds != layout.kinds + (game.players,) * stored.by_mover or not np.array_equal(
+            stored.grid, layout.grid
+        ):
             return "it has other cells"
         return "it has other actions" if self.shape.outputs != head.outputs(game) else None
 
@@ -107,8 +127,9 @@ def load_agent(path: Path, game: Game | None = None) -> Agent:
     game, network = description.game_for(path, game), blank_network(description.shape)
     try:
         network.load(weights)
+        orders = description.orders(game)
     except ValueError as error:
         raise UserError(f"{file} is damaged: {error}.") from error
     if not all_finite(weights):
         raise UserError(f"{file} is damaged: some of its weights are not finite.")
-    return Agent(game, network, description.head.head(game))
+    return Agent(game, network, description.head.head(game), orders)

@@ -8,22 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Cells, Floats, Indices, Ints, Mask, State, States
-from sparring.compiled.jit import kernel
+from sparring.compiled.jit import inlined
+from sparring.rules.calls import Rules, mover, observe
 from sparring.rules.contract import Game
 
 
-class Options(NamedTuple):
-    """Position i's options are starts[i] to starts[i + 1]. A head fills in the logits and the values."""
+class Query(NamedTuple):
+    """Unfinished positions for a head to evaluate."""
 
-    starts: Ints
-    actions: Ints
-    logits: Floats
-    action_values: Floats  # for the position's mover; 0 from a head that has none
-    values: Floats  # (positions,)
-    chosen: Ints  # (positions,): an action that a search has settled on; -1 to draw from the logits
-    families: Ints  # (positions + 1,): each position's span of the network's inputs
-    images: Cells  # those inputs under one of the board's symmetries
-    outputs: Floats  # what the network makes of them
+    rules: Rules
+    states: States
+    cells: Cells
+    images: int  # over how many of the board's symmetries to average
+    only_wins: bool  # whether a sure win bars the options that are not, which saves their evaluation
 
 
 class Afterstates(NamedTuple):
@@ -35,8 +32,6 @@ class Afterstates(NamedTuple):
     factors: Floats  # turns its value into the option's: a sign and a discount
     input_rows: Ints  # its row in `cells`; -1 where the network is not asked
     cells: Cells
-    spare: State
-    mask: Mask
 
 
 class Symmetries(NamedTuple):
@@ -46,46 +41,63 @@ class Symmetries(NamedTuple):
     actions: Ints  # what each action is in the image
 
 
-def room_for(
-    game: Game, outputs: int, looks_ahead: bool, most: int, most_bytes: int
-) -> tuple[Options, Afterstates]:
+class Options(NamedTuple):
+    """Position i's options are starts[i] to starts[i + 1]. A head fills in the logits and the values."""
+
+    starts: Ints
+    actions: Ints
+    logits: Floats
+    action_values: Floats  # for the position's mover; 0 from a head that has none
+    values: Floats  # (positions,)
+    chosen: Ints  # (positions,): an action that a search has settled on; -1 to draw from the logits
+    after: Afterstates
+    symmetries: Symmetries
+    families: Ints  # (positions + 1,): each position's span of the network's inputs
+    images: Cells  # those inputs under one of the symmetries
+    outputs: Floats  # what the network makes of them
+    observed: int  # how many of an input's cells the game writes
+    spare: State
+    mask: Mask
+
+
+def options_for(
+    game: Game, symmetries: Symmetries, outputs: int, looks_ahead: bool, most: int, most_bytes: int
+) -> Options:
     """Room for at least one position, and at most `most`, even if all their actions are legal."""
-    cells, state_size = game.cell_count, len(game.start_state)
+    cells, state_size = symmetries.cells.shape[1], len(game.start_state)
     bytes_an_option = 16 + looks_ahead * (32 + 2 * cells + 8 * state_size)
     count = max(1, min(most, most_bytes // (game.actions * bytes_an_option)))
     room = count * game.actions
     inputs, children = (room, room) if looks_ahead else (count, 0)
-    options = Options(
-        np.zeros(count + 1, np.int64),
-        np.empty(room, np.int64),
-        np.empty(room, np.float32),
-        np.zeros(room, np.float32),
-        np.zeros(count, np.float32),
-        np.full(count, -1),
-        np.arange(count + 1),
-        np.empty((inputs, cells), np.uint8),
-        np.empty((inputs, outputs), np.float32),
+    outcomes, lengths, input_rows = np.empty((3, children), np.int64)
+    states, seen = np.empty((children, state_size), np.int64), np.empty((children, cells), np.uint8)
+    return Options(
+        starts=np.zeros(count + 1, np.int64),
+        actions=np.empty(room, np.int64),
+        logits=np.empty(room, np.float32),
+        action_values=np.zeros(room, np.float32),
+        values=np.zeros(count, np.float32),
+        chosen=np.full(count, -1),
+        after=Afterstates(states, outcomes, lengths, np.empty(children, np.float32), input_rows, seen),
+        symmetries=symmetries,
+        families=np.arange(count + 1),
+        images=np.empty((inputs, cells), np.uint8),
+        outputs=np.empty((inputs, outputs), np.float32),
+        observed=game.cell_count,
+        spare=np.empty(state_size, np.int64),
+        mask=np.empty(game.actions, np.bool_),
     )
-    afterstates = Afterstates(
-        np.empty((children, state_size), np.int64),
-        np.empty(children, np.int64),
-        np.empty(children, np.int64),
-        np.empty(children, np.float32),
-        np.empty(children, np.int64),
-        np.empty((children, cells), np.uint8),
-        np.empty(state_size, np.int64),
-        np.empty(game.actions, np.bool_),
-    )
-    return options, afterstates
 
 
-def symmetries_of(game: Game, every: bool) -> Symmetries:
-    """All the board's symmetries, or else only the identity."""
-    cells, actions = (table[: None if every else 1] for table in game.symmetry_tables)
-    return Symmetries(cells.astype(np.uint32), actions.argsort(axis=1))
+@inlined
+def write_input(rules: Rules, state: State, observed: int, cells: Cells) -> None:
+    """What the game observes, and then the mover, if the network has a cell for that."""
+    observe(rules, state, cells[:observed])
+    if observed < len(cells):
+        cells[observed] = mover(rules, state)
 
 
-@kernel
+@inlined
 def write_images(cells: Cells, order: Indices, images: Cells) -> None:
     for row in range(len(cells)):
         for cell in range(cells.shape[1]):

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.options import Afterstates, Options, Symmetries, write_images
+from sparring.agents.options import Options, Query, write_images
 from sparring.agents.sampling import tanh
-from sparring.arrays import Cells, Ints, States
+from sparring.arrays import Ints
 from sparring.compiled.jit import kernel
 from sparring.compiled.records import NeedsPython, fused, kernel_methods
 from sparring.nets.base import Runner
-from sparring.rules.calls import Rules
 from sparring.rules.contract import Game, PieceView
 from sparring.rules.layout import Layout
 from sparring.search.guided.forest import Backup
@@ -41,24 +40,15 @@ class PolicyHead(NamedTuple):
         return SEARCH_SETTINGS
 
     @fused
-    def evaluate(
-        self,
-        rules: Rules,
-        network: Runner,
-        symmetries: Symmetries,
-        states: States,
-        cells: Cells,
-        options: Options,
-        after: Afterstates,
-        only_wins: bool,
-    ) -> None:
-        for symmetry in range(len(symmetries.cells)):
-            inputs = options.images[: len(cells)] if symmetry else cells
-            if symmetry:
-                write_images(cells, symmetries.cells[symmetry], inputs)
-            network.infer(inputs, options.families[: len(cells) + 1], options.outputs)
-            _average_in(options, len(cells), symmetries.actions[symmetry : symmetry + 1], symmetry)
-        _conclude(options, len(cells), self.has_values)
+    def evaluate(self, network: Runner, query: Query, options: Options) -> None:
+        positions, symmetries = len(query.cells), options.symmetries
+        for image in range(query.images):
+            inputs = options.images[:positions] if image else query.cells
+            if image:
+                write_images(query.cells, symmetries.cells[image], inputs)
+            network.infer(inputs, options.families[: positions + 1], options.outputs)
+            _average_in(options, positions, symmetries.actions[image : image + 1], image)
+        _conclude(options, positions, self.has_values)
 
 
 @dataclass(frozen=True)
@@ -78,20 +68,11 @@ class PieceHead(NeedsPython):
     def search_settings(self) -> PuctSettings:
         return SEARCH_SETTINGS
 
-    def evaluate(
-        self,
-        rules: Rules,
-        network: Runner,
-        symmetries: Symmetries,
-        states: States,
-        cells: Cells,
-        options: Options,
-        *_: object,
-    ) -> None:
-        inputs, output_of = self.view.observe(states)
-        network.infer(inputs, options.families[: len(states) + 1], options.outputs)
-        _average_in(options, len(states), output_of, 0)
-        _conclude(options, len(states), False)
+    def evaluate(self, network: Runner, query: Query, options: Options) -> None:
+        inputs, output_of = self.view.observe(query.states)
+        network.infer(inputs, options.families[: len(inputs) + 1], options.outputs)
+        _average_in(options, len(inputs), output_of, 0)
+        _conclude(options, len(inputs), False)
 
 
 @kernel

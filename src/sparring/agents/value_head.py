@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.options import Afterstates, Options, Symmetries, write_images
+from sparring.agents.options import Options, Query, write_images, write_input
 from sparring.agents.sampling import BARRED, tanh
-from sparring.arrays import Cells, State, States
+from sparring.arrays import State
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.compiled.records import fused, kernel_methods
 from sparring.nets.base import Runner
 from sparring.rules.batch import nth_true
-from sparring.rules.calls import Rules, legal, mover, observe, outcome, play
+from sparring.rules.calls import Rules, legal, mover, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
 from sparring.rules.results import ONGOING, score_of, seen_by
@@ -33,6 +33,8 @@ class ValueHead(NamedTuple):
     discount: float
     symmetric: bool
     """Whether it was trained on all the board's symmetries, so that averaging over them helps."""
+    skips_forced: bool = True
+    """Whether it plays through forced actions. In a game that has next to none, looking is a waste."""
 
     @property
     def looks_ahead(self) -> bool:
@@ -52,62 +54,50 @@ class ValueHead(NamedTuple):
         return PuctSettings(1.0, self.alpha / PRIOR_TEMPERATURE, Backup(self.discount, 0.5, proofs=True))
 
     @fused
-    def evaluate(
-        self,
-        rules: Rules,
-        network: Runner,
-        symmetries: Symmetries,
-        states: States,
-        cells: Cells,
-        options: Options,
-        after: Afterstates,
-        only_wins: bool,
-    ) -> None:
-        """With `only_wins`, a sure win bars the options that are not, and so saves their evaluation."""
-        count = _find_afterstates(rules, states, self.discount, only_wins, options, after)
-        for symmetry in range(len(symmetries.cells)):
-            inputs = (options.images if symmetry else after.cells)[:count]
-            if symmetry:
-                write_images(after.cells[:count], symmetries.cells[symmetry], inputs)
-            network.infer(inputs, options.families[: len(states) + 1], options.outputs)
-            _add_values(options, after, len(states), 1 / len(symmetries.cells))
-        _conclude(options, len(states), self.alpha)
+    def evaluate(self, network: Runner, query: Query, options: Options) -> None:
+        positions, count = len(query.states), _find_afterstates(self, query, options)
+        for image in range(query.images):
+            inputs = (options.images if image else options.after.cells)[:count]
+            if image:
+                write_images(options.after.cells[:count], options.symmetries.cells[image], inputs)
+            network.infer(inputs, options.families[: positions + 1], options.outputs)
+            _add_values(options, positions, 1 / query.images)
+        _conclude(options, positions, self.alpha)
 
 
 @inlined
-def _play_forced(rules: Rules, state: State, after: Afterstates) -> tuple[int, int]:
+def _play_forced(rules: Rules, state: State, most: int, options: Options) -> tuple[int, int]:
     """Advance `state` to the next choice. Gives the outcome there, and the actions played."""
     played, ending = 0, outcome(rules, state)
-    while ending == ONGOING and played < LONGEST_FORCED_RUN and legal(rules, state, after.mask) == 1:
-        play(rules, state, nth_true(after.mask, 0), after.spare)
-        copy_row(after.spare, state)
+    while ending == ONGOING and played < most and legal(rules, state, options.mask) == 1:
+        play(rules, state, nth_true(options.mask, 0), options.spare)
+        copy_row(options.spare, state)
         played, ending = played + 1, outcome(rules, state)
     return ending, played
 
 
 @kernel
-def _find_afterstates(
-    rules: Rules, states: States, discount: float, only_wins: bool, options: Options, after: Afterstates
-) -> int:
+def _find_afterstates(head: ValueHead, query: Query, options: Options) -> int:
     """Value the options that end the game, and observe the afterstates of the rest. Gives their number."""
-    count = 0
+    rules, states, after, discount, count = query.rules, query.states, options.after, head.discount, 0
+    most_forced = LONGEST_FORCED_RUN if head.skips_forced else 0
     for row in range(len(states)):
         me, won = mover(rules, states[row]), False
         for option in range(options.starts[row], options.starts[row + 1]):
             state = after.states[option]
             play(rules, states[row], options.actions[option], state)
-            ending, forced = _play_forced(rules, state, after)
+            ending, forced = _play_forced(rules, state, most_forced, options)
             shrink = discount**forced if forced else 1.0
             after.outcomes[option], after.lengths[option] = ending, 1 + forced
             if ending == ONGOING:
-                observe(rules, state, after.cells[count])
+                write_input(rules, state, options.observed, after.cells[count])
                 after.factors[option] = seen_by(me, mover(rules, state), shrink * discount)
                 options.action_values[option], after.input_rows[option] = 0, count
                 count += 1
             else:
                 options.action_values[option], after.input_rows[option] = shrink * score_of(me, ending), -1
                 won |= ending == me
-        if only_wins and won:
+        if query.only_wins and won:
             count = options.families[row]
             for option in range(options.starts[row], options.starts[row + 1]):
                 if after.outcomes[option] != me:
@@ -117,7 +107,8 @@ def _find_afterstates(
 
 
 @kernel
-def _add_values(options: Options, after: Afterstates, positions: int, share: float) -> None:
+def _add_values(options: Options, positions: int, share: float) -> None:
+    after = options.after
     for option in range(options.starts[positions]):
         row = after.input_rows[option]
         if row >= 0:

@@ -5,11 +5,13 @@ never shrinks. Each entry is one file, named by a hash of all that its code depe
 checksum. With no index to keep in step, any number of processes can share the folder.
 """
 
+import inspect
 import json
 import os
 import pickle
 import sys
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from hashlib import sha256
@@ -20,12 +22,14 @@ import llvmlite
 import numba
 import numpy as np
 from llvmlite.binding import address_of_symbol
+from numba import types
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
+from sparring.compiled.sources import stamp
 from sparring.files import cache_folder, write_atomically
 
 MOST_BYTES = 250_000_000
@@ -78,7 +82,15 @@ class DiskCache(NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, context: Any) -> Path:
         settings = numba.config.BOUNDSCHECK, numba.config.OPT, context.codegen().magic_tuple()
-        key = repr((self._identity, signature, settings, _TOOLS))
+        key = repr(
+            (
+                self._identity,
+                signature,
+                [*_record_stamps(normalize_signature(signature)[0])],
+                settings,
+                _TOOLS,
+            )
+        )
         return self._folder / f"{sha256(key.encode()).hexdigest()[:32]}.nbc"
 
 
@@ -103,6 +115,14 @@ def remember(identity: str, facts: Any) -> None:
 
 def _note_path(identity: str) -> Path:
     return cache_folder() / "kernels" / f"{sha256(repr((identity, _TOOLS)).encode()).hexdigest()[:32]}.nbi"
+
+
+def _record_stamps(kinds: Iterable[Any]) -> Iterator[str]:
+    """A kernel holds the code of the records' methods that it calls, from files that it need not import."""
+    for kind in kinds:
+        if isinstance(kind, types.BaseNamedTuple) and kind.instance_class.__module__.startswith("sparring."):
+            yield stamp(Path(inspect.getfile(kind.instance_class)))
+            yield from _record_stamps(kind.types)
 
 
 def _checksum(path: Path, body: bytes) -> bytes:

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-WIDE, NARROW = 64, 16
+WIDE, NARROW, BYTES = 64, 16, 32
 TILE = 32 if "+avx512f" in get_host_cpu_features() else NARROW  # Six runs of it fit in the registers.
 _FAST = ("contract",)
 
@@ -145,6 +145,21 @@ def total(_typing: Any, lanes: Any) -> Any:
         return builder.extract_element(vector, cgutils.int32_t(0))
 
     return types.float32(lanes), generate
+
+
+@_intrinsic
+def unequal_bytes(_typing: Any, left: Any, right: Any, first: Any) -> Any:
+    """For BYTES bytes of two rows from `first` on, an integer with a bit set for each that differs."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer, blocks = ir.VectorType(ir.IntType(8), BYTES).as_pointer(), []
+        for kind, row in zip(signature.args[:2], values, strict=False):
+            place = builder.gep(context.make_array(kind)(context, builder, row).data, [values[2]])
+            blocks.append(builder.load(builder.bitcast(place, pointer), align=1))
+        bits = builder.bitcast(builder.icmp_unsigned("!=", *blocks), ir.IntType(BYTES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(left, right, types.int64), generate
 
 
 @_intrinsic

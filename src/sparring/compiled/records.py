@@ -3,16 +3,15 @@
 A record is a NamedTuple of arrays and numbers. With `kernel_methods`, kernels can call its methods, so a
 loop can say `network.infer(...)` and be compiled for each kind of network. A `fused` function does just
 that, and runs as plain Python when it is handed a part that has no compiled form, such as a PyTorch network.
-
-The disk cache follows imports, so a fused function's file must import the records that it is given.
 """
 
-from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 from numba import types
-from numba.extending import is_jitted, overload_method
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import is_jitted
 
 from sparring.compiled.jit import Function, compile_lazily, kernel
 
@@ -55,15 +54,33 @@ def _compiled(method: Any) -> Any:
     return method if is_jitted(method) else getattr(method, "compiled", None)
 
 
-@cache
-def _teach_numba(name: str) -> None:
-    def choose(record: Any, *arguments: Any) -> Callable[..., Any] | None:
+@infer_getattr
+class _Methods(AttributeTemplate):  # type: ignore[misc]
+    """Types `record.method(...)`. Numba's `overload_method` would compile each method a second time."""
+
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, record: Any, name: str) -> Any:
         if (method := _compiled(getattr(record.instance_class, name, None))) is None:
             return None
 
-        def call(record: Any, *arguments: Any) -> Any:
-            return method(record, *arguments)
+        class Call(AbstractTemplate):  # type: ignore[misc]
+            key = (types.BaseNamedTuple, name)
 
-        return call
+            def generic(self, arguments: Any, keywords: Any) -> Any:
+                kinds = record, *map(types.unliteral, arguments)
+                return self.context.resolve_function_type(
+                    types.Dispatcher(method), kinds, keywords
+                ).as_method()
 
-    overload_method(types.BaseNamedTuple, name, jit_options={"_nrt": False})(choose)
+        return types.BoundFunction(Call, record)
+
+
+@cache
+def _teach_numba(name: str) -> None:
+    @lower_builtin((types.BaseNamedTuple, name), types.BaseNamedTuple, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        method = types.Dispatcher(_compiled(getattr(signature.args[0].instance_class, name)))
+        function = context.get_function(method, signature)
+        context.add_linking_libs(getattr(function, "libs", ()))
+        return function(builder, arguments)

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from importlib.util import find_spec
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -19,7 +20,7 @@ from sparring.agents.policy_head import PieceHead
 from sparring.errors import UserError
 from sparring.nets.torch_modules import PatternNet, as_module
 from sparring.players.agent import AgentPlayer
-from sparring.rules.batch import starts, view
+from sparring.rules.batch import starts, status, view
 
 OPSET, IR_VERSION = 18, 8  # They came out together, in ONNX 1.13. Its runtimes refuse a later IR version.
 
@@ -49,10 +50,10 @@ class _Model(nn.Module):
             network.pack()
         self.has_value, self.logits = agent.head.has_values, network.shape.outputs - agent.head.has_values
         self.symmetric = agent.head.symmetric
-        self.cell_orders, action_orders = map(torch.tensor, agent.game.symmetry_tables)
+        self.cell_orders, image_actions = (torch.tensor(table.astype(int)) for table in agent.symmetries)
         # Where each action's logit lies among the outputs of all the images, laid end to end.
-        firsts = torch.arange(len(action_orders))[:, None] * network.shape.outputs
-        self.logit_places = action_orders.argsort(dim=1) + firsts
+        firsts = torch.arange(len(image_actions))[:, None] * network.shape.outputs
+        self.logit_places = image_actions + firsts
         self.names = ["logits"] * bool(self.logits) + ["value"] * self.has_value + ["raw"]
 
     def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
@@ -79,6 +80,8 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
         if isinstance(agent.head, PieceHead)
         else view(agent.game, start).cells
     )
+    if agent.network.shape.layout.by_mover:
+        cells = np.column_stack([cells, status(agent.game, start).movers.astype(np.uint8)])
     with _hushed():
         program = torch.onnx.export(
             model,
@@ -117,7 +120,9 @@ def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
         "kinds": json.dumps(layout.kinds),
         "grid": json.dumps(layout.grid),
         "input.cells": words["cells"],
-        "encoding": about["cells"] + (f" {about.get('pieces', '')}" if by_piece else ""),
+        "encoding": about["cells"]
+        + (f" {about.get('pieces', '')}" if by_piece else "")
+        + " One last cell holds the mover's number." * layout.by_mover,
         "actions": about["actions"],
         **{f"output.{name}": words[name] for name in outputs},
         **({"output.logits": words["piece_logits"]} if by_piece else {}),

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from sparring.nets.base import Network
-from sparring.nets.shape import pattern_strides
+from sparring.nets.pattern_rows import pattern_rows
 from sparring.nets.torch_modules import Mlp, Module, PatternNet, ResNet, as_module
 
 
@@ -61,7 +61,10 @@ def portable(trained: Network) -> Portable:
         assert isinstance(network, Mlp | ResNet)
         layout = replace(layout, patterns=tuple((cell,) for cell in range(len(layout.kinds))))
         table, bias, layers = _from_mlp(network) if isinstance(network, Mlp) else _from_resnet(network)
-    strides, kept = torch.from_numpy(pattern_strides(layout)), table.any(dim=1)
+    rows, kept = pattern_rows(layout), table.any(dim=1)
+    strides = torch.zeros(len(layout.kinds) + 1, len(rows.firsts))
+    strides.scatter_add_(0, torch.tensor(rows.terms.T), torch.tensor(rows.strides.T).float())
+    strides[-1] = torch.tensor(rows.firsts)
     return Portable(strides, kept, table[kept], bias, [*layers, _dense(network.output)])
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from sparring.arrays import Floats
+from sparring.compiled.records import NeedsPython
 from sparring.methods.base import Method, OwnSettings, Samples
 
 Column = TypeVar("Column")
@@ -26,7 +27,7 @@ class AutogradMethod(Method[OwnSettings, Samples]):
         return _Autograd(self.loss, minibatch)
 
 
-class _Autograd:
+class _Autograd(NeedsPython):
     least_rows = 2048
 
     def __init__(self, loss: Callable[[Tensor, Any], Loss], samples: tuple[Any, ...]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.agents.agent import Agent, Head
+from sparring.agents.options import write_images
 from sparring.arrays import Ints
 from sparring.compiled.jit import kernel
 from sparring.compiled.records import NeedsPython
@@ -23,7 +24,7 @@ Samples = TypeVar("Samples", bound=tuple[Any, ...])
 """A NamedTuple of arrays with a row for each position to learn from. The first is the network's input."""
 
 
-class Progress(NamedTuple):
+class BatchSummary(NamedTuple):
     steps: int
     """Of the whole run."""
     entropy_share: float
@@ -48,16 +49,13 @@ class Method(ABC, Generic[OwnSettings, Samples]):
         """Whether self-play needs no Python between plies, given a compiled network."""
         return not isinstance(self.head, NeedsPython)
 
-    def self_play(self, learner: Agent) -> SelfPlay:
-        return SelfPlay(learner, self.settings)
-
     @abstractmethod
     def play(
         self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
     ) -> tuple[Episodes, Samples]:
         """Play some games, and turn them into samples."""
 
-    def before_learning(self, fresh: Samples, progress: Progress, rng: np.random.Generator) -> Samples:
+    def before_learning(self, fresh: Samples, progress: BatchSummary, rng: np.random.Generator) -> Samples:
         """The samples to learn from, given those of the whole batch of games."""
         return fresh
 
@@ -90,7 +88,7 @@ def joined(parts: Sequence[Samples]) -> Samples:
     return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def images(rows: NDArray[Any], picked: Ints, orders: Ints) -> NDArray[Any]:
+def images(rows: NDArray[Any], picked: Ints, orders: NDArray[Any]) -> NDArray[Any]:
     """The picked rows, with the board's symmetries dealt over them. `orders` has a row for each symmetry."""
     turned = np.empty((len(picked), rows.shape[1]), rows.dtype)
     _deal(rows, picked, orders, turned)
@@ -98,8 +96,6 @@ def images(rows: NDArray[Any], picked: Ints, orders: Ints) -> NDArray[Any]:
 
 
 @kernel
-def _deal(rows: NDArray[Any], picked: Ints, orders: Ints, turned: NDArray[Any]) -> None:
-    for index in range(len(picked)):
-        row, order = rows[picked[index]], orders[index % len(orders)]
-        for column in range(len(order)):
-            turned[index, column] = row[np.uint64(order[column])]
+def _deal(rows: NDArray[Any], picked: Ints, orders: NDArray[Any], turned: NDArray[Any]) -> None:
+    for index, row in enumerate(picked):
+        write_images(rows[row : row + 1], orders[index % len(orders)], turned[index:])

@@ -9,6 +9,7 @@ from sparring.methods.settings import NotNegative, Positive, Settings, Share
 
 LOWEST_LEVEL, HIGHEST_LEVEL = 0.01, 1.0
 DRIFT, REACTION = 0.02, 4.0  # In log(bonus), for each unit of entropy share off the target.
+ALPHA_DRIFT, LOWEST_ALPHA_SHARE = 0.5, 0.1
 
 
 class EntropySettings(Settings):
@@ -51,3 +52,8 @@ def next_bonus(
     gap = falling(settings.entropy_target, settings.final_entropy_target, steps, half_life) - entropy_share
     level = min(max(level * math.exp(DRIFT * gap), LOWEST_LEVEL), HIGHEST_LEVEL)
     return level * math.exp(REACTION * gap), level
+
+
+def next_alpha(alpha: float, highest: float, gap: float) -> float:
+    """`lookahead`'s, given the target less the entropy. Entropy answers alpha at once, so drift is enough."""
+    return min(max(alpha * math.exp(ALPHA_DRIFT * gap), highest * LOWEST_ALPHA_SHARE), highest)

@@ -45,7 +45,7 @@ def no_steps(agent: Agent) -> Steps:
     game = agent.game
     return Steps(
         np.empty((0, len(game.start_state)), np.int64),
-        np.empty((0, game.cell_count), np.uint8),
+        np.empty((0, agent.symmetries.cells.shape[1]), np.uint8),
         np.empty((0, 0 if agent.head.looks_ahead else game.actions), np.bool_),
         *np.empty((5, 0), np.int64),
         *np.empty((5, 0), np.float32),

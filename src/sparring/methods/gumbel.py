@@ -9,13 +9,13 @@ from pydantic import Field
 from torch import Tensor
 
 from sparring.agents.agent import Agent
-from sparring.agents.options import Afterstates, Options, Symmetries
+from sparring.agents.options import Options, Query
 from sparring.agents.policy_head import PolicyHead
 from sparring.agents.sampling import softmax
-from sparring.arrays import Cells, Floats, States
+from sparring.arrays import Floats
 from sparring.compiled.records import NeedsPython
 from sparring.methods.autograd import AutogradMethod, Column, Loss, masked_log_softmax
-from sparring.methods.base import Progress, images, joined, rows_of
+from sparring.methods.base import BatchSummary, images, joined, rows_of
 from sparring.methods.episodes import Episodes
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
 from sparring.methods.selfplay import Rival, SelfPlay
@@ -23,7 +23,6 @@ from sparring.methods.settings import Count, Positive, Settings, Share
 from sparring.nets.base import Dropout, Runner
 from sparring.nets.storage import Arrays
 from sparring.rules.batch import random_actions
-from sparring.rules.calls import Rules
 from sparring.search.guided.gumbel import gumbel_search
 
 
@@ -58,19 +57,9 @@ class _Search(NeedsPython):
     policies: list[Floats] = field(default_factory=list)
     """The policy targets, in the order of the steps."""
 
-    def evaluate(
-        self,
-        rules: Rules,
-        network: Runner,
-        identity: Symmetries,
-        states: States,
-        cells: Cells,
-        options: Options,
-        after: Afterstates,
-        only_wins: bool,
-    ) -> None:
-        game, own, count = self.agent.game, self.settings, len(states)
-        self.agent.head.evaluate(rules, network, identity, states, cells, options, after, only_wins)
+    def evaluate(self, network: Runner, query: Query, options: Options) -> None:
+        game, own, states, count = self.agent.game, self.settings, query.states, len(query.states)
+        self.agent.head.evaluate(network, query, options)
         evaluate = partial(
             self.agent.evaluate, dropout=Dropout(own.dropout * own.dropout_in_sampling, self.rng)
         )
@@ -117,7 +106,7 @@ class Gumbel(AutogradMethod[GumbelSettings, Samples]):
         policies = np.concatenate([np.empty((0, self.game.actions), np.float32), *search.policies])
         return episodes, SearchSamples(steps.cells, steps.masks, policies, returns)
 
-    def before_learning(self, fresh: Samples, progress: Progress, rng: np.random.Generator) -> Samples:
+    def before_learning(self, fresh: Samples, progress: BatchSummary, rng: np.random.Generator) -> Samples:
         kept = joined([self.replay, fresh]) if self.replay else fresh
         self.replay = replay = rows_of(kept, slice(-self.settings.replay_size, None))
         rows = rng.integers(len(replay.cells), size=round(len(fresh.cells) * self.settings.replay_ratio))

@@ -5,30 +5,43 @@ It learns the values of afterstates (Sutton and Barto, 2018, section 6.8), by de
 softmax(q / alpha).
 """
 
-from typing import Literal, NamedTuple
+from functools import reduce
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from sparring.agents.agent import Agent
+from sparring.agents.options import write_images
 from sparring.agents.sampling import tanh
+from sparring.agents.shortlist import Shortlist, ShortlistPolicy
 from sparring.agents.value_head import ValueHead
-from sparring.arrays import Cells, Floats, Ints
+from sparring.arrays import Cells, Floats, Indices, Ints
 from sparring.compiled.jit import inlined, kernel
-from sparring.compiled.streams import Stream, stream_from, uniform
-from sparring.methods.base import Method, images
+from sparring.compiled.records import kernel_methods
+from sparring.compiled.streams import Stream, uniform
+from sparring.methods.base import BatchSummary, Method, rows_of
+from sparring.methods.entropy import next_alpha
 from sparring.methods.episodes import Episodes
 from sparring.methods.selfplay import Rival, SelfPlay
-from sparring.methods.settings import Count, Discount, NotNegative, Positive, Settings, Share
+from sparring.methods.settings import USUAL_LENGTH, Count, Discount, NotNegative, Positive, Settings, Share
+from sparring.nets.storage import Arrays
+from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING, score_of, seen_by
+from sparring.rules.survey import TypicalGame, typical_game
 
 LEAST_KEPT = 0.1
+LARGE_GAME_WORK, LARGE_GAME_STEPS, SHORTLIST = 20_000, 40_000, 12
 
 
 class LookaheadSettings(Settings):
     on_policy = False
 
+    entropy_control: Literal["target", "fixed"] = "target"
+    """target: lower alpha as far as it takes to keep entropy down to entropy_target. fixed: keep alpha."""
     alpha: Positive = 0.06
-    """The weight of entropy: self-play draws from softmax(q / alpha)."""
+    """Self-play draws from softmax(q / alpha). Given without entropy_control, it is kept fixed."""
+    entropy_target: Share = 0.35
+    """The most entropy to allow, as a share of log(legal actions)."""
     trace: Share = 0.85
     """The lambda of the returns."""
     trace_cut: NotNegative = 0.25
@@ -39,6 +52,8 @@ class LookaheadSettings(Settings):
     """A position that was valued better than this is learned from less often, and then weighs more."""
     resign: Share = 0.2
     """In a self-play game that is all but decided, the chance at each step of cutting it off."""
+    shortlist: Annotated[int, Field(ge=0, le=1000)] = 0
+    """In self-play, evaluate only this many of a position's actions, picked by a cheap policy. 0: all."""
     discount: Discount = 0.995
     epsilon: Share = 0.04
     random_starts: Share = 0.9
@@ -46,6 +61,28 @@ class LookaheadSettings(Settings):
     games: Count = 4096
     batch_size: Count = 4096
     settle_steps: NotNegative = 4e7
+
+    def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
+        """A large game has few games to learn from in its time, so each result must reach further back."""
+        suited = super().suited_to(typical)
+        if typical.work < LARGE_GAME_WORK and typical.length < USUAL_LENGTH:
+            return suited
+        return suited | {
+            "trace": max(1 - 5 / typical.length, self.trace),
+            "trace_cut": 2.0,
+            "resign": 0.0,
+            "focus": 0.2,
+            "games": int(min(max(LARGE_GAME_STEPS / typical.length, 32), self.games)),
+            "batch_size": 1024,
+            "table_rate": 0.5,
+            "settle_steps": 1e7,
+            "shortlist": SHORTLIST if typical.options > 3 * SHORTLIST else 0,
+        }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_alpha_alone_is_fixed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {"entropy_control": "fixed"} | given if "alpha" in given else given
 
 
 @inlined
@@ -69,18 +106,19 @@ def chance_to_keep(error: float, focus: float) -> float:
     return min(max(abs(error) / focus, LEAST_KEPT), 1.0) if focus else 1.0
 
 
+class TargetSettings(NamedTuple):
+    discount: float
+    trace: float
+    trace_cut: float
+    focus: float
+
+
 @kernel
 def fill_targets(
-    episodes: Episodes,
-    discount: float,
-    trace: float,
-    trace_cut: float,
-    focus: float,
-    later: Ints,
-    targets: Floats,
-    chances: Floats,
+    episodes: Episodes, own: TargetSettings, later: Ints, targets: Floats, chances: Floats
 ) -> None:
     """Work back from the end of each game. `later` starts as -1 for each, and follows its next step."""
+    discount, trace, trace_cut, focus = own
     games, steps = episodes
     for step in range(len(targets) - 1, -1, -1):
         game, me, best, played = (
@@ -106,20 +144,31 @@ def fill_targets(
         chances[step], later[game] = 1, step
 
 
-@kernel
-def _keep(targets: Floats, chances: Floats, stream: Stream, kept: Ints) -> int:
-    """Draw the steps to learn from. Their targets and weights move to the front of the two arrays."""
-    count = 0
-    for step, chance in enumerate(chances):
-        kept[count], targets[count], chances[count] = step, min(max(targets[step], -1), 1), 1 / chance
-        count += uniform(stream) < chance
-    return count
-
-
 class ValueSamples(NamedTuple):
     cells: Cells
     targets: Floats
     weights: Floats
+
+
+@kernel
+def _fill_samples(
+    episodes: Episodes,
+    own: TargetSettings,
+    later: Ints,
+    orders: Indices,
+    stream: Stream,
+    samples: ValueSamples,
+) -> int:
+    """Draw the steps to learn from, and deal the board's symmetries over them. Gives how many there are."""
+    cells, targets, weights = samples
+    fill_targets(episodes, own, later, targets, weights)
+    count = 0
+    for step, chance in enumerate(weights):
+        if uniform(stream) < chance:
+            write_images(episodes.steps.cells[step : step + 1], orders[count % len(orders)], cells[count:])
+            targets[count], weights[count] = min(max(targets[step], -1), 1), 1 / chance
+            count += 1
+    return count
 
 
 @inlined
@@ -135,6 +184,7 @@ def squared_error(raw: np.float32, target: np.float32) -> tuple[np.float32, np.f
     return (value - target) ** 2, 2 * (value - target) * (1 - value**2)
 
 
+@kernel_methods
 class ValueLoss(NamedTuple):
     """The objective. Its gradient has a closed form, so this method never waits for PyTorch or the GIL."""
 
@@ -142,9 +192,13 @@ class ValueLoss(NamedTuple):
     is_squared: bool
     losses: Floats  # (2, samples): each one's loss and squared error
 
+    @classmethod
+    def on(cls, samples: ValueSamples, is_squared: bool = False) -> "ValueLoss":
+        return cls(samples, is_squared, np.empty((2, len(samples.cells)), np.float32))
+
     @property
     def least_rows(self) -> int:
-        return 256
+        return 192
 
     @kernel
     def to_slopes(self, first: int, outputs: Floats) -> None:
@@ -163,31 +217,56 @@ class ValueLoss(NamedTuple):
 class Lookahead(Method[LookaheadSettings, ValueSamples]):
     settings_type = LookaheadSettings
 
+    def __init__(self, game: Game, settings: LookaheadSettings) -> None:
+        super().__init__(game, settings)
+        self.alpha = settings.alpha
+        self._targets = TargetSettings(settings.discount, settings.trace, settings.trace_cut, settings.focus)
+        self.policy = ShortlistPolicy(game) if settings.shortlist else None
+        self._shortlists: list[Shortlist] = []  # One for each task of the batch in hand.
+
     @property
     def head(self) -> ValueHead:
-        return ValueHead(self.settings.alpha, self.settings.discount, symmetric=True)
-
-    def self_play(self, learner: Agent) -> SelfPlay:
-        return SelfPlay(learner, self.settings, self.settings.resign)
+        skips_forced = typical_game(self.game).may_be_forced
+        return ValueHead(self.alpha, self.settings.discount, symmetric=True, skips_forced=skips_forced)
 
     def play(
         self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
     ) -> tuple[Episodes, ValueSamples]:
-        episodes, own = table.play(table.agent.head, games, rng, rival), self.settings
-        count = len(episodes.steps.games)
-        targets, weights, kept = (
-            np.empty(count, np.float32),
-            np.empty(count, np.float32),
-            np.empty(count, np.int64),
+        own, actor = self.settings, self.policy and self.policy.actor(self.head, self.settings.shortlist, rng)
+        if actor:
+            self._shortlists.append(actor)
+        episodes = table.play(actor or table.agent.head, games, rng, rival, own.resign)
+        cells, later = episodes.steps.cells, np.full(games, -1)
+        room = ValueSamples(
+            np.empty_like(cells), np.empty(len(cells), np.float32), np.empty(len(cells), np.float32)
         )
-        fill_targets(
-            episodes, own.discount, own.trace, own.trace_cut, own.focus, np.full(games, -1), targets, weights
+        count = _fill_samples(
+            episodes, self._targets, later, table.agent.symmetries.cells, table.stream, room
         )
-        count = _keep(targets, weights, stream_from(rng), kept)
-        cells = images(episodes.steps.cells, kept[:count], self.game.symmetry_tables[0])
-        return episodes, ValueSamples(cells, targets[:count], weights[:count])
+        return episodes, rows_of(room, slice(count))
+
+    def before_learning(
+        self, fresh: ValueSamples, progress: BatchSummary, rng: np.random.Generator
+    ) -> ValueSamples:
+        if (own := self.settings).entropy_control == "target":
+            self.alpha = next_alpha(self.alpha, own.alpha, own.entropy_target - progress.entropy_share)
+        if self.policy:
+            self.policy.learn(reduce(np.add, [each.gradient for each in self._shortlists]))
+            self._shortlists.clear()
+        return fresh
+
+    def metrics(self, *_: object) -> dict[str, float]:
+        return {"alpha": self.alpha}
+
+    def state(self) -> Arrays:
+        policy = {"weights": self.policy.weights, "moments": self.policy.moments} if self.policy else {}
+        return {"alpha": np.array(self.alpha)} | policy
+
+    def restore(self, state: Arrays) -> None:
+        if self.settings.entropy_control == "target":
+            self.alpha = float(state.get("alpha", self.alpha))
+        if self.policy and "weights" in state:
+            self.policy.weights[:], self.policy.moments[:] = state["weights"], state["moments"]
 
     def objective(self, minibatch: ValueSamples) -> ValueLoss:
-        return ValueLoss(
-            minibatch, self.settings.cost == "squared", np.empty((2, len(minibatch.cells)), np.float32)
-        )
+        return ValueLoss.on(minibatch, self.settings.cost == "squared")

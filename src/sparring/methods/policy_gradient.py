@@ -8,7 +8,7 @@ from torch import Tensor
 from sparring.agents.policy_head import PolicyHead
 from sparring.arrays import Floats
 from sparring.methods.autograd import AutogradMethod, Column, Loss, entropy, masked_log_softmax
-from sparring.methods.base import Progress, rows_of
+from sparring.methods.base import BatchSummary, rows_of
 from sparring.methods.entropy import EntropySettings, next_bonus
 from sparring.methods.episodes import Episodes
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
@@ -90,7 +90,7 @@ class PolicyGradient(AutogradMethod[Own, Samples]):
         )
         return episodes, rows_of(samples, np.flatnonzero(steps.choices > 1))
 
-    def before_learning(self, fresh: Samples, progress: Progress, rng: np.random.Generator) -> Samples:
+    def before_learning(self, fresh: Samples, progress: BatchSummary, rng: np.random.Generator) -> Samples:
         self.entropy_bonus, self.level = next_bonus(self.settings, self.level, *progress)
         return fresh
 

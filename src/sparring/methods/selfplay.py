@@ -10,45 +10,32 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.options import Afterstates, Options, Symmetries, room_for, symmetries_of
+from sparring.agents.options import Options, Query, write_input
 from sparring.agents.sampling import draw_one
 from sparring.arrays import Cells, Floats, Ints, State, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.compiled.records import NeedsPython, fused
-from sparring.compiled.streams import Stream, stream_from, uniform
+from sparring.compiled.streams import Stream, uniform
 from sparring.methods.episodes import Episodes, Games, Steps, no_steps, with_more_room
 from sparring.methods.settings import Settings
 from sparring.nets.base import Dropout, Runner
 from sparring.nets.dense import BLOCK
 from sparring.players.base import Player
 from sparring.rules.batch import random_step
-from sparring.rules.calls import Rules, legal_actions, mover, observe, outcome, play
+from sparring.rules.calls import Rules, legal_actions, mover, outcome, play
 from sparring.rules.results import ONGOING
 
 SURE = 0.8  # A value beyond this marks a game as all but decided.
 EMPTY = -1  # The game in a slot that has none.
-CACHED_BYTES, BATCH_BYTES = (
-    2**20,
-    2**27,
-)  # The slots' room: in a kernel, and where each ply costs Python calls.
+LIVE, BEGUN, RECORDED = range(3)
+CACHED_BYTES, BATCH_BYTES = 2**20, 2**27  # The slots' room: in a kernel, and where each ply calls Python.
 _MIXER = 6364136223846793005
 
 
 class Actor(Protocol):
     """Whatever fills in the options' logits and values: an agent's head, or a search on top of one."""
 
-    def evaluate(
-        self,
-        rules: Rules,
-        network: Runner,
-        symmetries: Symmetries,
-        states: States,
-        cells: Cells,
-        options: Options,
-        after: Afterstates,
-        only_wins: bool,
-        /,
-    ) -> None: ...
+    def evaluate(self, network: Runner, query: Query, options: Options, /) -> None: ...
 
 
 class Exploration(NamedTuple):
@@ -58,8 +45,8 @@ class Exploration(NamedTuple):
     random_start_actions: int
     temperature: float
     epsilon: float
-    resign: float
     longest_game: int
+    resign: float
 
 
 class Slots(NamedTuple):
@@ -68,13 +55,20 @@ class Slots(NamedTuple):
     games: Ints
     states: States
     cells: Cells
+    options: Options
     start: State
     weights: Floats  # (actions,): working memory for a draw
     stream: Stream
-    used: Ints  # (3,): slots in play, games begun, and steps recorded
+    counts: Ints  # of the slots that are LIVE, the games BEGUN, and the steps RECORDED
 
 
-LIVE, BEGUN, RECORDED = range(3)
+class Table(NamedTuple):
+    """All that the loop works on."""
+
+    rules: Rules
+    exploration: Exploration
+    slots: Slots
+    games: Games
 
 
 @dataclass(frozen=True)
@@ -85,120 +79,83 @@ class Rival(NeedsPython):
     learner_seats: Ints
     rng: np.random.Generator
 
-    def replied(
-        self, rules: Rules, exploration: Exploration, slots: Slots, after: Afterstates, games: Games
-    ) -> bool:
+    def replied(self, table: Table) -> bool:
         """Play an action in each game where it is to move. False if there is none."""
-        rows = np.empty(len(slots.games), np.int64)
-        if not len(rows := rows[: _rivals_turns(rules, slots, self.learner_seats, rows)]):
+        rows = np.empty(len(table.slots.games), np.int64)
+        if not len(rows := rows[: _rivals_turns(table, self.learner_seats, rows)]):
             return False
-        actions = np.ascontiguousarray(self.player.sample(slots.states.take(rows, axis=0), self.rng))
-        _play_actions(rules, exploration, slots, after, games, rows, actions)
+        actions = self.player.sample(table.slots.states.take(rows, axis=0), self.rng)
+        _play_actions(table, rows, np.ascontiguousarray(actions))
         return True
 
 
 class SelfPlay:
     """The memory for some games, which each round uses again. Its `Episodes` last until the next `play`."""
 
-    def __init__(self, agent: Agent, settings: Settings, resign: float = 0.0) -> None:
-        self.agent, self.settings = agent, settings
-        self.exploration = Exploration(
-            settings.random_starts,
-            settings.random_start_actions,
-            settings.temperature,
-            settings.epsilon,
-            resign,
-            settings.longest_game,
-        )
-        self._identity, self._steps = symmetries_of(agent.game, every=False), no_steps(agent)
-        self._room: tuple[int, Slots, Options, Afterstates] | None = None
+    def __init__(self, agent: Agent, settings: Settings) -> None:
+        self.agent, self.settings, self._steps = agent, settings, no_steps(agent)
+        self._slots: dict[int, Slots] = {}
+        self.stream = np.zeros(1, np.uint64)
 
     def play(
-        self, actor: Actor, count: int, rng: np.random.Generator, rival: Rival | None = None
+        self, actor: Actor, count: int, rng: np.random.Generator, rival: Rival | None, resign: float = 0
     ) -> Episodes:
         """Play `count` games to their ends. Only the learner's steps are recorded."""
-        agent, settings = self.agent, self.settings
-        network = agent.network.runner(Dropout(settings.dropout * settings.dropout_in_sampling, rng))
-        in_python = any(isinstance(part, NeedsPython) for part in (actor, network, rival))
-        slots, options, after = self._room_for(
-            *((count, BATCH_BYTES) if in_python else (BLOCK, CACHED_BYTES))
-        )
-        slots.used[:], slots.stream[:] = 0, stream_from(rng)
-        games = Games(*np.empty((len(Games._fields), count), np.int64))
+        own = self.settings
+        network = self.agent.network.runner(Dropout(own.dropout * own.dropout_in_sampling, rng))
+        in_python = rival or isinstance(actor, NeedsPython) or isinstance(network, NeedsPython)
+        slots = self._slots_for(count, BATCH_BYTES) if in_python else self._slots_for(BLOCK, CACHED_BYTES)
+        slots.counts[:], self.stream[0] = 0, rng.bit_generator.random_raw()
         # A rival's games are scored, and a guess at how one would have ended is no score.
-        exploration = self.exploration._replace(resign=0.0) if rival else self.exploration
-        rules = agent.game.rules
-        while not _play(
-            rules,
-            actor,
-            network,
-            rival,
-            self._identity,
-            exploration,
-            slots,
-            options,
-            after,
-            games,
-            self._steps,
-        ):
+        resign = 0.0 if rival else float(resign)
+        exploration = Exploration(
+            own.random_starts,
+            own.random_start_actions,
+            own.temperature,
+            own.epsilon,
+            own.longest_game,
+            resign,
+        )
+        table = Table(self.agent.game.rules, exploration, slots, Games(*np.empty((4, count), np.int64)))
+        while not _play(actor, network, rival, table, self._steps):
             self._steps = with_more_room(self._steps, len(self._steps.games) + 16 * count + len(slots.games))
-        recorded = slots.used[RECORDED]
-        return Episodes(games, Steps._make([column[:recorded] for column in self._steps]))
+        recorded = slots.counts[RECORDED]
+        return Episodes(table.games, Steps._make([column[:recorded] for column in self._steps]))
 
-    def _room_for(self, most: int, most_bytes: int) -> tuple[Slots, Options, Afterstates]:
-        if self._room is None or self._room[0] != most:
-            game, outputs = self.agent.game, self.agent.network.shape.outputs
-            options, after = room_for(game, outputs, self.agent.head.looks_ahead, most, most_bytes)
-            count, start = len(options.values), np.array(game.start_state, np.int64)
-            slots = Slots(
-                np.empty(count, np.int64),
-                np.empty((count, len(start)), np.int64),
-                np.empty((count, game.cell_count), np.uint8),
-                start,
-                np.empty(game.actions, np.float32),
-                np.zeros(1, np.uint64),
-                np.zeros(3, np.int64),
-            )
-            self._room = most, slots, options, after
-        return self._room[1:]
+    def _slots_for(self, most: int, most_bytes: int) -> Slots:
+        if most not in self._slots:
+            options, start = self.agent.room_for(most, most_bytes), np.array(self.agent.game.start_state)
+            count, weights = len(options.values), np.empty(len(options.mask), np.float32)
+            games, states = np.empty(count, np.int64), np.tile(start, (count, 1))
+            cells, counts = options.images[:count].copy(), np.zeros(3, np.int64)
+            self._slots = {most: Slots(games, states, cells, options, start, weights, self.stream, counts)}
+        return self._slots[most]
 
 
 @fused
-def _play(
-    rules: Rules,
-    actor: Actor,
-    network: Runner,
-    rival: Rival | None,
-    identity: Symmetries,
-    exploration: Exploration,
-    slots: Slots,
-    options: Options,
-    after: Afterstates,
-    games: Games,
-    steps: Steps,
-) -> bool:
+def _play(actor: Actor, network: Runner, rival: Rival | None, table: Table, steps: Steps) -> bool:
     """True once every game is over. False if `steps` needs more room first."""
-    while _fill_slots(rules, exploration, slots, after, games):
-        live = slots.used[LIVE]
-        if slots.used[RECORDED] + live > len(steps.games):
+    slots = table.slots
+    while _fill_slots(table):
+        live = slots.counts[LIVE]
+        if slots.counts[RECORDED] + live > len(steps.games):
             return False
-        if rival is not None and rival.replied(rules, exploration, slots, after, games):
+        if rival is not None and rival.replied(table):
             continue
-        _list_options(rules, slots, options, after)
+        _list_options(table.rules, slots.states[:live], slots.options)
         actor.evaluate(
-            rules, network, identity, slots.states[:live], slots.cells[:live], options, after, True
+            network, Query(table.rules, slots.states[:live], slots.cells[:live], 1, True), slots.options
         )
-        _move(rules, exploration, slots, options, after, games, steps)
+        _move(table, steps)
     return True
 
 
 @kernel
-def _fill_slots(
-    rules: Rules, exploration: Exploration, slots: Slots, after: Afterstates, games: Games
-) -> int:
+def _fill_slots(table: Table) -> int:
     """Close up the slots of finished games, and begin new games in those that are free."""
-    live = 0
-    for slot in range(slots.used[LIVE]):
+    rules, exploration, slots, games = table
+    live, options = 0, slots.options
+    for slot in range(slots.counts[LIVE]):
         if slots.games[slot] == EMPTY:
             continue
         if live < slot:
@@ -206,53 +163,47 @@ def _fill_slots(
             copy_row(slots.states[slot], slots.states[live])
             copy_row(slots.cells[slot], slots.cells[live])
         live += 1
-    while live < len(slots.games) and slots.used[BEGUN] < len(games.outcomes):
-        game, state, opening, signature = slots.used[BEGUN], slots.states[live], 0, 0
+    while live < len(slots.games) and slots.counts[BEGUN] < len(games.outcomes):
+        game, state, opening, signature = slots.counts[BEGUN], slots.states[live], 0, 0
         copy_row(slots.start, state)
         if uniform(slots.stream) < exploration.random_starts:
             opening = 1 + int(uniform(slots.stream) * exploration.random_start_actions)
         for _ in range(opening):
-            random_step(rules, state, np.float64(uniform(slots.stream)), after.mask, after.spare)
-        observe(rules, state, slots.cells[live])
+            random_step(rules, state, np.float64(uniform(slots.stream)), options.mask, options.spare)
+        write_input(rules, state, options.observed, slots.cells[live])
         for word in state:
             signature = (signature + word) * _MIXER
         games.outcomes[game], games.openings[game], games.lengths[game] = ONGOING, opening, 0
         slots.games[live], games.signatures[game] = game, signature
-        slots.used[BEGUN], live = game + 1, live + 1
-    slots.used[LIVE] = live
+        slots.counts[BEGUN], live = game + 1, live + 1
+    slots.counts[LIVE] = live
     return live
 
 
 @kernel
-def _list_options(rules: Rules, slots: Slots, options: Options, after: Afterstates) -> None:
-    for slot in range(slots.used[LIVE]):
-        first = options.starts[slot]
-        options.starts[slot + 1] = first + legal_actions(
-            rules, slots.states[slot], after.mask, options.actions[first:]
+def _list_options(rules: Rules, states: States, options: Options) -> None:
+    for row in range(len(states)):
+        first = options.starts[row]
+        options.starts[row + 1] = first + legal_actions(
+            rules, states[row], options.mask, options.actions[first:]
         )
 
 
 @kernel
-def _move(
-    rules: Rules,
-    exploration: Exploration,
-    slots: Slots,
-    options: Options,
-    after: Afterstates,
-    games: Games,
-    steps: Steps,
-) -> None:
+def _move(table: Table, steps: Steps) -> None:
     """In each slot: draw one of the options, record the step, and play it."""
-    for slot in range(slots.used[LIVE]):
+    rules, exploration, slots, games = table
+    options, after = slots.options, slots.options.after
+    for slot in range(slots.counts[LIVE]):
         first, last = options.starts[slot], options.starts[slot + 1]
         actions, given = options.actions[first:last], -1
         for index in range(len(actions) if options.chosen[slot] >= 0 else 0):
             given = index if actions[index] == options.chosen[slot] else given
         chance, logits = np.float64(uniform(slots.stream)), options.logits[first:last]
         drawn = draw_one(logits, chance, exploration.temperature, exploration.epsilon, given, slots.weights)
-        option, game, step = first + drawn.option, slots.games[slot], slots.used[RECORDED]
+        option, game, step = first + drawn.option, slots.games[slot], slots.counts[RECORDED]
 
-        slots.used[RECORDED] += 1
+        slots.counts[RECORDED] += 1
         copy_row(slots.states[slot], steps.states[step])
         copy_row(slots.cells[slot], steps.cells[step])
         if steps.masks.shape[1]:
@@ -262,80 +213,52 @@ def _move(
                 steps.masks[step, action] = True
         steps.games[step], steps.movers[step] = game, mover(rules, slots.states[slot])
         steps.move_numbers[step] = games.openings[game] + games.lengths[game]
-        steps.actions[step], steps.choices[step] = options.actions[option], drawn.choices
-        steps.probabilities[step], steps.sampled_probabilities[step] = (
-            drawn.probability,
-            drawn.sampled_probability,
-        )
-        steps.entropies[step], steps.values[step] = drawn.entropy, options.values[slot]
-        steps.action_values[step] = options.action_values[option]
+        steps.actions[step], steps.choices[step] = actions[drawn.option], drawn.choices
+        steps.probabilities[step], steps.entropies[step] = drawn.probability, drawn.entropy
+        steps.sampled_probabilities[step] = drawn.sampled_probability
+        steps.values[step], steps.action_values[step] = options.values[slot], options.action_values[option]
 
         if len(after.states):  # The head has already played and observed it.
             copy_row(after.states[option], slots.states[slot])
             if after.input_rows[option] >= 0:
                 copy_row(after.cells[after.input_rows[option]], slots.cells[slot])
-            _enter(
-                exploration,
-                slots,
-                games,
-                slot,
-                options.actions[option],
-                after.lengths[option],
-                after.outcomes[option],
-            )
+            _enter(table, slot, actions[drawn.option], after.lengths[option], after.outcomes[option])
         else:
-            _play_action(rules, exploration, slots, after, games, slot, options.actions[option])
+            _play_action(table, slot, actions[drawn.option])
         if abs(options.values[slot]) > SURE and uniform(slots.stream) < exploration.resign:
             slots.games[slot] = EMPTY
 
 
 @inlined
-def _play_action(
-    rules: Rules,
-    exploration: Exploration,
-    slots: Slots,
-    after: Afterstates,
-    games: Games,
-    slot: int,
-    action: int,
-) -> None:
-    play(rules, slots.states[slot], action, after.spare)
-    copy_row(after.spare, slots.states[slot])
-    ending = outcome(rules, after.spare)
+def _play_action(table: Table, slot: int, action: int) -> None:
+    rules, slots, spare = table.rules, table.slots, table.slots.options.spare
+    play(rules, slots.states[slot], action, spare)
+    copy_row(spare, slots.states[slot])
+    ending = outcome(rules, spare)
     if ending == ONGOING:
-        observe(rules, after.spare, slots.cells[slot])
-    _enter(exploration, slots, games, slot, action, 1, ending)
+        write_input(rules, spare, slots.options.observed, slots.cells[slot])
+    _enter(table, slot, action, 1, ending)
 
 
 @inlined
-def _enter(
-    exploration: Exploration, slots: Slots, games: Games, slot: int, action: int, length: int, ending: int
-) -> None:
-    game = slots.games[slot]
+def _enter(table: Table, slot: int, action: int, length: int, ending: int) -> None:
+    games, game = table.games, table.slots.games[slot]
     games.outcomes[game], games.lengths[game] = ending, games.lengths[game] + length
     games.signatures[game] = (games.signatures[game] + action + 1) * _MIXER
-    if ending != ONGOING or games.lengths[game] >= exploration.longest_game:
-        slots.games[slot] = EMPTY
+    if ending != ONGOING or games.lengths[game] >= table.exploration.longest_game:
+        table.slots.games[slot] = EMPTY
 
 
 @kernel
-def _rivals_turns(rules: Rules, slots: Slots, learner_seats: Ints, rows: Ints) -> int:
-    count = 0
-    for slot in range(slots.used[LIVE]):
+def _rivals_turns(table: Table, learner_seats: Ints, rows: Ints) -> int:
+    count, slots = 0, table.slots
+    for slot in range(slots.counts[LIVE]):
         rows[count] = slot
-        count += mover(rules, slots.states[slot]) != learner_seats[slots.games[slot]]
+        count += mover(table.rules, slots.states[slot]) != learner_seats[slots.games[slot]]
     return count
 
 
 @kernel
-def _play_actions(
-    rules: Rules,
-    exploration: Exploration,
-    slots: Slots,
-    after: Afterstates,
-    games: Games,
-    rows: Ints,
-    actions: Ints,
-) -> None:
+def _play_actions(table: Table, rows: Ints, actions: Ints) -> None:
     for index, slot in enumerate(rows):
-        _play_action(rules, exploration, slots, after, games, slot, actions[index])
+        _play_action(table, slot, actions[index])

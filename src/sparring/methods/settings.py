@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from sparring.nets.shape import NetName
+from sparring.rules.survey import TypicalGame
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -27,6 +28,7 @@ def _known_device(name: str) -> str:
 Layers = Annotated[
     tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_split_commas), Field(max_length=64)
 ]
+USUAL_LENGTH = 200  # The methods' own discounts suit games of up to this many actions.
 USUAL_LAYERS = {"pattern": (64, 32), "mlp": (128, 64), "resnet": (32, 32)}
 
 
@@ -134,6 +136,10 @@ class Settings(
     @property
     def widths(self) -> tuple[int, ...]:
         return self.layers or USUAL_LAYERS[self.net]
+
+    def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
+        """Defaults that follow the game: a long one needs a gentler discount."""
+        return {"discount": self.discount ** min(USUAL_LENGTH / typical.length, 1)}
 
     def notes(self) -> list[str]:
         """What a user should know about a run with these settings."""

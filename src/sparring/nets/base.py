@@ -21,10 +21,6 @@ class Dropout(NamedTuple):
     rate: float
     rng: np.random.Generator
 
-    def for_pieces(self, pieces: int) -> list["Dropout"]:
-        """With a generator each, so that it does not matter which thread takes which piece."""
-        return [Dropout(self.rate, rng) for rng in self.rng.spawn(pieces)] if self.rate else [self] * pieces
-
 
 class Runner(Protocol):
     """A network with the working memory of one thread."""

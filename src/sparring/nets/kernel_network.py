@@ -3,13 +3,15 @@
 import math
 import threading
 from abc import abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring.arrays import Cells, Floats
+from sparring.arrays import Cells, Floats, Ints
+from sparring.compiled.claims import claim
 from sparring.compiled.jit import kernel
-from sparring.compiled.streams import stream_from
+from sparring.compiled.records import fused
+from sparring.compiled.streams import Stream, stream_from
 from sparring.nets.base import (
     ADAM_EPSILON,
     BETA_1,
@@ -24,8 +26,9 @@ from sparring.nets.base import (
 from sparring.nets.dense import Dense, Workspace, activations_for, aligned_zeros, workspace_for
 from sparring.nets.storage import Arrays
 from sparring.ranks import Ranks
-from sparring.threads import core_count, even_slices, in_parallel, shares
+from sparring.threads import core_count, in_parallel, shares
 
+PIECES_A_CORE = 4
 LARGEST_PIECE = 4096  # Positions. Their activations wait in the cache for the loss.
 MOST_GRADIENT_NUMBERS = 2**26  # Each piece has a gradient of its own, so a large network gets fewer pieces.
 
@@ -54,6 +57,9 @@ class KernelNetwork(Network):
             runner.work.stream[:] = stream_from(dropout.rng)
         return runner
 
+    def optimiser(self) -> "DenseOptimiser":
+        return DenseOptimiser(self)
+
     def move_towards(self, other: Any, share: float) -> None:
         blend(self.dense.numbers, other.dense.numbers, share)
 
@@ -68,6 +74,42 @@ def _blend(mean: Floats, latest: Floats, share: np.float32) -> None:
         mean[index] += share * (latest[index] - mean[index])
 
 
+class Piece(NamedTuple):
+    """A part of a minibatch."""
+
+    first: int
+    cells: Cells
+    activations: Floats
+    gradient: Floats
+
+
+class Minibatch(NamedTuple):
+    cells: Cells
+    gradients: Floats  # a row for each piece
+    seeds: Stream  # for each piece's dropout
+    claimed: Ints
+    tape: Any
+
+
+@fused
+def _find_gradients(
+    runner: Any, objective: Objective, batch: Minibatch, activations: Floats, room: Floats
+) -> None:
+    """Take pieces until none is left, so that a fast core does more of them than a slow one."""
+    count, pieces, index = len(batch.cells), len(batch.gradients), claim(batch.claimed)
+    while index < pieces:
+        first, last = count * index // pieces, count * (index + 1) // pieces
+        piece, outputs = (
+            Piece(first, batch.cells[first:last], activations, batch.gradients[index]),
+            room[: last - first],
+        )
+        runner.work.stream[0] = batch.seeds[index]
+        runner.forward(piece, outputs, batch.tape)
+        objective.to_slopes(first, outputs)
+        runner.backward(piece, outputs, batch.tape)
+        index = claim(batch.claimed)
+
+
 class DenseOptimiser(Optimiser):
     """Threads take pieces of a minibatch. Their gradients are summed in a fixed order, so runs repeat."""
 
@@ -77,43 +119,30 @@ class DenseOptimiser(Optimiser):
         self._gradients, self._pieces = aligned_zeros(0, size), 0
         self._of_thread = threading.local()
 
-    @abstractmethod
-    def _forward(
-        self, runner: Any, cells: Cells, first: int, activations: Floats, outputs: Floats
-    ) -> None: ...
-
-    @abstractmethod
-    def _backward(
-        self, runner: Any, cells: Cells, first: int, activations: Floats, slopes: Floats, gradient: Floats
-    ) -> None: ...
+    def _tape(self, count: int) -> Any:
+        """Room for what the first layer keeps of a minibatch until the update."""
+        return None
 
     def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
         count, size = len(cells), self.moments.shape[1]
-        pieces = max(min(count // objective.least_rows, 2 * core_count()), math.ceil(count / LARGEST_PIECE))
+        pieces = max(
+            min(count // objective.least_rows, PIECES_A_CORE * core_count()), math.ceil(count / LARGEST_PIECE)
+        )
         self._pieces = pieces = min(pieces, max(core_count(), MOST_GRADIENT_NUMBERS // size))
         if len(self._gradients) < pieces:
             self._gradients = aligned_zeros(pieces, size)
-        spans = even_slices(count, pieces)
-        dropouts = dropout.for_pieces(pieces)
+        seeds, room = dropout.rng.bit_generator.random_raw(pieces), count // pieces + 1
+        batch = Minibatch(cells, self._gradients[:pieces], seeds, np.zeros(1, np.int64), self._tape(count))
 
-        def work(piece: int) -> None:
-            runner, first, part = (
-                self.network.runner(dropouts[piece]),
-                spans[piece].start,
-                cells[spans[piece]],
-            )
-            activations, outputs = self._room(len(part))
-            self._forward(runner, part, first, activations, outputs)
-            objective.to_slopes(first, outputs)
-            self._backward(runner, part, first, activations, outputs, self._gradients[piece])
+        def work(_thread: int) -> None:
+            runner, kept = self.network.runner(), vars(self._of_thread)
+            runner.work.dropout[0] = dropout.rate
+            if len(kept.get("outputs", ())) < room:
+                kept["activations"] = activations_for(self.network.dense, room + room // 4)
+                kept["outputs"] = np.empty((room + room // 4, self.network.shape.outputs), np.float32)
+            _find_gradients(runner, objective, batch, kept["activations"], kept["outputs"])
 
-        in_parallel(work, range(pieces))
-
-    def _room(self, count: int) -> tuple[Floats, Floats]:
-        kept = vars(self._of_thread)
-        if len(kept.get("activations", ())) < count:
-            kept["activations"] = activations_for(self.network.dense, count + count // 4)
-        return kept["activations"], np.empty((count, self.network.shape.outputs), np.float32)
+        in_parallel(work, range(min(pieces, core_count())))
 
     def update(self, size: StepSize, ranks: Ranks) -> float:
         gradient = ranks.mean(self._gradients[: self._pieces].sum(axis=0))

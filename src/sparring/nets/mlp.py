@@ -1,6 +1,6 @@
 """`mlp` on the CPU. Most inputs are 0, so the first layer visits only the others."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from sparring.compiled.jit import inlined, kernel
 from sparring.compiled.lanes import WIDE, add, load, multiply, store
 from sparring.compiled.records import kernel_methods
 from sparring.nets.dense import BLOCK, Dense, Workspace, backward, dense_layers, forward_block, matrix
-from sparring.nets.kernel_network import DenseOptimiser, KernelNetwork
+from sparring.nets.kernel_network import KernelNetwork, Piece
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays
 
@@ -27,6 +27,22 @@ class MlpRunner(NamedTuple):
     @kernel
     def infer(self, cells: Cells, families: Ints, outputs: Floats) -> None:
         _forward(self, cells, self.work.block, outputs)
+
+    @kernel
+    def forward(self, piece: Piece, outputs: Floats, tape: None) -> None:
+        _forward(self, piece.cells, piece.activations, outputs)
+
+    @kernel
+    def backward(self, piece: Piece, slopes: Floats, tape: None) -> None:
+        backward(self.dense, piece.activations, slopes, piece.gradient, self.work)
+        found = matrix(self.dense, piece.gradient, 0)
+        for row in range(len(slopes)):
+            inputs = _find_inputs(self, piece.cells[row])
+            for column in range(0, self.dense.columns[1], WIDE):
+                error = load(piece.activations, row, column, WIDE)
+                for index in range(inputs):
+                    change, unit = multiply(error, self.levels[index]), self.inputs[index]
+                    store(found, unit, column, add(load(found, unit, column, WIDE), change))
 
 
 @inlined
@@ -59,24 +75,6 @@ def _forward(net: MlpRunner, cells: Cells, activations: Floats, outputs: Floats)
         forward_block(dense, block, outputs[first:], net.work)
 
 
-@kernel
-def _backward(net: MlpRunner, cells: Cells, activations: Floats, slopes: Floats, gradient: Floats) -> None:
-    backward(net.dense, activations, slopes, gradient, net.work)
-    found = matrix(net.dense, gradient, 0)
-    for row in range(len(cells)):
-        inputs = _find_inputs(net, cells[row])
-        for column in range(0, net.dense.columns[1], WIDE):
-            error = load(activations, row, column, WIDE)
-            for index in range(inputs):
-                change = multiply(error, net.levels[index])
-                store(
-                    found,
-                    net.inputs[index],
-                    column,
-                    add(load(found, net.inputs[index], column, WIDE), change),
-                )
-
-
 class MlpNetwork(KernelNetwork):
     def __init__(self, shape: Shape, device: str = "cpu") -> None:
         super().__init__()
@@ -101,16 +99,3 @@ class MlpNetwork(KernelNetwork):
     def _runner_with(self, work: Workspace) -> MlpRunner:
         tables = self._input_of, self._level_of
         return MlpRunner(self.dense, work, *tables, self._input_of[0].copy(), self._level_of[0].copy())
-
-    def optimiser(self) -> DenseOptimiser:
-        return _MlpOptimiser(self)
-
-
-class _MlpOptimiser(DenseOptimiser):
-    def _forward(self, runner: Any, cells: Cells, first: int, activations: Floats, outputs: Floats) -> None:
-        _forward(runner, cells, activations, outputs)
-
-    def _backward(
-        self, runner: Any, cells: Cells, first: int, activations: Floats, slopes: Floats, gradient: Floats
-    ) -> None:
-        _backward(runner, cells, activations, slopes, gradient)

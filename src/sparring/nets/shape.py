@@ -1,13 +1,13 @@
 """All that it takes to rebuild a network, but for its weights."""
 
+from functools import cached_property
 from itertools import pairwise
 from math import prod
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from sparring.arrays import Floats
+from sparring.nets.pattern_rows import pattern_rows
 from sparring.rules.layout import Layout
 
 NetName = Literal["pattern", "mlp", "resnet"]
@@ -24,24 +24,39 @@ class Shape(BaseModel, frozen=True):
     @model_validator(mode="after")
     def _fits_the_kernels(self) -> Self:
         layout = self.layout
-        if not all(0 <= cell < len(layout.kinds) for pattern in layout.patterns for cell in pattern):
-            raise ValueError("a pattern names a cell that does not exist")
+        cells = [cell for pattern in layout.patterns for cell in pattern]
+        ranges = (
+            (cells, len(layout.kinds)),
+            (layout.tables, len(layout.patterns)),
+            (layout.coarse, 256),
+            (layout.kinds, 257),
+        )
+        if not all(0 <= number < count for numbers, count in ranges for number in numbers):
+            raise ValueError("its layout names a cell, a table or a content that does not exist")
+        if (
+            len(layout.tables) not in (0, len(layout.patterns))
+            or len(layout.coarse) > 256
+            or any(layout.coarse[:1])
+        ):
+            raise ValueError("its layout's tables or contents do not match its patterns")
         if self.net == "pattern":
             if len(self.layers) != 2 or self.layers[0] % 64 or self.layers[1] % 32:
                 raise ValueError("the pattern network's layers are a multiple of 64, then one of 32")
-            if (rows := sum(table_sizes(layout))) * self.layers[0] > LARGEST_TABLE:
+            if not layout.patterns:
+                raise ValueError("the pattern network needs patterns")
+            if (rows := self.inputs) * self.layers[0] > LARGEST_TABLE:
                 raise ValueError(
                     f"{rows:,} pattern rows of {self.layers[0]} are over {LARGEST_TABLE:,} weights"
                 )
         return self
 
-    @property
+    @cached_property
     def inputs(self) -> int:
         """The pattern table's rows. For the other networks, a number for each square or one-hot cells."""
         layout = self.layout
         if self.net == "pattern":
-            return sum(table_sizes(layout))
-        return sum(cell >= 0 for row in layout.grid for cell in row) if layout.values else sum(layout.kinds)
+            return pattern_rows(layout).size
+        return layout.squares if layout.values else sum(layout.kinds)
 
     @property
     def weight_count(self) -> int:
@@ -49,18 +64,3 @@ class Shape(BaseModel, frozen=True):
         if self.net == "resnet":
             return 18 * self.layers[0] * sum(self.layers)
         return sum(map(prod, pairwise((self.inputs, *self.layers, self.outputs))))
-
-
-def table_sizes(layout: Layout) -> list[int]:
-    """How many different contents each pattern can have."""
-    return [prod(layout.kinds[cell] for cell in pattern) for pattern in layout.patterns]
-
-
-def pattern_strides(layout: Layout) -> Floats:
-    """The patterns' rows in the table are `cells @ strides[:-1] + strides[-1]`: exact, being under 2^24."""
-    strides = np.zeros((len(layout.kinds) + 1, len(layout.patterns)), np.float32)
-    for index, pattern in enumerate(layout.patterns):
-        for place, cell in enumerate(pattern):
-            strides[cell, index] += prod(layout.kinds[earlier] for earlier in pattern[:place])
-    strides[-1] = np.cumsum([0, *table_sizes(layout)])[:-1]
-    return strides

@@ -4,107 +4,133 @@ A row has one second moment, not one for each weight, and no momentum: a third o
 """
 
 import math
+import threading
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring.arrays import Floats, Indices
+from sparring.arrays import Doubles, Floats, Indices, Ints
+from sparring.compiled.claims import claim
 from sparring.compiled.jit import kernel
 from sparring.compiled.lanes import WIDE, add, load, multiply, prefetch, store, total, zeros
 from sparring.nets.dense import aligned_zeros
 from sparring.ranks import Ranks
-from sparring.threads import core_count, even_slices, in_parallel
+from sparring.threads import core_count, in_parallel
 
 MOMENT_DECAY = 0.99
-LEAST_USES_A_TASK = 8000
+LEAST_USES_A_THREAD = 15_000
 
-Links = NDArray[np.int32]
+
+class Scratch(NamedTuple):
+    last_use: NDArray[np.int32]  # (rows,): all -1 before and after
+    uses: NDArray[np.int32]  # (uses, 2): the position, and the same row's use before this one
+    met: Indices  # the rows that were used
+    gradient: Floats  # (1, width)
+
+
+class Tape(NamedTuple):
+    """What a minibatch's passes leave for the table's step."""
+
+    used: Indices  # (patterns, positions): the row that each picked
+    errors: Floats  # (positions, width): the gradient at each sum of rows
+
+
+class Work(NamedTuple):
+    used: Indices
+    errors: Floats
+    by_table: Ints  # the patterns, with those that share a table side by side
+    spans: Ints  # where each table's begin and end in that
+    claimed: Ints
+    squared_norms: Doubles  # of each table's gradient
 
 
 class TableStep:
-    def __init__(self, table: Floats, patterns: int) -> None:
-        self.table, self._last_user = table, np.full(len(table), -1, np.int32)
+    def __init__(self, table: Floats, tables: Ints) -> None:
+        """`tables` has a number for each pattern, which is the same for those that share rows."""
+        self.table, self._last_use = table, np.full(len(table), -1, np.int32)
         self.moments = np.zeros((len(table), 2), np.float32)
         """Each row's second moment, and its correction for having started at 0."""
-        self.used: Indices = np.empty((patterns, 0), np.uint32)
-        """The row that each pattern picked in each position of the minibatch."""
-        self.errors = aligned_zeros(0, table.shape[1])
-        """The gradient at each position's sum of rows."""
-        self._positions = 0
+        self._by_table = np.lexsort((tables, -np.bincount(tables)[tables]))  # The most shared come first.
+        self._spans = np.flatnonzero(np.diff(tables[self._by_table], prepend=-1, append=-1))
+        self._tape, self._positions = Tape(np.empty((len(tables), 0), np.uint32), table[:0]), 0
+        self._of_thread = threading.local()
 
-    def make_room(self, positions: int) -> None:
+    def tape_for(self, positions: int) -> Tape:
         self._positions = positions
-        if len(self.errors) < positions:
-            room = (
-                positions + positions // 4
-            ) // 32 * 32 + 48  # An odd number of cache lines for each pattern.
-            self.used = np.empty((len(self.used), room), np.uint32)
-            self.errors = aligned_zeros(room, self.table.shape[1])
+        if len(self._tape.errors) < positions:
+            room = (positions + positions // 4) // 32 * 32 + 48  # An odd number of cache lines a pattern.
+            used = np.empty((len(self._by_table), room), np.uint32)
+            self._tape = Tape(used, aligned_zeros(room, self.table.shape[1]))
+        return self._tape
 
     def take(self, rate: float, ranks: Ranks) -> float:
         """Gives the norm of the table's gradient."""
-        used, errors = self.used, self.errors[: self._positions]
+        used, errors = self._tape.used, self._tape.errors[: self._positions]
         if ranks.size > 1:  # These two are a small fraction of the table's gradient.
             used = ranks.joined(used[:, : len(errors)].T.astype(np.int32)).T.astype(np.uint32, order="C")
             errors = ranks.joined(errors) / ranks.size
-        count, width = errors.shape
+        most_uses, width = len(errors) * self._spans[1], errors.shape[1]
+        work = Work(
+            used, errors, self._by_table, self._spans, np.zeros(1, np.int64), np.empty(len(self._spans) - 1)
+        )
 
-        def step(patterns: slice) -> float:
-            scratch = (
-                np.empty(count, np.int32),
-                np.empty(count + 1, np.uint32),
-                np.empty((1, width), np.float32),
-            )
-            return _descend(self.table, self.moments, used[patterns], errors, rate, self._last_user, *scratch)
+        def step(_thread: int) -> None:
+            scratch = getattr(self._of_thread, "scratch", None)
+            if scratch is None or len(scratch.uses) < most_uses:
+                uses, met = np.empty((2 * most_uses, 2), np.int32), np.empty(2 * most_uses + 1, np.uint32)
+                scratch = self._of_thread.scratch = Scratch(
+                    self._last_use, uses, met, aligned_zeros(1, width)
+                )
+            _descend(self.table, self.moments, work, rate, scratch)
 
-        # Patterns share no rows, so threads can update them side by side.
-        tasks = max(1, min(2 * core_count(), len(used), len(used) * count // LEAST_USES_A_TASK))
-        return math.sqrt(sum(in_parallel(step, even_slices(len(used), tasks))))
+        in_parallel(step, range(min(core_count(), 1 + len(used) * len(errors) // LEAST_USES_A_THREAD)))
+        return math.sqrt(work.squared_norms.sum())
 
 
 @kernel
-def _descend(
-    table: Floats,
-    moments: Floats,
-    used: Indices,
-    errors: Floats,
-    rate: float,
-    last_user: Links,
-    earlier_user: Links,
-    met: Indices,
-    gradient: Floats,
-) -> float:
-    """Step some patterns' rows, and give their squared gradient. `last_user` is all -1 before and after."""
-    width, squared_norm = table.shape[1], 0.0
-    for pattern in range(len(used)):
-        # Chain the positions that use each row, so that its gradient sums in registers.
-        count = 0
-        for position in range(len(errors)):
-            row = used[pattern, position]
-            earlier_user[position] = last_user[row]
-            met[count] = row
-            count += last_user[row] < 0
-            last_user[row] = position
-        for index in range(count):
-            row, squares = met[index], zeros(WIDE)
-            soon = met[min(index + 4, count - 1)]
+def _descend(table: Floats, moments: Floats, work: Work, rate: float, scratch: Scratch) -> None:
+    """Take tables until none is left. They share no rows, so threads can step them side by side."""
+    used, errors, by_table, spans, claimed, squared_norms = work
+    last_use, uses, met, gradient = scratch
+    width, index = table.shape[1], claim(claimed)
+    while index < len(squared_norms):
+        squared_norm = 0.0
+        # Chain the uses of each row, so that its gradient sums in registers.
+        count = use = np.uint64(0)
+        for pattern in by_table[spans[index] : spans[index + 1]]:
+            for position in range(len(errors)):
+                row = used[pattern, position]
+                uses[use, 0], uses[use, 1], met[count] = position, last_use[row], row
+                count += np.uint64(last_use[row] < 0)
+                last_use[row] = use
+                use += np.uint64(1)
+        rows = int(np.int64(count))
+        for place in range(rows):
+            row, squares, times = met[place], zeros(WIDE), 0
+            soon = met[min(place + 4, rows - 1)]
             prefetch(moments, soon, 0)
             for column in range(0, width, 16):
                 prefetch(table, soon, column)
             for column in range(0, width, WIDE):
-                running, user = zeros(WIDE), last_user[row]
-                while user >= 0:
-                    running = add(running, load(errors, user, column, WIDE))
-                    user = earlier_user[np.uint32(user)]
+                running, link, times = zeros(WIDE), last_use[row], 0
+                while link >= 0:
+                    running = add(running, load(errors, uses[np.uint32(link), 0], column, WIDE))
+                    link, times = uses[np.uint32(link), 1], times + 1
                 store(gradient, 0, column, running)
                 squares = add(squares, multiply(running, running))
-            last_user[row] = -1
+            last_use[row] = -1
             square = total(squares)
             squared_norm += square
             moments[row, 0] = moments[row, 0] * MOMENT_DECAY + square
             moments[row, 1] = moments[row, 1] * MOMENT_DECAY + width
-            step = -rate * np.sqrt(moments[row, 1] / (moments[row, 0] + np.float32(1e-20)))
+            # A row that each position uses many times would move their sums that many times as far.
+            step = (
+                -rate
+                * np.sqrt(moments[row, 1] / (moments[row, 0] + np.float32(1e-20)))
+                / max(times / len(errors), 1)
+            )
             for column in range(0, width, WIDE):
                 change = multiply(load(gradient, 0, column, WIDE), step)
                 store(table, row, column, add(load(table, row, column, WIDE), change))
-    return squared_norm
+        squared_norms[index], index = squared_norm, claim(claimed)

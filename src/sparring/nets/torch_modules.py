@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sparring.nets.base import Network
-from sparring.nets.shape import Shape, pattern_strides
+from sparring.nets.pattern_rows import pattern_rows
+from sparring.nets.shape import Shape
 from sparring.rules.layout import Layout
 
 Drop = Callable[[Tensor], Tensor]
@@ -112,18 +113,16 @@ class ResNet(Module):
 
 
 class PatternNet(Module):
-    cells: Tensor
-    steps: Tensor
+    terms: Tensor
+    strides: Tensor
     firsts: Tensor
+    coarse: Tensor
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
-        (width, hidden), strides = shape.layers, pattern_strides(shape.layout)
-        # Each pattern's cells and their strides, as whole numbers: a GPU or a runtime may round floats.
-        cells = np.argsort(-strides[:-1].T)[:, : max(map(len, shape.layout.patterns))]
-        self.constant("cells", cells, torch.int64)
-        self.constant("steps", np.take_along_axis(strides[:-1].T, cells, axis=1), torch.int64)
-        self.constant("firsts", strides[-1], torch.int64)
+        (width, hidden), rows = shape.layers, pattern_rows(shape.layout)
+        for name in ("terms", "strides", "firsts", "coarse"):  # Whole numbers: a GPU may round floats.
+            self.constant(name, getattr(rows, name), torch.int64)
         self.table = nn.Parameter(torch.zeros(shape.inputs, width))
         self.table_bias = nn.Parameter(torch.zeros(1, width))
         self.hidden = nn.Parameter(torch.zeros(width, hidden))
@@ -134,9 +133,8 @@ class PatternNet(Module):
         return functional.embedding_bag(rows, self.table, mode="sum")
 
     def forward(self, cells: Tensor, drop: Drop = _keep) -> Tensor:
-        sums = (
-            self.sum_of((cells.long()[:, self.cells] * self.steps).sum(dim=2) + self.firsts) + self.table_bias
-        )
+        inputs = torch.cat([cells.long(), self.coarse[cells.long()]], dim=1)
+        sums = self.sum_of((inputs[:, self.terms] * self.strides).sum(dim=2) + self.firsts) + self.table_bias
         hidden = torch.addmm(self.hidden_bias, drop(sums.relu()), self.hidden).relu_()
         outputs: Tensor = self.output(drop(hidden))
         return outputs

@@ -98,12 +98,12 @@ class _TorchOptimiser(Optimiser):
         threads = min(core_count(), len(cells)) if on_cpu else 1
         pieces = threads * math.ceil(len(cells) / threads / network.positions_a_pass)
 
-        spans, dropouts = even_slices(len(cells), pieces), dropout.for_pieces(pieces)
+        spans, rngs = even_slices(len(cells), pieces), dropout.rng.spawn(pieces)
 
         def work(piece: int) -> Tensor:
             rows = spans[piece]
             with torch.autocast("cuda", torch.bfloat16, enabled=not on_cpu and network.shape.net == "resnet"):
-                outputs = network.runner(dropouts[piece]).forward(cells[rows]).float()
+                outputs = network.runner(Dropout(dropout.rate, rngs[piece])).forward(cells[rows]).float()
             slopes = outputs.detach().cpu().numpy().copy()
             objective.to_slopes(rows.start, slopes)
             found = torch.autograd.grad(outputs, self.parameters, torch.from_numpy(slopes).to(outputs.device))

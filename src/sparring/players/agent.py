@@ -96,7 +96,7 @@ class SearchPlayer(RepetitionAware):
         return actions, action_values
 
     def _evaluate(self, states: States, seen: View) -> Evaluation:
-        return self.agent.evaluate(states, seen, averaged=len(self.game.symmetry_tables[0]) <= 2)
+        return self.agent.evaluate(states, seen, averaged=len(self.agent.symmetries.cells) <= 2)
 
     def _search(self, states: States) -> PuctOutput:
         settings = self.agent.head.search_settings()

@@ -32,6 +32,18 @@ class Layout:
     """Groups of cells whose joint content indexes a row of the pattern network's table."""
     values: tuple[float, ...] = ()
     """If given, a flat network reads each square as `values[content]`; otherwise each cell as one-hot."""
+    tables: tuple[int, ...] = ()
+    """If given, patterns with the same number here share their rows."""
+    coarse: tuple[int, ...] = ()
+    """If given, a class for each content of a square, so that patterns need not tell rare ones apart."""
+    coarse_patterns: int = 0
+    """How many patterns, from the last, read squares by those classes."""
+    by_mover: bool = False
+    """Whether the last cell is not the game's, but says who is to move."""
+
+    @property
+    def squares(self) -> int:
+        return sum(cell >= 0 for row in self.grid for cell in row)
 
 
 def full_grid(rows: int, columns: int) -> Grid:

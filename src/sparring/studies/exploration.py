@@ -7,6 +7,7 @@ import numpy as np
 from sparring.agents.file import load_agent
 from sparring.arrays import Mask
 from sparring.methods import method_named
+from sparring.methods.selfplay import SelfPlay
 from sparring.studies.collapse import DISTINCT, ENTROPY, EXPERIMENT, GAME, MISTAKES, PUNISHER, SETUP
 from sparring.studies.design import (
     LARGEST_GRADIENT,
@@ -44,7 +45,7 @@ def distance_from_policy(trial: Trial) -> float:
         agent = load_agent(path)
         settings = settings_for(agent.game, trial.config)
         method = method_named(settings.method)(agent.game, settings)
-        steps = method.play(method.self_play(agent), PROBE_GAMES, np.random.default_rng(0), None)[0].steps
+        steps = method.play(SelfPlay(agent, settings), PROBE_GAMES, np.random.default_rng(0), None)[0].steps
         trained = policy_on(agent, steps.states)[np.arange(len(steps.actions)), steps.actions]
         logs.append(np.log(steps.sampled_probabilities / np.maximum(trained, 1e-30)).mean())
     return float(np.mean(logs))

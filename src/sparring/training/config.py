@@ -22,7 +22,7 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
     displaced = set(BUDGETS) if above.keys() & set(BUDGETS) else set()
     if above.get("net", below.get("net")) != below.get("net"):
         displaced.add("layers")
-    if "entropy_bonus" in above and below.get("entropy_control") == "target":
+    if above.keys() & {"entropy_bonus", "alpha"} and below.get("entropy_control") == "target":
         displaced.add("entropy_control")
     return {key: value for key, value in below.items() if key not in displaced} | above
 

@@ -31,7 +31,7 @@ class Diagnosis:
     """The setting to change."""
 
 
-class _Evidence:
+class _History:
     def __init__(self, config: Mapping[str, Any], lines: Sequence[MetricsLine]) -> None:
         self.config, self.lines = config, lines
         self.games: float = lines[-1]["games"]
@@ -83,6 +83,8 @@ class _Evidence:
 
     def entropy_advice(self, *, more: bool) -> str:
         verb = "Raise" if more else "Lower"
+        if self.config.get("entropy_control") == "target" and "alpha" in self.config:
+            return f"{verb} {self.setting('entropy_target')} and {self.setting('alpha')}."
         if self.config.get("entropy_control") == "target":
             return f"{verb} {self.setting('entropy_target')} and {self.setting('final_entropy_target')}."
         if "entropy_bonus" in self.config:
@@ -94,7 +96,7 @@ class _Evidence:
         return f"{'Lower' if more else 'Raise'} {self.setting('learning_rate')}."
 
 
-def _not_finite(run: _Evidence) -> Diagnosis | None:
+def _not_finite(run: _History) -> Diagnosis | None:
     if not run.lines[-1].get("not_finite"):
         return None
     finding = (
@@ -103,7 +105,7 @@ def _not_finite(run: _Evidence) -> Diagnosis | None:
     return Diagnosis("not_finite", finding, f"Resume it with a lower {run.setting('learning_rate')}.")
 
 
-def _collapse(run: _Evidence) -> Diagnosis | None:
+def _collapse(run: _History) -> Diagnosis | None:
     if run.games < WINDOW_GAMES or run.is_solved or run.entropy >= COLLAPSED_SHARE * run.most:
         return None
     finding = (
@@ -114,7 +116,7 @@ def _collapse(run: _Evidence) -> Diagnosis | None:
     return Diagnosis("collapse", finding, run.entropy_advice(more=True))
 
 
-def _too_random(run: _Evidence) -> Diagnosis | None:
+def _too_random(run: _History) -> Diagnosis | None:
     if run.entropy <= RANDOM_SHARE * run.most or not (run.games >= PATIENCE_GAMES or run.is_outplayed()):
         return None
     # Among hundreds of moves many are about as good, so there a healthy policy stays broad.
@@ -127,7 +129,7 @@ def _too_random(run: _Evidence) -> Diagnosis | None:
     return Diagnosis("too_random", finding, run.entropy_advice(more=False))
 
 
-def _exploding(run: _Evidence) -> Diagnosis | None:
+def _exploding(run: _History) -> Diagnosis | None:
     # The whole run counts: an explosion leaves a saturated network that then hardly moves.
     # A policy of softmax(q / alpha) magnifies each change of q, so it is allowed more.
     alpha = run.config.get("alpha")
@@ -142,7 +144,7 @@ def _exploding(run: _Evidence) -> Diagnosis | None:
     return Diagnosis("exploding", finding, f"Lower {run.setting('learning_rate')}.")
 
 
-def _no_progress(run: _Evidence) -> Diagnosis | None:
+def _no_progress(run: _History) -> Diagnosis | None:
     if run.is_solved or not (evidence := _stuck_on_the_ladder(run) or _stuck_against_punisher(run)):
         return None
     rate = run.config.get("learning_rate")
@@ -154,7 +156,7 @@ def _no_progress(run: _Evidence) -> Diagnosis | None:
     return Diagnosis("no_progress", f"There is no progress: {evidence}.", advice)
 
 
-def _stuck_on_the_ladder(run: _Evidence) -> str | None:
+def _stuck_on_the_ladder(run: _History) -> str | None:
     if not (run.rating and run.rated and run.rating.gain) or run.is_rising or not run.is_outplayed():
         return None
     if sum(run.rating.gain) >= HEALTHY_GAIN and not run.is_uniform:  # Too few games to tell.
@@ -165,7 +167,7 @@ def _stuck_on_the_ladder(run: _Evidence) -> str | None:
     )
 
 
-def _stuck_against_punisher(run: _Evidence) -> str | None:
+def _stuck_against_punisher(run: _History) -> str | None:
     scored = run.scored("score_vs_punisher")
     scores = [line["score_vs_punisher"] for line in scored]
     if len(scores) < 3 or run.holds_par or max(scores[-2:]) > min(0.55, scores[0] + 0.1):
@@ -176,7 +178,7 @@ def _stuck_against_punisher(run: _Evidence) -> str | None:
     return f"after {games:,.0f} games it scores {last:.0%} against punisher, and it began at {first:.0%}"
 
 
-def _forgetting(run: _Evidence) -> Diagnosis | None:
+def _forgetting(run: _History) -> Diagnosis | None:
     scores = [line["score_vs_past"] for line in run.scored("score_vs_past")[-2:]]
     if len(scores) < 2 or max(scores) >= FORGOTTEN_SCORE:
         return None
@@ -185,7 +187,7 @@ def _forgetting(run: _Evidence) -> Diagnosis | None:
     return Diagnosis("forgetting", finding, f"Lower {run.setting('learning_rate')}{pool}.")
 
 
-_CHECKS: tuple[Callable[[_Evidence], Diagnosis | None], ...] = (
+_CHECKS: tuple[Callable[[_History], Diagnosis | None], ...] = (
     _not_finite,
     _exploding,
     _collapse,
@@ -199,5 +201,5 @@ def diagnose(config: Mapping[str, Any], lines: Sequence[MetricsLine]) -> list[Di
     """What is wrong with the run as it stands, causes before their symptoms. Empty for a healthy run."""
     if not lines:
         return []
-    evidence = _Evidence(config, lines)
+    evidence = _History(config, lines)
     return [found for check in _CHECKS if (found := check(evidence))]

@@ -15,7 +15,7 @@ from sparring.cancelling import Cancelled, CancelScope, current_scope
 from sparring.compiled.records import NeedsPython
 from sparring.errors import UserError, in_plain_words
 from sparring.methods import method_named
-from sparring.methods.base import Progress, joined, rows_of
+from sparring.methods.base import BatchSummary, joined, rows_of
 from sparring.methods.episodes import Episodes, Tally, tally
 from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Settings
@@ -26,15 +26,19 @@ from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
 from sparring.ranks import Ranks
 from sparring.rules.contract import Game
+from sparring.rules.survey import typical_game
 from sparring.threads import core_count, even_slices, in_parallel
 from sparring.training.opponents import Opponents
-from sparring.training.sizing import games_in_batch, typical_game
+from sparring.training.patterns import chosen_layout
+from sparring.training.sizing import games_in_batch, least_games_a_task
 
 MOST_WEIGHTS = 2**27  # 512 MB. A save holds several copies.
-TASKS_A_CORE = 3  # A fast core then takes over some of a slow one's games.
+TASKS_A_CORE = 2  # A fast core then takes over some of a slow one's games.
 GAMES_A_PYTHON_TASK = 64  # Where each ply costs Python calls, fewer would only wait for the GIL.
 AVERAGING_STEP = 0.05  # The running mean is updated when the latest weights would get this share.
 SLOW_LEARNING_SECONDS = 0.4
+TRIAL_SHARE, LEAST_TRIAL_SECONDS = 0.1, 1.5
+FRESH_GENERATOR: Any = {"bit_generator": "SFC64", "has_uint32": 0, "uinteger": 0}
 
 
 @dataclass
@@ -69,7 +73,7 @@ class Trainer:
         self.optimiser = network.optimiser()
         self.opponents = Opponents(self.learner, settings)
         self.counts = Counts()
-        self._tables: list[SelfPlay] = []
+        self._tables: list[tuple[SelfPlay, np.random.Generator]] = []
         self._learns_slowly = isinstance(network.runner(), NeedsPython)
 
     @property
@@ -93,7 +97,7 @@ class Trainer:
         counts.steps += int(total.steps)
         counts.games += int(total.games)
         counts.batches += 1
-        progress = Progress(counts.steps, total.entropy / max(total.max_entropy, 1e-9))
+        progress = BatchSummary(counts.steps, total.entropy / max(total.max_entropy, 1e-9))
         try:
             with CancelScope(shielded=before is None):
                 logged = self._learn(self.method.before_learning(samples, progress, rng), rng)
@@ -101,6 +105,7 @@ class Trainer:
             assert before
             self.restore(*before)
             raise
+        self.learner.head = self.agent.head = self.method.head  # The method may have tuned it.
         self.opponents.record(opponent, total.points / max(total.finished, 1), int(total.finished))
         self._average()
         learn_seconds = perf_counter() - playing_ended
@@ -124,15 +129,19 @@ class Trainer:
         self.agent.network.load(within("average", arrays) or within("learner", arrays))
         self.learner.network.load(within("learner", arrays))
         self.method.restore(within("method", arrays))
+        self.learner.head = self.agent.head = self.method.head
         self.optimiser.restore(within("optimiser", arrays))
         self.opponents.restore(within("opponents", arrays))
 
     def _new_shape(self) -> Shape:
         head, settings = self.method.head, self.settings
+        layout = head.layout(self.game)
+        if settings.net == "pattern" and head.looks_ahead and not self.game.patterns():
+            layout = chosen_layout(self.game, seconds=self._trial_seconds())
         try:
             shape = Shape(
                 net=settings.net,
-                layout=head.layout(self.game),
+                layout=layout,
                 layers=settings.widths,
                 outputs=head.outputs(self.game),
             )
@@ -145,18 +154,32 @@ class Trainer:
             )
         return shape
 
+    def _trial_seconds(self) -> float:
+        """Only minutes may cut short the trial of shapes: other runs must repeat, and ranks must agree."""
+        minutes = self.settings.minutes
+        return (
+            max(LEAST_TRIAL_SECONDS, 60 * minutes * TRIAL_SHARE)
+            if minutes and self.ranks.size == 1
+            else math.inf
+        )
+
     def _play(self, opponent: Player | None, rng: np.random.Generator) -> tuple[list[Episodes], Any, Tally]:
         counts = self.counts
         games = games_in_batch(self.settings.games, typical_game(self.game), counts.games, counts.steps)
         spans = even_slices(games, self._tasks(games, opponent))
-        self._tables += [self.method.self_play(self.learner) for _ in spans[len(self._tables) :]]
+        self._tables += [
+            (SelfPlay(self.learner, self.settings), np.random.Generator(np.random.SFC64()))
+            for _ in spans[len(self._tables) :]
+        ]
         seats = (np.arange(games) + counts.games) % self.game.players
-        seeds = rng.integers(2**63, size=len(spans)).tolist()
+        seeds = rng.integers(2**64, size=(len(spans), 4), dtype=np.uint64)
 
         def play(task: int) -> tuple[Episodes, Any, Tally]:
-            own_seats, own_rng = seats[spans[task]], np.random.default_rng(seeds[task])
+            own_seats, (table, own_rng) = seats[spans[task]], self._tables[task]
+            # Making a new generator would hold the GIL for five times as long.
+            own_rng.bit_generator.state = FRESH_GENERATOR | {"state": {"state": seeds[task]}}
             rival = Rival(opponent, own_seats, own_rng) if opponent else None
-            episodes, samples = self.method.play(self._tables[task], len(own_seats), own_rng, rival)
+            episodes, samples = self.method.play(table, len(own_seats), own_rng, rival)
             return episodes, samples, tally(episodes, own_seats)
 
         try:
@@ -175,7 +198,7 @@ class Trainer:
     def _tasks(self, games: int, opponent: Player | None) -> int:
         if isinstance(self.learner.network.runner(), NeedsPython):
             return min(core_count(), games)
-        least = typical_game(self.game).least_games_a_task
+        least = least_games_a_task(typical_game(self.game))
         if opponent or not self.method.plays_in_a_kernel:
             return max(1, min(core_count(), games // min(4 * least, GAMES_A_PYTHON_TASK)))
         return max(1, min(TASKS_A_CORE * core_count(), games // least))

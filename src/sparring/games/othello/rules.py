@@ -83,7 +83,9 @@ class Othello(Game):
     extra_cells = 5
     sides = ("Black", "White")
     # Leads swing late in Othello, so no game is cut off as decided.
-    training_defaults: ClassVar = {"lookahead": {"resign": 0, "random_start_actions": 50, "games": 2048}}
+    training_defaults: ClassVar = {
+        "lookahead": {"alpha": 0.06, "resign": 0, "random_start_actions": 50, "games": 2048}
+    }
 
     def start(self) -> list[int]:
         options = _discs("d3", "c4", "f5", "e6"), _discs("e3", "f4", "c5", "d6")

@@ -1,0 +1,65 @@
+"""What a game is like, from a few seeded random games: how long, how wide, and what stands on its board."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.arrays import Ints
+from sparring.rules.batch import random_actions, starts, step, view
+from sparring.rules.contract import Game
+from sparring.rules.results import ONGOING
+
+GAMES, LONGEST_GAME = 16, 10_000
+MANY_OPTIONS, RARELY, RARE_SHARE = 20, 0.01, 0.005
+
+
+class TypicalGame(NamedTuple):
+    length: float
+    options: float
+    """Legal actions in a position."""
+    forced: float
+    """The share of positions with only one."""
+    coarse: tuple[int, ...]
+    """A class for each content of a square, in which rare contents are not told apart."""
+    step_bytes: int
+    """What self-play records of each step."""
+    work: float
+    """Roughly the cells and state words that looking ahead from each of a game's steps touches."""
+
+    @property
+    def may_be_forced(self) -> bool:
+        return self.options < MANY_OPTIONS or self.forced > RARELY
+
+
+@lru_cache(maxsize=8)
+def typical_game(game: Game) -> TypicalGame:
+    rng, states, squares = np.random.default_rng(0), starts(game, GAMES), game.layout.squares
+    counts: list[Ints] = []
+    contents = np.zeros(max(game.layout.kinds[:squares]), np.int64)
+    while len(states) and len(counts) < LONGEST_GAME:
+        seen = view(game, states)
+        counts.append(seen.masks.sum(axis=1))
+        contents += np.bincount(seen.cells[:, :squares].ravel(), minlength=len(contents))
+        states, outcomes = step(game, states, random_actions(seen.masks, rng))
+        states = states[outcomes == ONGOING]
+    options, state_size = np.concatenate(counts), len(game.start_state)
+    length = len(options) / GAMES
+    return TypicalGame(
+        length=length,
+        options=float(options.mean()),
+        forced=float(np.mean(options == 1)),
+        coarse=_coarse_contents(contents),
+        step_bytes=8 * state_size + game.cell_count + game.actions + 64,
+        work=length * (float(options.mean()) * (game.cell_count + state_size) + game.actions),
+    )
+
+
+def _coarse_contents(counts: Ints) -> tuple[int, ...]:
+    """A class for each common content. Rare ones share one more, or join the commonest if classes are few."""
+    is_common = counts >= RARE_SHARE * (counts.sum() - counts.max())
+    is_common &= counts > 0
+    is_common[0] = True  # An empty board picks the first row of every table.
+    classes = is_common.cumsum() - 1
+    rare = classes[counts.argmax()] if classes[-1] < 4 else classes[-1] + 1
+    return tuple(np.where(is_common, classes, rare).tolist())

@@ -1,0 +1,116 @@
+"""Choosing a value network's patterns for a game that declares none: a short trial of each family of shapes.
+
+Each family learns who wins random games from their last few positions, and is judged on games that it has not
+seen. Those that explain most are kept. The rest would cost time and add noise.
+"""
+
+import numpy as np
+
+from sparring.agents.options import write_input
+from sparring.arrays import Cells, Floats, Mask, States
+from sparring.cancelling import Cancelled, current_scope, supervised
+from sparring.compiled.jit import copy_row, kernel
+from sparring.compiled.streams import Stream, stream_from, uniform
+from sparring.methods.base import images, rows_of
+from sparring.methods.lookahead import ValueLoss, ValueSamples
+from sparring.nets import build_network
+from sparring.nets.base import Dropout, StepSize
+from sparring.nets.shape import Shape
+from sparring.ranks import Ranks
+from sparring.rules.batch import nth_true, starts
+from sparring.rules.calls import Rules, legal, mover, outcome, play
+from sparring.rules.contract import Game
+from sparring.rules.layout import Layout
+from sparring.rules.results import ONGOING, score_of
+from sparring.rules.survey import LONGEST_GAME, typical_game
+from sparring.threads import even_slices, in_parallel
+from sparring.training.clock import Clock
+from sparring.training.shapes import Family, families_for, layout_with
+
+MOST_GAMES, MOST_WORK, TASKS = 16_000, 3e9, 8
+LAST_POSITIONS, POSITIONS_A_GAME = 8, 4
+MINIBATCH, FIRST_RATE = 256, 0.004
+KEPT_SHARE = 0.75  # Of the best family's gain.
+LEAST_GAIN = 0.005  # Any less is noise.
+MOST_SQUARES_UNTRIED = 16
+
+
+def chosen_layout(game: Game, seconds: float) -> Layout:
+    """Every family is kept if the trial takes over `seconds`, or the board is too small for it to matter."""
+    families = list(families_for(game).values())
+    if len(families) > 1 and game.layout.squares > MOST_SQUARES_UNTRIED:
+        clock = Clock()
+        try:
+            families = supervised(lambda: _best_of(game, families), lambda: clock.now() > seconds)
+        except Cancelled:
+            current_scope().check()
+    return layout_with(game, families)
+
+
+def _best_of(game: Game, families: list[Family]) -> list[Family]:
+    samples, tried = _ends_of_random_games(game), [[], *([family] for family in families)]
+    cells_alone, *losses = in_parallel(
+        lambda some: _held_out_loss(game, layout_with(game, some), samples), tried
+    )
+    gains = cells_alone - np.array(losses)
+    least = KEPT_SHARE * gains.max() if gains.max() > LEAST_GAIN else -np.inf
+    return [family for family, gain in zip(families, gains, strict=True) if gain >= least]
+
+
+def _ends_of_random_games(game: Game) -> ValueSamples:
+    typical = typical_game(game)
+    games = int(min(MOST_GAMES, max(MOST_WORK / (typical.length * typical.step_bytes), 8 * TASKS)))
+    count = games * POSITIONS_A_GAME
+    cells, scores = np.empty((count, game.cell_count + 1), np.uint8), np.empty(count, np.float32)
+
+    def fill(span: slice) -> None:
+        rows = slice(span.start * POSITIONS_A_GAME, span.stop * POSITIONS_A_GAME)
+        stream, mask = stream_from(np.random.default_rng(span.start)), np.empty(game.actions, np.bool_)
+        _play_random_games(
+            game.rules, starts(game, LAST_POSITIONS + 2), stream, mask, cells[rows], scores[rows]
+        )
+
+    in_parallel(fill, even_slices(games, TASKS))
+    return ValueSamples(cells, scores, np.ones(count, np.float32))
+
+
+@kernel
+def _play_random_games(
+    rules: Rules, states: States, stream: Stream, mask: Mask, cells: Cells, scores: Floats
+) -> None:
+    """The last of `states` holds the start. The others are a ring of the latest positions."""
+    ring = len(states) - 1
+    for first in range(0, len(scores), POSITIONS_A_GAME):
+        copy_row(states[ring], states[0])
+        played, ending = 0, ONGOING
+        while ending == ONGOING and played < LONGEST_GAME:
+            state, after = states[played % ring], states[(played + 1) % ring]
+            play(rules, state, nth_true(mask, int(uniform(stream) * legal(rules, state, mask))), after)
+            played, ending = played + 1, outcome(rules, after)
+        for row in range(first, first + POSITIONS_A_GAME):
+            state = states[
+                (played - (row > first) * (1 + int(uniform(stream) * min(played, ring - 1)))) % ring
+            ]
+            write_input(rules, state, cells.shape[1] - 1, cells[row])
+            scores[row] = 0 if ending == ONGOING else score_of(mover(rules, state), ending)
+
+
+def _held_out_loss(game: Game, layout: Layout, samples: ValueSamples) -> float:
+    network, rng = (
+        build_network(Shape(net="pattern", layout=layout, layers=(64, 32), outputs=1)),
+        np.random.default_rng(0),
+    )
+    optimiser, held_out = network.optimiser(), len(samples.cells) // 8 // POSITIONS_A_GAME * POSITIONS_A_GAME
+    orders = np.pad(game.symmetry_tables[0], ((0, 0), (0, 1)), constant_values=game.cell_count).astype(
+        np.uint32
+    )
+    rows = held_out + rng.permutation(len(samples.cells) - held_out)
+    shuffled = rows_of(samples, rows)._replace(cells=images(samples.cells, rows, orders))
+    for span in even_slices(len(rows), 1 + len(rows) // MINIBATCH):
+        current_scope().check()
+        minibatch = rows_of(shuffled, span)
+        optimiser.find_gradient(minibatch.cells, ValueLoss.on(minibatch), Dropout(0, rng))
+        optimiser.update(StepSize(FIRST_RATE * (1 - span.start / len(rows)), 1, 0), Ranks(alone=True))
+    loss = ValueLoss.on(rows_of(samples, slice(held_out)))
+    loss.to_slopes(0, network.infer(samples.cells[:held_out]))
+    return loss.means()["loss"]
