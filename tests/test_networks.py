@@ -124,6 +124,19 @@ def test_several_steps_of_an_mlp_equal_pytorchs_and_either_optimiser_takes_over_
         np.testing.assert_allclose(weights, reference.weights()[name], atol=1e-4)
 
 
+def test_a_pattern_network_moves_between_the_kernels_and_the_pytorch_form_that_gpus_use():
+    rng = np.random.default_rng(2)
+    network, cells = random_network(rng, "pattern", 60)
+    on_cpu, on_gpu = network.optimiser(), TorchNetwork(network.shape).optimiser()
+    for source, target in ((on_cpu, on_gpu), (on_gpu, on_cpu)):
+        source.find_gradient(cells, Linear(np.ones((60, network.shape.outputs), np.float32)), NO_DROPOUT)
+        source.update(StepSize(0.01, 1, 0), Ranks())
+        target.restore(source.state())
+        dense = on_cpu.state()["moments"]
+        np.testing.assert_array_equal(on_gpu.state()["moments"][:, network.table.size :], dense)
+    assert dense.any() and on_cpu.state()["counts"][0] == 2
+
+
 def test_a_pattern_picks_the_row_of_its_mixed_radix_number():
     """The last two patterns share a table, and read squares, but not the extra cell, by coarse contents."""
     patterns = (0, 1), (2, 1), (0, 2), (1, 2)

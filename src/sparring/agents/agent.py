@@ -63,7 +63,8 @@ class Agent:
             self._of_thread.options = self.room_for(MOST_POSITIONS, MOST_BYTES)
         images = len(self.symmetries.cells) if averaged else 1
         query = Query(self.game.rules, np.ascontiguousarray(states), seen.cells, images, only_wins)
-        by_action, values = np.full((2, *seen.masks.shape), BARRED), np.empty(len(states), np.float32)
+        by_action = np.full((1 + self.head.looks_ahead, *seen.masks.shape), BARRED)
+        values = np.empty(len(states), np.float32)
         network, options = self.network.runner(dropout), self._of_thread.options
         _evaluate(self.head, network, query, seen.masks, options, by_action, values)
         return Evaluation(by_action[0], values, by_action[1] if self.head.looks_ahead else None)
@@ -99,9 +100,9 @@ def _list_options(masks: Mask, options: Options) -> None:
 
 @kernel
 def _spread(options: Options, by_action: Floats, values: Floats) -> None:
-    """Write the logits, and then the action values, into a column for each action."""
+    """Write the logits, and any action values after them, into a column for each action."""
     for row in range(len(values)):
         values[row] = options.values[row]
         for option in range(options.starts[row], options.starts[row + 1]):
+            by_action[-1, row, options.actions[option]] = options.action_values[option]
             by_action[0, row, options.actions[option]] = options.logits[option]
-            by_action[1, row, options.actions[option]] = options.action_values[option]

@@ -28,7 +28,7 @@ class AutogradMethod(Method[OwnSettings, Samples]):
 
 
 class _Autograd(NeedsPython):
-    least_rows = 2048
+    least_rows = 450
 
     def __init__(self, loss: Callable[[Tensor, Any], Loss], samples: tuple[Any, ...]) -> None:
         self.loss, self.samples = loss, samples

@@ -198,7 +198,7 @@ class ValueLoss(NamedTuple):
 
     @property
     def least_rows(self) -> int:
-        return 192
+        return 48
 
     @kernel
     def to_slopes(self, first: int, outputs: Floats) -> None:

@@ -28,7 +28,6 @@ from sparring.nets.storage import Arrays
 from sparring.ranks import Ranks
 from sparring.threads import core_count, in_parallel, shares
 
-PIECES_A_CORE = 4
 LARGEST_PIECE = 4096  # Positions. Their activations wait in the cache for the loss.
 MOST_GRADIENT_NUMBERS = 2**26  # Each piece has a gradient of its own, so a large network gets fewer pieces.
 
@@ -125,10 +124,11 @@ class DenseOptimiser(Optimiser):
 
     def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
         count, size = len(cells), self.moments.shape[1]
-        pieces = max(
-            min(count // objective.least_rows, PIECES_A_CORE * core_count()), math.ceil(count / LARGEST_PIECE)
-        )
-        self._pieces = pieces = min(pieces, max(core_count(), MOST_GRADIENT_NUMBERS // size))
+        # Even pieces for all threads if there is enough for that, and more where they would still be large.
+        cores = core_count()
+        large = max(count // (4 * objective.least_rows), math.ceil(count / LARGEST_PIECE))
+        pieces = min(cores * math.ceil(large / cores), max(count // objective.least_rows, 1))
+        self._pieces = pieces = min(pieces, max(cores, MOST_GRADIENT_NUMBERS // size))
         if len(self._gradients) < pieces:
             self._gradients = aligned_zeros(pieces, size)
         seeds, room = dropout.rng.bit_generator.random_raw(pieces), count // pieces + 1
@@ -159,10 +159,11 @@ class DenseOptimiser(Optimiser):
         }
 
     def restore(self, state: Arrays) -> None:
-        self.count = int(state["counts"][0])
+        self.count = int(state["counts"][-1])
         for moment, stored in zip(self.moments, state["moments"], strict=True):
-            for part in self.network.named(moment).values():
-                part[...], stored = stored[: part.size].reshape(part.shape), stored[part.size :]
+            # From the end, since a run on a GPU has moments for the pattern table in front of these.
+            for part in reversed(self.network.named(moment).values()):
+                part[...], stored = stored[-part.size :].reshape(part.shape), stored[: -part.size]
 
 
 @kernel

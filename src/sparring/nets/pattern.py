@@ -232,4 +232,5 @@ class _PatternOptimiser(DenseOptimiser):
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        self.table_step.moments[:] = state["rows"]
+        if len(state["rows"]):  # A run on a GPU has none.
+            self.table_step.moments[:] = state["rows"]

@@ -147,5 +147,6 @@ class _TorchOptimiser(Optimiser):
         return {"moments": self.moments.cpu().numpy(), "counts": self.counts.cpu().numpy(), "rows": rows}
 
     def restore(self, state: Arrays) -> None:
-        self.moments.copy_(torch.from_numpy(state["moments"]))
-        self.counts.copy_(torch.from_numpy(state["counts"]))
+        """A run on the CPU has no such moments for the pattern table, which comes first. They start at 0."""
+        self.moments.zero_()[:, -state["moments"].shape[1] :] = torch.from_numpy(state["moments"])
+        self.counts.zero_()[-len(state["counts"]) :] = torch.from_numpy(state["counts"])
