@@ -19,7 +19,7 @@ def run(name, *arguments, launcher=()):
     )
 
 
-for quick in ("random_play", "training_speed", "width", "checkers", "web"):
+for quick in ("random_play", "training_speed", "threads", "width", "checkers", "web"):
     run(quick)
 run("ranks", launcher=["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
 for data in sys.argv[1:]:

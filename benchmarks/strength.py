@@ -18,6 +18,9 @@ import sparring
 from sparring.threads import core_count
 from sparring.training.diagnoses import diagnose
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SUITE = ("gomoku", "hex", "breakthrough", "ultimate", "morris", "minichess", "go")
+
 
 def say(*words):
     print("   ", *words, flush=True)
@@ -151,13 +154,19 @@ def othello():
 
 
 def tictactoe():
-    game = Path(__file__).parents[1] / "examples/tictactoe.py"
+    game = EXAMPLES / "tictactoe.py"
     graded = sparring.grade(trained(game, 1, OPTIONS.seeds[0]), game=game)
     say(f"mistakes in every reachable position: {graded.mean_mistake_rate:.2%}")
 
 
+def examples():
+    for game in OPTIONS.games:
+        folder = trained(game, OPTIONS.minutes, OPTIONS.seeds[0])
+        versus(game, folder, "mcts@10000", OPTIONS.match_games)
+
+
 CONNECT4_ROWS = (connect4, one_minute, thirty_minutes, policy_gradient, gumbel)
-ROWS = {row.__name__: row for row in (*CONNECT4_ROWS, checkers, labels, othello, tictactoe)}
+ROWS = {row.__name__: row for row in (*CONNECT4_ROWS, checkers, labels, othello, tictactoe, examples)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
@@ -170,6 +179,10 @@ if __name__ == "__main__":
     parser.add_argument(
         "--methods", nargs="+", default=["reinforce", "a2c", "ppo"], help="for policy_gradient"
     )
+    suite = [EXAMPLES / f"{name}.py" for name in SUITE]
+    parser.add_argument("--games", type=Path, nargs="+", default=suite, help="for examples")
+    parser.add_argument("--minutes", type=int, default=5, help="for examples")
+    parser.add_argument("--match-games", type=int, default=100, help="for examples")
     OPTIONS = parser.parse_args()
     for name in OPTIONS.rows:
         ROWS[name]()

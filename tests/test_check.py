@@ -193,6 +193,15 @@ def test_the_quick_check_catches_it_too(case):
         quick_check(game)
 
 
+def test_fixed_colours_with_no_cell_for_the_mover_are_learned_by_default_and_refused_otherwise(tmp_path):
+    game = variant(TicTacToe, observe=observe_colours)
+    sparring.train(game, steps=150_000, out=tmp_path / "run")
+    sparring.resume(tmp_path / "run", game=game, steps=300_000)
+    assert sparring.grade(tmp_path / "run", game=game).mean_mistake_rate < 0.01
+    with pytest.raises(sparring.UserError, match="wrong-side"):
+        sparring.train(game, method="ppo", steps=1000, out=tmp_path / "other")
+
+
 @pytest.mark.parametrize("case", SOUND)
 def test_an_unusual_but_sound_game_passes(case):
     assert sparring.check(SOUND[case]).faults == []

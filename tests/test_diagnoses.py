@@ -73,8 +73,8 @@ def test_a_run_that_cannot_move_makes_no_progress(tmp_path):
 
 
 def test_a_run_that_unlearns_its_game_is_forgetting(tmp_path):
-    healthy = sparring.train("connect4", method="reinforce", total_games=40_000, averaging=0, out=tmp_path)
+    healthy = sparring.train("connect4", method="reinforce", total_games=80_000, averaging=0, out=tmp_path)
     assert healthy.diagnoses == []
-    sparring.resume(tmp_path, total_games=44_000, learning_rate=0.1, entropy_bonus=5)
-    status = sparring.resume(tmp_path, total_games=45_000)
+    sparring.resume(tmp_path, total_games=84_000, learning_rate=0.1, entropy_bonus=5)
+    status = sparring.resume(tmp_path, total_games=85_000)
     assert "forgetting" in [found.name for found in status.diagnoses]

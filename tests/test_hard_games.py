@@ -84,6 +84,8 @@ def test_a_choice_before_thousands_of_forced_moves_is_learned(tmp_path):
     sparring.train(Corridor, steps=100_000, out=tmp_path)
     game = sparring.game(Corridor)
     assert sparring.player(tmp_path, game).choose(game.position()) == "2"
+    # No opening may use up the only choice, which would leave every match at 50%.
+    assert sparring.match(game, tmp_path, "random", 200).score > 0.65
 
 
 @pytest.fixture(scope="module")

@@ -7,19 +7,30 @@ from pathlib import Path
 import pytest
 
 import sparring
+from sparring.nets.storage import FORMAT_VERSION
 
-FORMAT_1 = Path(__file__).parent / "data" / "format-1"
+FORMATS = [Path(__file__).parent / "data" / f"format-{number + 1}" for number in range(FORMAT_VERSION)]
 
 
-@pytest.mark.parametrize(("name", "then"), json.loads((FORMAT_1 / "opinions.json").read_text()).items())
-def test_a_stored_agent_thinks_what_it_thought_when_it_was_saved(name, then):
-    agent = sparring.player(FORMAT_1 / name)
+def opinions(folder):
+    return json.loads((folder / "opinions.json").read_text())
+
+
+def own_game(folder):
+    return next(folder.glob("game.py"), None)
+
+
+@pytest.mark.parametrize(("folder", "name"), [(one, name) for one in FORMATS for name in opinions(one)])
+def test_a_stored_agent_thinks_what_it_thought_when_it_was_saved(folder, name):
+    then = opinions(folder)[name]
+    agent = sparring.player(folder / name, own_game(folder))
     (now,) = agent.opinion(agent.game.position(then["position"]).state[None]).probabilities
     assert now[now > 0].tolist() == pytest.approx(then["probabilities"], abs=1e-4)
 
 
-def test_a_stored_run_resumes(tmp_path):
-    run = sparring.open_run(shutil.copytree(FORMAT_1 / "run", tmp_path / "run"))
+@pytest.mark.parametrize("folder", FORMATS)
+def test_a_stored_run_resumes(folder, tmp_path):
+    run = sparring.open_run(shutil.copytree(folder / "run", tmp_path / "run"))
     before = run.metrics()
-    assert sparring.resume(run.folder, steps=4000).steps >= 4000
+    assert sparring.resume(run.folder, game=own_game(folder), steps=4000).steps >= 4000
     assert run.metrics()[: len(before)] == before

@@ -10,19 +10,17 @@ import numpy as np
 
 from sparring.agents.options import Options, Query, write_images, write_input
 from sparring.agents.sampling import BARRED, tanh
-from sparring.arrays import State
-from sparring.compiled.jit import copy_row, inlined, kernel
+from sparring.compiled.jit import kernel
 from sparring.compiled.records import fused, kernel_methods
 from sparring.nets.base import Runner
-from sparring.rules.batch import nth_true
-from sparring.rules.calls import Rules, legal, mover, outcome, play
+from sparring.rules.batch import LONGEST_FORCED_RUN, play_forced
+from sparring.rules.calls import mover, play
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
 from sparring.rules.results import ONGOING, score_of, seen_by
 from sparring.search.guided.forest import Backup
 from sparring.search.guided.puct import PuctSettings
 
-LONGEST_FORCED_RUN = 10_000  # Forced actions could go round for ever.
 PRIOR_TEMPERATURE = 0.35  # A search's priors are softmax(q / this).
 
 
@@ -65,17 +63,6 @@ class ValueHead(NamedTuple):
         _conclude(options, positions, self.alpha)
 
 
-@inlined
-def _play_forced(rules: Rules, state: State, most: int, options: Options) -> tuple[int, int]:
-    """Advance `state` to the next choice. Gives the outcome there, and the actions played."""
-    played, ending = 0, outcome(rules, state)
-    while ending == ONGOING and played < most and legal(rules, state, options.mask) == 1:
-        play(rules, state, nth_true(options.mask, 0), options.spare)
-        copy_row(options.spare, state)
-        played, ending = played + 1, outcome(rules, state)
-    return ending, played
-
-
 @kernel
 def _find_afterstates(head: ValueHead, query: Query, options: Options) -> int:
     """Value the options that end the game, and observe the afterstates of the rest. Gives their number."""
@@ -86,7 +73,7 @@ def _find_afterstates(head: ValueHead, query: Query, options: Options) -> int:
         for option in range(options.starts[row], options.starts[row + 1]):
             state = after.states[option]
             play(rules, states[row], options.actions[option], state)
-            ending, forced = _play_forced(rules, state, most_forced, options)
+            ending, forced = play_forced(rules, state, most_forced, options.mask, options.spare)
             shrink = discount**forced if forced else 1.0
             after.outcomes[option], after.lengths[option] = ending, 1 + forced
             if ending == ONGOING:

@@ -48,10 +48,12 @@ def check_game(
     seconds: float = 20,
     progress: Callable[[str, float], None] | None = None,
     timed: bool = True,
+    sees_mover: bool = False,
 ) -> CheckReport:
     """Look at the first `tree_size` positions and at random `games`, and try notation on some `texts`.
 
     Each part is cut short once it has used its share of `seconds`, in which compiling does not count.
+    `sees_mover` says that the network is told who moves, so that the cells need not show it.
     A faulty declaration, or a rule of the wrong form, raises UserError.
     """
     check_declarations(game)
@@ -70,7 +72,11 @@ def check_game(
     if not faults:
         run("loops", 0.1, endless(sample))
     if not faults:  # The other tests rely on these.
-        run("observations", 0.05, chain(hidden_state(sample), wrong_side(sample)))
+        run(
+            "observations",
+            0.05,
+            chain(hidden_state(sample, sees_mover), () if sees_mover else wrong_side(sample)),
+        )
         if not faults:  # A faulty observation makes a true symmetry look false.
             run("symmetries", 0.15, false_symmetries(sample, notes))
         if sample.nodes.masks.sum(axis=1).max() * sample.nodes.states[0].nbytes <= LARGEST_CHOICE:
@@ -96,10 +102,12 @@ def _notes(sample: Sample) -> list[str]:
     return notes
 
 
-def quick_check(game: Game) -> None:
+def quick_check(game: Game, sees_mover: bool = False) -> None:
     """A check of about a second at most, for the start of training. Raises UserError with any faults."""
-    found = check_game(game, tree_size=2000, games=32, texts=10, seconds=1, timed=False).faults
-    if faults := [fault for fault in found if fault.kind != "picture"]:  # Training draws nothing.
+    found = check_game(
+        game, tree_size=2000, games=32, texts=10, seconds=1, timed=False, sees_mover=sees_mover
+    )
+    if faults := [fault for fault in found.faults if fault.kind != "picture"]:  # Training draws nothing.
         raise UserError("\n".join([f"The game {game.name} fails its check.", *map(describe, faults)]))
 
 

@@ -18,7 +18,7 @@ AMBIGUOUS = (
 )
 
 
-def hidden_state(sample: Sample) -> Iterator[Fault]:
+def hidden_state(sample: Sample, sees_mover: bool) -> Iterator[Fault]:
     nodes, ongoing = sample.nodes, sample.ongoing
     if len(sample.first_seen) == 1:
         for node in sample.shallowest(ongoing & (nodes.states != nodes.states[0]).any(axis=1)):
@@ -26,7 +26,10 @@ def hidden_state(sample: Sample) -> Iterator[Fault]:
             yield Fault("constant-observation", message, sample.moves(node))
         return
     alike = sample.looking_like(nodes.cells)
-    for node in sample.shallowest(ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1)):
+    confused = ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1)
+    if sees_mover:
+        confused &= nodes.movers == nodes.movers[alike]
+    for node in sample.shallowest(confused):
         yield Fault("ambiguous-observation", AMBIGUOUS, sample.moves(node), sample.moves(alike[node]))
 
 
@@ -44,8 +47,9 @@ def wrong_side(sample: Sample) -> Iterator[Fault]:
     for node in exposing[:1].tolist():
         message = (
             "The observation is not from the mover's side: it shows a board the same way to both players, "
-            "though their moves do different things. Write the mover's pieces as 1 and the other's as 2, "
-            "or the mover's half of the board first."
+            "though their moves do different things. Only the default method and network can learn that, "
+            "in a game that declares no patterns. For the others, add an extra cell that holds the mover, "
+            "or write the mover's pieces as 1 and the other's as 2."
         )
         yield Fault("wrong-side", message, sample.moves(node))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from sparring.arrays import Ints, States
 from sparring.errors import UserError
 from sparring.players.simple import Uniform
 from sparring.players.turns import play_turn
-from sparring.rules.batch import starts, status
+from sparring.rules.batch import has_a_choice_left, starts, status
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.results import ONGOING
@@ -80,7 +80,8 @@ def _distinct(states: States) -> list[int]:
 def _undecided(game: Game, states: States, rows: list[int], wanted: int) -> list[int]:
     """The first `wanted` of `rows` in which a short search finds no forced win. It counts work, not time."""
     movers, table, fair = status(game, states).movers, new_table(1 << 16), []
-    for row in rows[: 4 * wanted + 100]:
+    rows = rows[: 4 * wanted + 100]
+    for row in compress(rows, has_a_choice_left(game, states[rows])):
         solution = Solution(game, states[row], int(movers[row]), table)
         for _ in chain.from_iterable(map(solution.prove_within, range(2, DECIDED_WITHIN + 1, 2))):
             if solution.nodes >= NODES_AN_OPENING:

@@ -18,6 +18,9 @@ from sparring.methods.settings import Settings
 from sparring.nets.base import Objective
 from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
+from sparring.threads import in_parallel, shares
+
+LEAST_BYTES_A_TASK = 2**20  # Copying less is quicker than waking a thread.
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
 Samples = TypeVar("Samples", bound=tuple[Any, ...])
@@ -81,7 +84,18 @@ class Method(ABC, Generic[OwnSettings, Samples]):
 def rows_of(samples: Samples, rows: Ints | slice) -> Samples:
     if isinstance(rows, slice):
         return type(samples)(*[column[rows] for column in samples])
-    return type(samples)(*[column.take(rows, axis=0) for column in samples])
+    return type(samples)(*[_taken(column, rows) for column in samples])
+
+
+def _taken(column: NDArray[Any], rows: Ints) -> NDArray[Any]:
+    taken = np.empty((len(rows), *column.shape[1:]), column.dtype)
+    # Only with a `mode` does `take` write straight to `out`.
+    in_parallel(lambda part: column.take(rows[part], 0, taken[part], mode="clip"), _shares_of(taken))
+    return taken
+
+
+def _shares_of(rows: NDArray[Any]) -> list[slice]:
+    return shares(len(rows), 1 + LEAST_BYTES_A_TASK // max(rows[:1].nbytes, 1))
 
 
 def joined(parts: Sequence[Samples]) -> Samples:
@@ -91,11 +105,11 @@ def joined(parts: Sequence[Samples]) -> Samples:
 def images(rows: NDArray[Any], picked: Ints, orders: NDArray[Any]) -> NDArray[Any]:
     """The picked rows, with the board's symmetries dealt over them. `orders` has a row for each symmetry."""
     turned = np.empty((len(picked), rows.shape[1]), rows.dtype)
-    _deal(rows, picked, orders, turned)
+    in_parallel(lambda part: _deal(rows, picked[part], part.start, orders, turned[part]), _shares_of(turned))
     return turned
 
 
 @kernel
-def _deal(rows: NDArray[Any], picked: Ints, orders: NDArray[Any], turned: NDArray[Any]) -> None:
+def _deal(rows: NDArray[Any], picked: Ints, first: int, orders: NDArray[Any], turned: NDArray[Any]) -> None:
     for index, row in enumerate(picked):
-        write_images(rows[row : row + 1], orders[index % len(orders)], turned[index:])
+        write_images(rows[row : row + 1], orders[(first + index) % len(orders)], turned[index:])

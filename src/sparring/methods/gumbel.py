@@ -59,7 +59,6 @@ class _Search(NeedsPython):
 
     def evaluate(self, network: Runner, query: Query, options: Options) -> None:
         game, own, states, count = self.agent.game, self.settings, query.states, len(query.states)
-        self.agent.head.evaluate(network, query, options)
         evaluate = partial(
             self.agent.evaluate, dropout=Dropout(own.dropout * own.dropout_in_sampling, self.rng)
         )
@@ -68,7 +67,7 @@ class _Search(NeedsPython):
         found = gumbel_search(game, evaluate, states, noise, own.simulations, own.considered, own.value_scale)
         at_random = random_actions(np.isfinite(found.logits), self.rng)
         options.chosen[:count] = np.where(self.rng.random(count) < own.epsilon, at_random, found.actions)
-        options.values[:count] = found.values
+        options.values[:count], options.logits[: len(found.priors)] = found.values, np.log(found.priors)
         self.policies.append(softmax(found.logits))
 
 

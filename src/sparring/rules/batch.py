@@ -13,6 +13,8 @@ from sparring.rules.results import ONGOING
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
+LONGEST_FORCED_RUN = 10_000  # Forced actions could go round for ever.
+
 
 class View(NamedTuple):
     """What the movers see. A finished game has no legal action."""
@@ -86,6 +88,30 @@ def random_walk(game: "Game", states: States, lengths: Ints, rng: np.random.Gene
         game.rules, walked, lengths, draws, np.empty(game.actions, np.bool_), np.empty_like(walked[0])
     )
     return walked
+
+
+def has_a_choice_left(game: "Game", states: States) -> Mask:
+    """Whether either player will get to choose between actions before the game ends."""
+    found, mask = np.empty(len(states), np.bool_), np.empty(game.actions, np.bool_)
+    _has_a_choice_left(game.rules, states.copy(), mask, np.empty(states.shape[1], np.int64), found)
+    return found
+
+
+@inlined
+def play_forced(rules: Rules, state: State, most: int, mask: Mask, spare: State) -> tuple[int, int]:
+    """Advance `state` to the next choice. Gives the outcome there, and the actions played."""
+    played, ending = 0, outcome(rules, state)
+    while ending == ONGOING and played < most and legal(rules, state, mask) == 1:
+        play(rules, state, nth_true(mask, 0), spare)
+        copy_row(spare, state)
+        played, ending = played + 1, outcome(rules, state)
+    return ending, played
+
+
+@kernel
+def _has_a_choice_left(rules: Rules, states: States, mask: Mask, spare: State, found: Mask) -> None:
+    for row in range(len(states)):
+        found[row] = play_forced(rules, states[row], LONGEST_FORCED_RUN, mask, spare)[0] == ONGOING
 
 
 @inlined

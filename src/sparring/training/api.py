@@ -23,6 +23,7 @@ from sparring.ranks import Ranks
 from sparring.training.clock import Clock
 from sparring.training.config import overlaid, resumed_settings, settings_for
 from sparring.training.loop import Loop, OnProgress, Status
+from sparring.training.patterns import gets_chosen_patterns
 from sparring.training.run import CHECKPOINT, open_run, read_config
 from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
@@ -49,7 +50,7 @@ def train(
         given = overlaid(overlaid({}, read_config(user_path(config)) if config else {}), settings)
         chosen = settings_for(rules, given)
         with _getting_ready(clock):
-            quick_check(rules)
+            quick_check(rules, sees_mover=gets_chosen_patterns(rules, chosen))
             trainer = Trainer(rules, fitted(chosen, rules, given), ranks)
             state = trainer.state()
         folder = user_path(out) if out else _unused_folder(chosen)
@@ -97,7 +98,7 @@ def resume(
                 rules = description.game_for(path, own_game)
                 changes = settings | {"minutes": minutes, "steps": steps}
                 chosen = resumed_settings(rules, header, config, changes)
-                quick_check(rules)
+                quick_check(rules, sees_mover=description.shape.layout.by_mover)
                 trainer = Trainer(rules, chosen, ranks, description.shape)
                 trainer.restore(header, arrays)
             if writer:

@@ -16,7 +16,7 @@ COLLAPSED_SHARE, RANDOM_SHARE, UNIFORM_SHARE = 0.15, 0.93, 0.98
 OUTPLAYED_ELO = -150  # A score of 30%.
 HEALTHY_GAIN = 150  # In Elo. A weak agent that is learning gains more each time that its steps double.
 EXPLODED_KL = 2.0
-FORGOTTEN_SCORE = 0.38
+FORGOTTEN_SCORE, FORGOTTEN_DROP = 0.38, 0.3
 FEWEST_GAMES = 40  # A score from fewer is too uncertain to diagnose from.
 USUAL_LEARNING_RATE = 0.001
 
@@ -179,10 +179,16 @@ def _stuck_against_punisher(run: _History) -> str | None:
 
 
 def _forgetting(run: _History) -> Diagnosis | None:
-    scores = [line["score_vs_past"] for line in run.scored("score_vs_past")[-2:]]
-    if len(scores) < 2 or max(scores) >= FORGOTTEN_SCORE:
+    past = [line["score_vs_past"] for line in run.scored("score_vs_past")[-2:]]
+    # A young run's first half is so weak that even a wrecked agent beats it, so a fixed opponent counts too.
+    fixed = [line["score_vs_punisher"] for line in run.scored("score_vs_punisher")]
+    if len(past) == 2 and max(past) < FORGOTTEN_SCORE:
+        evidence = f"it scores only {fmean(past):.0%} against an earlier snapshot of itself"
+    elif len(fixed) > 2 and max(fixed) - max(fixed[-2:]) > FORGOTTEN_DROP:
+        evidence = f"its score against punisher has fallen from {max(fixed):.0%} to {fixed[-1]:.0%}"
+    else:
         return None
-    finding = f"It is forgetting: it scores only {fmean(scores):.0%} against an earlier snapshot of itself."
+    finding = f"It is forgetting: {evidence}."
     pool = "" if run.config.get("opponent") == "pool" else ", or start a new run with opponent set to pool"
     return Diagnosis("forgetting", finding, f"Lower {run.setting('learning_rate')}{pool}.")
 

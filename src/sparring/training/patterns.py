@@ -13,6 +13,7 @@ from sparring.compiled.jit import copy_row, kernel
 from sparring.compiled.streams import Stream, stream_from, uniform
 from sparring.methods.base import images, rows_of
 from sparring.methods.lookahead import ValueLoss, ValueSamples
+from sparring.methods.settings import Settings
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
 from sparring.nets.shape import Shape
@@ -33,6 +34,11 @@ MINIBATCH, FIRST_RATE = 256, 0.004
 KEPT_SHARE = 0.75  # Of the best family's gain.
 LEAST_GAIN = 0.005  # Any less is noise.
 MOST_SQUARES_UNTRIED = 16
+
+
+def gets_chosen_patterns(game: Game, settings: Settings) -> bool:
+    """Whether a new run's patterns come from `chosen_layout`. Such a network is also told who moves."""
+    return (settings.method, settings.net) == ("lookahead", "pattern") and not game.patterns()
 
 
 def chosen_layout(game: Game, seconds: float) -> Layout:

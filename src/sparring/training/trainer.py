@@ -29,7 +29,7 @@ from sparring.rules.contract import Game
 from sparring.rules.survey import typical_game
 from sparring.threads import core_count, even_slices, in_parallel
 from sparring.training.opponents import Opponents
-from sparring.training.patterns import chosen_layout
+from sparring.training.patterns import chosen_layout, gets_chosen_patterns
 from sparring.training.sizing import games_in_batch, least_games_a_task
 
 MOST_WEIGHTS = 2**27  # 512 MB. A save holds several copies.
@@ -136,7 +136,7 @@ class Trainer:
     def _new_shape(self) -> Shape:
         head, settings = self.method.head, self.settings
         layout = head.layout(self.game)
-        if settings.net == "pattern" and head.looks_ahead and not self.game.patterns():
+        if gets_chosen_patterns(self.game, settings):
             layout = chosen_layout(self.game, seconds=self._trial_seconds())
         try:
             shape = Shape(

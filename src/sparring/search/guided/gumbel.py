@@ -29,6 +29,7 @@ class PolicyOutput(NamedTuple):
     actions: Ints
     logits: Floats  # (states, actions): of the policy target; -inf where illegal
     values: Floats  # (states,): the mean over the search, for the mover
+    priors: Floats  # the network's own policy: for each state in turn, an entry for each legal action
 
 
 @cache
@@ -64,7 +65,8 @@ def gumbel_search(
         forest.simulate(len(states), partial(_simulate, game.rules, noise, due, scale, merits, Backup()))
     actions, logits = np.empty(len(states), np.int64), np.full(noise.shape, -np.inf, np.float32)
     _conclude(forest.nodes, noise, scale, merits, actions, logits)
-    return PolicyOutput(actions, logits, forest.nodes["value"][: len(states)].copy())
+    roots, children = np.split(forest.nodes, [len(states)])
+    return PolicyOutput(actions, logits, roots["value"].copy(), children["prior"][: roots["count"].sum()])
 
 
 @kernel
