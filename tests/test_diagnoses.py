@@ -32,6 +32,8 @@ def history(*changes, games=5000):
         (history({"score_vs_punisher": 0.45}, *[{"score_vs_punisher": 0.3}] * 9), []),  # It has taken off.
         (history(*[{"score_vs_past": 0.2}] * 2), ["forgetting"]),
         (history({"score_vs_past": 0.2}), []),
+        (history(*[{"score_vs_punisher": 0.4}] * 2), ["forgetting"]),  # It was 0.8.
+        (history({"score_vs_punisher": 0.4}), []),
         (history({"entropy": "?", "kl": None}), []),
     ],
 )
@@ -40,7 +42,7 @@ def test_each_diagnosis_needs_its_evidence(lines, expected):
 
 
 def test_scores_from_early_in_a_run_say_nothing_of_its_progress_since():
-    early = history(*[{"score_vs_punisher": 0.1}] * 3, games=100)
+    early = history(*[{"score_vs_punisher": 0.1}] * 10, games=100)
     assert diagnose({}, [*early, {"games": 50_000, "entropy": 1.0, "max_entropy": 1.9}]) == []
 
 

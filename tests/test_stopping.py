@@ -16,6 +16,7 @@ import sparring
 from sparring.cancelling import Cancelled, CancelScope
 from sparring.nets.storage import unpack
 from sparring.ranks import Ranks
+from sparring.threads import one_torch_thread
 from sparring.training import clock
 from sparring.training.config import settings_for
 from sparring.training.trainer import Trainer
@@ -100,8 +101,9 @@ def test_a_round_that_is_cancelled_changes_nothing(phase, monkeypatch):
     with monkeypatch.context() as patch, CancelScope() as scope, pytest.raises(Cancelled):
         patch.setattr(stopped, phase, cancelling)
         stopped.advance()
-    for trainer in (whole, stopped):
-        trainer.advance()
+    with one_torch_thread():
+        for trainer in (whole, stopped):
+            trainer.advance()
     assert whole.state()[0] == stopped.state()[0]
     assert all((array == stopped.state()[1][name]).all() for name, array in whole.state()[1].items())
 

@@ -74,3 +74,21 @@ def test_a_full_disk_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
 def test_the_cache_can_be_moved(tmp_path, monkeypatch):
     monkeypatch.setenv("SPARRING_CACHE", str(tmp_path))
     assert cache_folder() == tmp_path
+
+
+@pytest.mark.skipif(threads.core_count() < 2, reason="It needs two threads.")
+def test_pytorch_is_held_to_one_thread_also_on_threads_that_used_it_before():
+    torch, both = pytest.importorskip("torch"), threading.Barrier(2, timeout=30)
+
+    def count_after(change):
+        both.wait()
+        change()
+        return torch.get_num_threads()
+
+    usual = torch.get_num_threads()
+    assert threads.in_parallel(
+        count_after, [lambda: (torch.get_num_threads(), torch.set_num_threads(2))] * 2
+    ) == [2, 2]
+    with threads.one_torch_thread():
+        assert threads.in_parallel(count_after, [lambda: None] * 2) == [1, 1]
+    torch.set_num_threads(usual)

@@ -1,14 +1,16 @@
 """One pool of threads for all parallel work. Kernels and PyTorch release the GIL while they run."""
 
 import os
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
 from time import monotonic
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from sparring.errors import UserError
 
@@ -19,6 +21,7 @@ ALONE_SECONDS = 1
 
 _local = threading.local()
 _alone_until = 0.0
+_torch: ContextVar[Any] = ContextVar("PyTorch, while it is held to one thread", default=None)
 
 
 @cache
@@ -51,6 +54,21 @@ def work_alone() -> None:
     _alone_until = monotonic() + ALONE_SECONDS
 
 
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Our threads already fill the cores. If PyTorch is in use, its own would only spin against them."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    usual, token = torch.get_num_threads(), _torch.set(torch)
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
+        _torch.reset(token)
+
+
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on each item, results in order. A nested call stays on its own thread.
 
@@ -61,6 +79,8 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
     waiting, results = deque(enumerate(items)), [cast(Result, None)] * len(items)
 
     def serve() -> None:
+        if (torch := _torch.get()) and torch.get_num_threads() > 1:  # Each thread keeps a count of its own.
+            torch.set_num_threads(1)
         _local.busy = True
         try:
             while True:

@@ -1,14 +1,14 @@
 """The training loop: rounds of training, with metrics, snapshots and saves between them."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 
 from sparring.cancelling import Cancelled, current_scope, on_calling_thread
 from sparring.display import ShownInNotebooks
+from sparring.threads import one_torch_thread
 from sparring.training.clock import Clock
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.metrics import Window
@@ -86,7 +86,7 @@ class Loop:
         """Train until the budget is spent or a stop is asked for. Sound weights are saved in any case."""
         self.clock.seconds = self.trainer.counts.seconds + max(self.clock.now() - FREE_START_SECONDS, 0)
         try:
-            with _one_torch_thread():
+            with one_torch_thread():
                 self._train()
         except FloatingPointError:
             self._log(self.window.totals() | {"not_finite": 1})
@@ -191,17 +191,3 @@ class Loop:
         if self.writer:
             self.writer.save(*self.trainer.state(), self.trainer.agent)
             self.saved_at = self.trainer.counts.seconds
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """Our threads already fill the cores. If the run uses PyTorch, its own would only spin against them."""
-    if (torch := sys.modules.get("torch")) is None:
-        yield
-        return
-    usual = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
