@@ -1,4 +1,4 @@
-"""Every benchmark but Kaggle's, one after another: about three hours on two cores.
+"""Every benchmark but Kaggle's, one after another: about four hours on two cores.
 
     python benchmarks/all.py [DATA]
 

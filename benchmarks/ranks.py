@@ -20,9 +20,10 @@ sums = Counter()
 
 def counted(function, name):
     def call(*arguments, **keywords):
-        began = perf_counter()
+        began, exchanged = perf_counter(), sums["exchange"]
         result = function(*arguments, **keywords)
-        sums.update({name: perf_counter() - began, f"{name} calls": 1})
+        inner_exchanges = sums["exchange"] - exchanged
+        sums.update({name: perf_counter() - began - inner_exchanges, f"{name} calls": 1})
         if name == "exchange":
             sums["bytes"] += arguments[0].nbytes
         return result
