@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from browsers import CHROMIUM, chromium
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -33,3 +34,12 @@ def command(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For a module only, since Playwright keeps an event loop running on this thread."""
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    with chromium() as launched:
+        yield launched

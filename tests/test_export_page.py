@@ -1,18 +1,9 @@
 import numpy as np
 import pytest
-from browsers import CHROMIUM, chromium
 from exported import CONNECT4_AGENTS, VALUE, assert_same_choices, positions_of, random_agent
 
 import sparring
 from sparring.rules.position import stack
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

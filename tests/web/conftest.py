@@ -4,7 +4,6 @@ import shutil
 
 import httpx
 import pytest
-from browsers import CHROMIUM, chromium
 from playwright.sync_api import expect
 from served import OWN_GAMES
 from visitor import PATIENCE, Visitor
@@ -53,15 +52,6 @@ def address(server, folder):
 def client(address):
     with httpx.Client(base_url=address, timeout=120) as connection:
         yield connection
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """For a module only, since Playwright keeps an event loop running on this thread."""
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

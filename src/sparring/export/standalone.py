@@ -6,12 +6,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sparring.agents.file import StoredHead
+from sparring.agents.snapshots import SNAPSHOTS
 from sparring.errors import UserError
 from sparring.export.portable import portable
 from sparring.files import user_path
 from sparring.games.connect4 import Connect4
 from sparring.players.agent import AgentPlayer
-from sparring.training.run import AGENT, SNAPSHOTS
+from sparring.training.run import AGENT
 
 MOST_NUMBERS = 2**24  # At most 90 MB as text.
 MOST_MULTIPLICATIONS = 2 * 10**9  # For one move.

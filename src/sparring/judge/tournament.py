@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sparring.agents.snapshots import snapshots_in
 from sparring.errors import UserError
 from sparring.files import write_atomically
 from sparring.games import GameLike
@@ -108,10 +109,7 @@ def _snapshots(run: Path, most: int) -> list[Path]:
     """Evenly spread among those that the run has, with the first and the last."""
     if most < 2:
         raise UserError(f"--snapshots must be at least 2, not {most}.")
-    found = sorted(
-        (path for path in run.glob("snapshots/*.safetensors") if path.stem.isdecimal()),
-        key=lambda path: int(path.stem),
-    )
+    found = list(snapshots_in(run).values())
     if len(found) < 2:
         raise UserError(
             f"{run} has {len(found)} snapshots. A tournament takes a run with 2, or more players."

@@ -11,13 +11,14 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from sparring.agents.snapshots import snapshots_in
 from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.files import user_path
 from sparring.records.text import read_text
 
 CONFIG, METRICS = "config.toml", "metrics.jsonl"
-AGENT, CHECKPOINT, SNAPSHOTS = "agent.safetensors", "resume.safetensors", "snapshots"
+AGENT, CHECKPOINT = "agent.safetensors", "resume.safetensors"
 LOCK = ".lock"
 """Held while a process trains. The browser app takes it for an instant, to see whether one does."""
 LARGEST_CONFIG = 2**20
@@ -86,8 +87,7 @@ class Run(ShownInNotebooks):
 
     def snapshots(self) -> dict[int, Path]:
         """Past agents by their steps, oldest first."""
-        files = (self.folder / SNAPSHOTS).glob("*.safetensors")
-        return dict(sorted((int(file.stem), file) for file in files if file.stem.isdecimal()))
+        return snapshots_in(self.folder)
 
 
 def open_run(folder: str | PathLike[str]) -> Run:

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from sparring.agents.agent import Agent
 from sparring.agents.file import all_finite, save_agent
+from sparring.agents.snapshots import SNAPSHOTS
 from sparring.errors import UserError
 from sparring.files import write_atomically
 from sparring.methods.settings import Settings
@@ -21,7 +22,6 @@ from sparring.training.run import (
     CONFIG,
     LOCK,
     METRICS,
-    SNAPSHOTS,
     MetricsLine,
     Run,
     format_line,

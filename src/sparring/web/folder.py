@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
 
+from sparring.agents.snapshots import SNAPSHOTS
 from sparring.errors import UserError
-from sparring.training.run import AGENT, CONFIG, SNAPSHOTS, Run
+from sparring.training.run import AGENT, CONFIG, Run
 
 DEEPEST = 4
 MOST_FOLDERS = 5_000
