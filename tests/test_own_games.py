@@ -250,7 +250,7 @@ def test_installed_games_are_found_but_cannot_replace_a_built_in(tmp_path, monke
 
 
 def test_the_tutorial_shows_the_example_as_it_is():
-    tutorial = (EXAMPLES.parent / "docs" / "own-game.md").read_text(encoding="utf-8")
+    tutorial = (EXAMPLES.parent / "docs/guides/own-game.md").read_text(encoding="utf-8")
     assert (EXAMPLES / "tictactoe.py").read_text() in tutorial
 
 

@@ -24,7 +24,7 @@ LOCK = ".lock"
 LARGEST_CONFIG = 2**20
 
 MetricsLine = dict[str, Any]
-"""One line of metrics. docs/training.md lists the keys."""
+"""One line of metrics. docs/guides/training.md lists the keys."""
 
 
 def as_of(measured_at: float, steps: float) -> str:
