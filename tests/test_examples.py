@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from every_game import EXAMPLES
+from spiel_games import SPIEL_GAMES
 
 import sparring
 from sparring.checker.check import check_game
@@ -15,44 +16,21 @@ def example(name):
     return sparring.game(EXAMPLES / f"{name}.py")
 
 
-def same_numbers(game, state, other):
-    return {action: [action] for action in other.legal_actions()}
-
-
-def breakthrough_moves(game, state, other):
-    """OpenSpiel's first player starts at the top, so its names are ours with the rows turned over."""
-    theirs = {other.action_to_string(action).rstrip("*"): action for action in other.legal_actions()}
-    ours = batch.view(game, state[None]).masks[0].nonzero()[0].tolist()
-    turned_over = str.maketrans("12345678", "87654321")
-    moves = {action: [theirs.pop(game.action_name(state, action).translate(turned_over))] for action in ours}
-    assert not theirs
-    return moves
-
-
-def ultimate_moves(game, state, other):
-    """OpenSpiel makes the choice of a small board an action of its own."""
-    first = other.action_to_string(other.legal_actions()[0])
-    moves = {}
-    for choice in [[board] for board in other.legal_actions()] if "Choose" in first else [[]]:
-        chosen = other.child(*choice) if choice else other
-        board = choice[0] if choice else int(first.split()[2].rstrip(":"))
-        for place in chosen.legal_actions():
-            moves[9 * (board // 3 * 3 + place // 3) + board % 3 * 3 + place % 3] = [*choice, place]
-    return moves
-
-
 @pytest.mark.parametrize(
-    ("name", "theirs", "moves_of", "games", "endings"),
+    ("name", "games", "endings"),
     [
-        ("gomoku", "gomoku", same_numbers, 30, {0, 1}),
-        ("hex", "hex", same_numbers, 60, {0, 1}),
-        ("breakthrough", "breakthrough", breakthrough_moves, 30, {0, 1}),
-        ("ultimate", "ultimate_tic_tac_toe", ultimate_moves, 100, {0, 1, sparring.DRAW}),
-        ("morris", "nine_mens_morris", same_numbers, 200, {0, 1, sparring.DRAW}),
-        ("go", "go(board_size=9,komi=7.5,max_game_length=162)", same_numbers, 100, {0, 1}),
+        ("gomoku", 30, {0, 1}),
+        ("hex", 60, {0, 1}),
+        ("breakthrough", 30, {0, 1}),
+        ("ultimate", 100, {0, 1, sparring.DRAW}),
+        ("morris", 200, {0, 1, sparring.DRAW}),
+        ("go", 100, {0, 1}),
+        ("kalah", 200, {0, 1, sparring.DRAW}),
+        ("tictactoe", 100, {0, 1, sparring.DRAW}),
     ],
 )
-def test_random_games_agree_with_openspiel_move_by_move(name, theirs, moves_of, games, endings):
+def test_random_games_agree_with_openspiel_move_by_move(name, games, endings):
+    theirs, moves_of = SPIEL_GAMES[name]
     other_game = pytest.importorskip("pyspiel").load_game(theirs)
     game, rng, seen_endings = example(name), np.random.default_rng(0), set()
     states, others = batch.starts(game, games), [other_game.new_initial_state() for _ in range(games)]
