@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class UserError(ValueError):
-    """A mistake that the user can mend. The command prints it and exits with status 2."""
+    """A mistake in what the user gave, with a message that says why. Commands exit with status 2."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:

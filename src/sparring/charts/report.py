@@ -58,9 +58,10 @@ class Account:
 def report(
     folders: PathName | Sequence[PathName], out: PathName | None = None, game: GameLike | None = None
 ) -> Path:
-    """Write the page to `out`: by default report.html, in a lone run's folder or else in the current one.
+    """Write one HTML page with the charts of one or more runs, and return its path.
 
-    Runs of a user's own game get their boards only if it is given as `game`.
+    By default the page is `report.html`, in the run's folder, or in the current folder if there are several
+    runs. To draw the boards of your own game, give it as `game`.
     """
     runs = _named([folders] if isinstance(folders, str | PathLike) else folders)
     configs = {name: run.config() for name, run in runs.items()}

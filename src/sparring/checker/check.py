@@ -24,13 +24,16 @@ LARGEST_CHOICE = 100_000_000  # Bytes. Reading a move makes the state after ever
 
 @dataclass(frozen=True)
 class CheckReport:
+    """What `check` found."""
+
     game: str
     ok: bool
+    """True if no fault was found."""
     faults: list[Fault]
     notes: list[str] = field(default_factory=list)
-    """What is no fault, but is worth knowing."""
+    """Things that are worth knowing, but are not faults."""
     positions: int = 0
-    """How many were looked at, counting repeats."""
+    """How many positions were looked at, counting repeats."""
     every_line_to: int | None = 0
     """Every position within this many actions was looked at; None if every position of the game was."""
     games: int = 0
@@ -38,6 +41,7 @@ class CheckReport:
     blockers: list[BlockingLine] = field(default_factory=list)
     """The lines that keep rules from compiling. They are no faults: those rules run as plain Python."""
     speeds: list[RuleSpeed] = field(default_factory=list)
+    """For each rule, whether it compiled and how long a call takes."""
 
 
 def check_game(

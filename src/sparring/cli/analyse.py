@@ -23,12 +23,12 @@ def analyse(
     /,
     *,
     game: GameOption = None,
-    out: Annotated[Path | None, Parameter(help="A new file for the annotated games, as PDN.")] = None,
+    out: Annotated[Path | None, Parameter(help="Save the annotated games to this new file.")] = None,
     blunder: Annotated[
-        float, Parameter(help="The loss of value, on a scale of -1 to 1, that is marked ??.")
+        float, Parameter(help="Mark a move ?? if it loses this much value. Values run from -1 to 1.")
     ] = 0.5,
     exact: Annotated[
-        bool, Parameter(negative="--no-exact", help="Add exact verdicts where they are cheap.")
+        bool, Parameter(negative="--no-exact", help="Also use the solver, wherever it is quick.")
     ] = True,
     json: JsonFlag = False,
 ) -> None:
@@ -60,10 +60,10 @@ def print_analysis(result: "Analysis") -> None:
     if result.result:
         ending = "a draw" if result.result == "draw" else f"a win for the {result.result} player"
         return out.print(f"The game is over: {ending}.")
-    worth = "" if result.value is None else f", and puts the position at {result.value:+z.2f}"
+    worth = "" if result.value is None else f", and values the position at {result.value:+z.2f}"
     out.print(f"{result.mover} to move. {result.player} would play {result.best_move}{worth}.")
     if result.exact:
-        out.print(f"Exactly, it is a {verdict_text(result.exact)} for {result.mover}.")
+        out.print(f"With perfect play it is a {verdict_text(result.exact)} for {result.mover}.")
     if len(result.line) > 1:
         out.print(f"Expected line: {' '.join(result.line)}")
     out.print()

@@ -13,7 +13,7 @@ SLOW_MICROSECONDS = 0.3  # In a quicker rule, what allocates is not worth showin
 
 
 def check(game: str, *, json: JsonFlag = False) -> int:
-    """Find faults in a game's rules that would silently spoil training, and the lines that make them slow.
+    """Test a game's rules for faults that would spoil training, and find their slow lines.
 
     Parameters
     ----------

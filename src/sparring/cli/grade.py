@@ -17,11 +17,13 @@ def grade(
         Path, Parameter(help="Files of positions, or folders of them. By default, the game's own exam.")
     ],
     game: GameOption = None,
-    seconds: Annotated[float, Parameter(help="The solver's limit for each value that a file lacks.")] = 30,
+    seconds: Annotated[
+        float, Parameter(help="Time for the solver on each position with no given value.")
+    ] = 30,
     seed: Seed = 0,
     json: JsonFlag = False,
 ) -> None:
-    """Count a player's mistakes against exact values."""
+    """Count how often a player's move throws away a win or a draw."""
     with progress_bar("Preparing the positions") as progress:
         from sparring.judge.grade import grade
 

@@ -15,18 +15,20 @@ GameName = Annotated[str, Parameter(help="connect4, connect4:6x5, checkers, othe
 PlayerName = Annotated[
     str,
     Parameter(
-        help="A run folder or agent file (with @600 or @1s to search), "
-        "random, punisher, alphabeta@6, mcts@1000 or perfect."
+        help="A run folder or an agent file (add @600 or @1s to give it a search), "
+        "or one of random, punisher, alphabeta@6, mcts@1000 and perfect."
     ),
 ]
 OpeningMoves = Annotated[
     int | None,
     Parameter(
-        help="Random moves that start each game; 0 for none. By default, as few as give distinct openings."
+        help="How many random moves start each game. By default, just enough to make the games differ."
     ),
 ]
-SampleFlag = Annotated[bool, Parameter(help="Agents draw their moves from their policies.")]
-Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
+SampleFlag = Annotated[
+    bool, Parameter(help="Agents draw moves from their policies, instead of playing their best.")
+]
+Seed = Annotated[int, Parameter(help="The random seed. The same seed gives the same result.")]
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:

@@ -16,15 +16,15 @@ def match(
     b: Annotated[str, Parameter(help="The other player.")],
     /,
     *,
-    games: Annotated[int, Parameter(help="How many to play.")] = 100,
+    games: Annotated[int, Parameter(help="How many games to play.")] = 100,
     opening_moves: OpeningMoves = None,
     sample: SampleFlag = False,
     seed: Seed = 0,
-    a_first: Annotated[bool, Parameter(help="A has the first player's side in every game.")] = False,
-    save: Annotated[Path | None, Parameter(help="A new file for the games, as PDN.")] = None,
+    a_first: Annotated[bool, Parameter(help="Player A moves first in every game.")] = False,
+    save: Annotated[Path | None, Parameter(help="Save the games to this new file, in PDN format.")] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Play a match on distinct openings, each from both seats."""
+    """Play games between two players, to see which is stronger."""
     with progress_bar("Choosing openings") as progress, outliving_the_terminal(bool(save)):
         from sparring.judge.match import WinsDrawsLosses, match
 

@@ -8,8 +8,10 @@ from cyclopts import Parameter
 if TYPE_CHECKING:
     from rich.console import Console
 
-JsonFlag = Annotated[bool, Parameter(name="--json", help="Write one JSON object and nothing else.")]
-GameOption = Annotated[str | None, Parameter(help="The game, where the player alone does not say.")]
+JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as one JSON object.")]
+GameOption = Annotated[
+    str | None, Parameter(help="The game's name or .py file. A built-in player or your own game needs it.")
+]
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -26,14 +26,16 @@ def play(
     /,
     *,
     game: GameOption = None,
-    side: Annotated[str, Parameter(help="Yours: first, second, random, or its name in the game.")] = "first",
+    side: Annotated[
+        str, Parameter(help="Your side: first, second, random, or a name such as white.")
+    ] = "first",
     position: Annotated[
         str, Parameter(help="Start from these moves, or this board.", allow_leading_hyphen=True)
     ] = "",
     sample: SampleFlag = False,
-    seed: Annotated[int | None, Parameter(help="Makes the player's luck repeat.")] = None,
+    seed: Annotated[int | None, Parameter(help="A seed for the opponent's random choices.")] = None,
     save: Annotated[
-        Path | None, Parameter(help="A new file for the game, as PDN, written after every move.")
+        Path | None, Parameter(help="Save the game to this new file after every move, in PDN format.")
     ] = None,
 ) -> None:
     """Play against any player in the terminal."""

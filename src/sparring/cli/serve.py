@@ -13,15 +13,17 @@ from sparring.cli.output import JsonFlag, console, print_json
 
 def serve(
     folder: Annotated[
-        Path | None, Parameter(name="DIR", help="Holds the runs and agent files. By default, runs.")
+        Path | None, Parameter(name="DIR", help="The folder of runs and agent files. By default, runs.")
     ] = None,
     /,
     *,
-    port: Annotated[int, Parameter(help="0 takes any free one.")] = 8000,
+    port: Annotated[int, Parameter(help="The port to listen on. 0 takes any free one.")] = 8000,
     game: Annotated[
-        list[str] | None, Parameter(help="A game's .py file to offer too. May be repeated.")
+        list[str] | None, Parameter(help="The .py file of a game of your own. Repeat the flag for more.")
     ] = None,
-    host: Annotated[str, Parameter(help="0.0.0.0 lets in everyone on your network.")] = "127.0.0.1",
+    host: Annotated[
+        str, Parameter(help="The address to listen on. 0.0.0.0 lets in your whole network.")
+    ] = "127.0.0.1",
     open: Annotated[bool, Parameter(help="Open the page in your browser.")] = False,
     json: JsonFlag = False,
 ) -> None:

@@ -25,12 +25,12 @@ def solve(
     /,
     *,
     seconds: Annotated[
-        float, Parameter(name=["--seconds", "--time-limit"], help="Then the answer is unknown.")
+        float, Parameter(name=["--seconds", "--time-limit"], help="Give up after this many seconds.")
     ] = 60,
     afresh: Annotated[bool, Parameter(help="Also solve the positions whose values a file gives.")] = False,
     json: JsonFlag = False,
 ) -> None:
-    """Find the exact value of a position and its moves."""
+    """Find who wins a position, and each of its moves, under perfect play."""
     with progress_bar("Solving") as progress:
         from sparring.games import game as find_game
         from sparring.judge.analyse import names_a_file

@@ -12,15 +12,15 @@ from sparring.cli.progress import outliving_the_terminal, progress_bar
 def tournament(
     game: GameName,
     /,
-    *players: Annotated[str, Parameter(help="Two or more players, or one run folder for its snapshots.")],
-    games: Annotated[int, Parameter(help="For each pair of players.")] = 100,
+    *players: Annotated[str, Parameter(help="Two or more players, or one run, whose snapshots then play.")],
+    games: Annotated[int, Parameter(help="How many games each pair of players plays.")] = 100,
     opening_moves: OpeningMoves = None,
     sample: SampleFlag = False,
     seed: Seed = 0,
     snapshots: Annotated[int, Parameter(help="The most snapshots of a run to enter.")] = 12,
     json: JsonFlag = False,
 ) -> None:
-    """Rate players, or a run's snapshots, by a round robin."""
+    """Play every player against every other, and give each an Elo rating."""
     # A run's tournament ends by writing its ratings.
     with progress_bar("Loading the players") as progress, outliving_the_terminal(len(players) == 1):
         from sparring.judge.tournament import tournament
@@ -41,6 +41,6 @@ def tournament(
     print_table(
         ["", "player", "Elo", "95% interval", "score", *(f"v {row[0]}" for row in rows)], rows, words=2
     )
-    console().print(f"\n{games} games for each pair. Ratings are about the field's mean.")
+    console().print(f"\n{games} games for each pair. The ratings average 0.")
     if result.saved_to:
         console().print(f"They are in {result.saved_to}, which `sparring report` charts.")

@@ -24,11 +24,14 @@ def train(
     game: GameName,
     *,
     method: Annotated[
-        str | None, Parameter(help="lookahead (the default), reinforce, a2c, ppo, labels or gumbel.")
+        str | None,
+        Parameter(help="How to learn: lookahead (default), reinforce, a2c, ppo, labels or gumbel."),
     ] = None,
-    net: Annotated[str | None, Parameter(help="pattern (the default), mlp or resnet.")] = None,
+    net: Annotated[str | None, Parameter(help="The network: pattern (default), mlp or resnet.")] = None,
     minutes: Annotated[float | None, Parameter(help="How long to train; 5 by default.")] = None,
-    steps: Annotated[int | None, Parameter(help="Train for this many steps instead.")] = None,
+    steps: Annotated[
+        int | None, Parameter(help="Train for this many steps (actions played) instead.")
+    ] = None,
     seed: Annotated[int | None, Parameter(help="The same seed and steps give the same weights.")] = None,
     config: Annotated[
         Path | None,
@@ -48,20 +51,18 @@ def train(
 
 
 def resume(
-    folder: Annotated[Path, Parameter(help="The run.")],
+    folder: Annotated[Path, Parameter(help="The run's folder.")],
     *,
     minutes: Annotated[
         float | None,
-        Parameter(
-            help="Train this much longer. With neither this nor steps, finish what the run set out to do."
-        ),
+        Parameter(help="Train for this many more minutes. By default, the run finishes its own budget."),
     ] = None,
     steps: Annotated[int | None, Parameter(help="Train until the run has this many steps in all.")] = None,
     game: GameOption = None,
     json: JsonFlag = False,
     **setting: OtherSetting,
 ) -> int:
-    """Go on with a run from its last save."""
+    """Continue a run from its last save."""
     from sparring.training import api
 
     return _watch(
@@ -72,7 +73,7 @@ def resume(
 def settings(
     method: Annotated[str, Parameter(help="lookahead, reinforce, a2c, ppo, labels or gumbel.")] = "lookahead",
     *,
-    game: Annotated[str, Parameter(help="Some defaults depend on the game.")] = "connect4",
+    game: Annotated[str, Parameter(help="Show the defaults for this game.")] = "connect4",
     json: JsonFlag = False,
 ) -> None:
     """List a method's settings, with their defaults."""

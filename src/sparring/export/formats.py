@@ -19,6 +19,8 @@ FORMATS = {"onnx": onnx_model, "kaggle": kaggle_file, "html": html_page}
 
 @dataclass(frozen=True)
 class Exported:
+    """The file that `export_agent` wrote, and its size."""
+
     path: Path
     format: str
     game: str
@@ -27,9 +29,10 @@ class Exported:
 
 @public
 def export_agent(player: PlayerLike, format: str, out: PathName, game: GameLike | None = None) -> Exported:
-    """Write a trained agent to `out` as `onnx`, `kaggle` or `html`. The last two are for Connect 4.
+    """Write a trained agent to `out` as one file that runs without sparring.
 
-    `out` is replaced only if it is empty, or an earlier export in the same format.
+    `format` is `onnx` for any game, or `kaggle` or `html` for Connect 4. An existing file is replaced only if
+    it is empty, or an earlier export in the same format.
     """
     if (kind := format.strip().lower()) not in FORMATS:
         raise unknown("format", format, FORMATS)

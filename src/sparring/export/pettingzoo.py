@@ -27,7 +27,7 @@ RENDER_MODES = ("ansi",)
 
 @type_checked
 def pettingzoo_env(game: GameLike, render_mode: str | None = None) -> Any:
-    """The game as an AEC environment. One step is one action, so an agent may step twice running."""
+    """Make a PettingZoo turn-based (AEC) environment for a game. One step plays one action."""
     if render_mode not in (None, *RENDER_MODES):
         raise UserError(f"render_mode must be None or 'ansi', not {render_mode!r}.")
     return OrderEnforcingWrapper(GameEnv(find_game(game), render_mode))

@@ -23,9 +23,9 @@ _accepted: WeakSet[Game] = WeakSet()
 
 @type_checked
 def game(name: GameLike) -> Game:
-    """The game called `name`, such as `connect4:6x5`, or the one in a file, such as `my/game.py`.
+    """Find a game by its name, such as `connect4:6x5`, its Python file, its class or an instance.
 
-    A file is run as Python, so `name` must come from the user. For any other name, call `named_game`.
+    A file is run as Python, so pass only a name that you trust.
     """
     if isinstance(name, Game):
         return _accept(name)

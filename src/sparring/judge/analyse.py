@@ -33,7 +33,7 @@ class MoveAnalysis:
 
 @dataclass(frozen=True)
 class Analysis:
-    """Values run from -1 to 1 for the mover. What the player does not estimate, or is not known, is None."""
+    """What a player thinks of one position. What it does not estimate, or is not known, is None."""
 
     player: str
     game: str
@@ -42,10 +42,14 @@ class Analysis:
     result: str | None
     best_move: str | None
     value: float | None
+    """From -1, a sure loss for the player to move, to 1, a sure win."""
     entropy: float | None
     exact: Verdict | None
+    """The position's `value` and `turns_left` under perfect play, where they are quick to find."""
     line: list[str]
+    """The moves that a search expects."""
     moves: list[MoveAnalysis]
+    """The `probability`, `value` and `exact` result of each legal move."""
 
 
 @public
@@ -59,7 +63,12 @@ def analyse(
     exact: bool = True,
     progress: Progress | None = None,
 ) -> Analysis | Review:
-    """Analyse a position, or review a file of games. `out` names a new file for the annotated games."""
+    """Ask a player about a position, or have it judge every move in a file of games.
+
+    A position gives an `Analysis`, and a file gives a `Review`. A move that loses at least `blunder` of value
+    is marked `??`. With `exact`, the solver is used wherever it is quick. `out` names a new file for the
+    annotated games.
+    """
     subject = position_or_file
     if isinstance(subject, Position):
         game = game or subject.game

@@ -10,9 +10,10 @@ from sparring.tasks import Progress
 
 @public
 def check(game: GameLike, *, progress: Progress | None = None) -> CheckReport:
-    """The faults that would spoil training, each with the shortest moves found that expose it.
+    """Test a game's rules for faults that would spoil training, and time each rule.
 
-    A game that does not load raises UserError, at the user's own line.
+    Each fault comes with the shortest list of moves that was found to show it. A game that does not load
+    raises `UserError`, which names the line of your file.
     """
     try:
         return check_game(find_game(game), progress=progress)

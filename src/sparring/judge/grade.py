@@ -44,12 +44,15 @@ class ExamResult:
 
 @dataclass(frozen=True)
 class Grade:
+    """How many mistakes a player made."""
+
     player: str
     game: str
     mean_mistake_rate: float
-    """The mean over the files, whatever their sizes."""
+    """The mean of the files' mistake rates, whatever their sizes."""
     positions: int
     files: list[ExamResult]
+    """The counts for each file, or each group of the built-in exam."""
 
 
 @public
@@ -62,9 +65,10 @@ def grade(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Grade:
-    """Grade on files of positions, or folders of them; with none, on the game's own exam.
+    """Count how often a player's move throws away a win or a draw.
 
-    The solver gets `seconds` for each value that a file does not give.
+    `files` are files of positions, or folders of them. With none, the game's own exam is used. Where a file
+    does not give an exact value, the solver gets `seconds` to find it.
     """
     check_seed(seed)
     effort, graded = Effort(seconds, insist=True), find_player(player, game, progress)

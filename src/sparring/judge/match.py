@@ -36,7 +36,7 @@ class WinsDrawsLosses:
 
 @dataclass(frozen=True)
 class Match:
-    """Results are A's."""
+    """The result of a match. Wins, losses and the score are player A's."""
 
     game: str
     a: str
@@ -46,16 +46,19 @@ class Match:
     draws: int
     losses: int
     score: float
+    """From 0 to 1, with a draw counted as half a win."""
     score_interval: tuple[float, float]
+    """The 95% confidence interval of the score."""
     as_first: WinsDrawsLosses
     as_second: WinsDrawsLosses
     distinct_games: int
+    """How many of the games were different from one another."""
     openings: int
     opening_moves: int
     mean_length: float
-    """In turns of either player."""
+    """The mean number of turns in a game, counting both players'."""
     cut_off: int
-    """Games that would not end. They are among the draws."""
+    """How many games were stopped for going on too long. They count as draws."""
     evidence: Evidence
 
 
@@ -74,10 +77,12 @@ def match(
     stream: int = 0,
     progress: Progress | None = None,
 ) -> Match:
-    """Play each of a set of distinct random openings from both seats, or with `a_first` from A's as first.
+    """Play `games` games between the players `a` and `b`, and return A's results.
 
-    With `sample`, agents draw moves from their policies. `save` names a new file for the games.
-    Another `stream` keeps the openings of `seed`, and changes the players' luck.
+    Games start from random openings of `opening_moves` moves, and each opening is played from both sides.
+    With `a_first`, A always has the first player's side. With `sample`, agents draw their moves from their
+    policies. `save` names a new file for the games. Changing `stream` keeps the openings of `seed`, but
+    changes the players' own random choices.
     """
     if not 1 <= games <= MOST_GAMES:
         raise UserError(f"--games must be from 1 to {MOST_GAMES:,}, not {games}.")

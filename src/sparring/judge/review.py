@@ -51,10 +51,14 @@ class JudgedGame:
 
 @dataclass(frozen=True)
 class Review:
+    """A player's judgement of a file of games."""
+
     player: str
     game: str
     blunders: int
+    """How many moves were marked `??`."""
     games: list[JudgedGame]
+    """Each game, with a value and a mark for each of its `moves`."""
 
 
 def review_games(

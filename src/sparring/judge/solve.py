@@ -32,16 +32,21 @@ UNKNOWN = Verdict("unknown")
 
 @dataclass(frozen=True)
 class Solved:
+    """The result of a position when both sides play perfectly."""
+
     game: str
     position: str
     mover: str
     value: str
+    """`win`, `draw` or `loss` for the player to move, or `unknown`."""
     result: str
-    """`first`, `second`, `draw` or `unknown`."""
+    """The winner: `first`, `second`, `draw` or `unknown`."""
     turns_left: int | None
+    """How many turns are left in a won game, counting both players', or None if that is not known."""
     best_moves: list[str]
     """The moves that are proven best: the fastest wins, the draws, or the slowest losses."""
     moves: dict[str, Verdict]
+    """The `value` and `turns_left` of each legal move."""
     seconds: float
 
 
@@ -49,7 +54,7 @@ class Solved:
 def solve(
     game: GameLike, position: Position | str = "", seconds: float = SECONDS, progress: Progress | None = None
 ) -> Solved:
-    """Solve a position within about `seconds`. What is not proven in that time is `unknown`."""
+    """Find who wins a position under perfect play. What is not proven in `seconds` is `unknown`."""
     rules, effort = find_game(game), Effort(seconds, distances=True)
     root = position_in(rules, position)
     position_scores([root], Effort(seconds=0.001), progress)  # Compiling and building tables are not timed.

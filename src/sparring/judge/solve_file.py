@@ -41,9 +41,10 @@ def solve_file(
     *,
     afresh: bool = False,
 ) -> SolvedFile:
-    """The values that the file gives, and the solver's for the rest, within about `seconds` for each.
+    """Solve each position in a file, allowing about `seconds` for each.
 
-    With `afresh` the solver takes every position, which checks the file.
+    Values that the file gives are used as they are. With `afresh` those are solved too, which checks the
+    file.
     """
     rules = find_game(game)
     read, lines = read_positions(path, rules), []

@@ -37,11 +37,13 @@ class Rating:
 
 @dataclass(frozen=True)
 class Tournament:
+    """The result of a tournament."""
+
     game: str
     ratings: list[Rating]
-    """In the order of entry, about a mean of 0."""
+    """Each player's `elo`, `interval` and `score`, in the order of entry. The ratings average 0."""
     cross_table: list[list[float | None]]
-    """The row's score against the column."""
+    """`cross_table[i][j]` is player i's score against player j."""
     matches: list[Match]
     saved_to: Path | None
 
@@ -58,9 +60,10 @@ def tournament(
     snapshots: int = 12,
     progress: Progress | None = None,
 ) -> Tournament:
-    """Every pair plays `games` games on the same openings.
+    """Play a match of `games` games between every two players, and give each player an Elo rating.
 
-    A run folder alone stands for up to `snapshots` of its snapshots, and gets the result as `ratings.json`.
+    If `players` is one run folder, up to `snapshots` of its snapshots play each other, and the ratings are
+    also saved in the run as `ratings.json`. The other arguments are as in `match`.
     """
     rules = find_game(game)
     specs: list[PlayerLike] = [players] if isinstance(players, str | PathLike) else list(players)

@@ -10,9 +10,9 @@ from sparring.methods.settings import Share
 
 class A2cSettings(PolicyGradientSettings):
     trace: Share = 0.7
-    """The lambda of the returns. With 1 they are plain n-step returns."""
+    """Lambda: how far a return trusts the rest of the game (1) over the critic's next value (0)."""
     n_steps: Annotated[int, Field(ge=0, le=1000)] = 0
-    """The most own actions that a return looks ahead. 0: to the end of the game."""
+    """The most of the player's own actions that a return looks ahead. 0 looks to the end of the game."""
 
 
 Own = TypeVar("Own", bound=A2cSettings)

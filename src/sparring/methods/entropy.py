@@ -14,17 +14,17 @@ ALPHA_DRIFT, LOWEST_ALPHA_SHARE = 0.5, 0.1
 
 class EntropySettings(Settings):
     entropy_control: Literal["target", "fixed", "schedule"] = "target"
-    """target: tune the bonus to follow the target. fixed: keep entropy_bonus. schedule: let it fall."""
+    """How the entropy bonus is set: target (tuned to follow entropy_target), fixed, or schedule (falling)."""
     entropy_bonus: NotNegative = 0.1
-    """Beta, or its first value. Given without entropy_control, it is kept fixed."""
+    """The weight of entropy in the loss (beta), or its first value. Given alone, it stays fixed."""
     final_entropy_bonus: NotNegative = 0.02
-    """Where the schedule ends."""
+    """With schedule: the value that the bonus falls towards."""
     entropy_target: Share = 0.65
-    """The first target, as a share of log(legal actions)."""
+    """With target: the entropy to aim for at first, as a share of the most possible, log(legal actions)."""
     final_entropy_target: Share = 0.3
-    """Where the target ends."""
+    """With target: the value that entropy_target falls towards."""
     entropy_half_life: Positive = 8e6
-    """Steps in which the schedule, or the target, falls half of the way that is left."""
+    """The number of steps in which the bonus or the target falls halfway to its final value."""
 
     @model_validator(mode="before")
     @classmethod

@@ -30,17 +30,17 @@ class GumbelSettings(Settings):
     on_policy = False
 
     simulations: Annotated[int, Field(ge=1, le=10_000)] = 16
-    """For each action played."""
+    """How many simulations the search runs for each action that is played."""
     considered: Annotated[int, Field(ge=1, le=256)] = 8
-    """Root actions that sequential halving starts with."""
+    """How many candidate actions the search starts with. It then halves them until one is left."""
     value_scale: Positive = 0.1
-    """How far the search's values move the policy target from the prior."""
+    """How far the search's values move the policy's target away from the network's own policy."""
     trace: Share = 0.8
-    """The lambda that blends the search's values into the value target. With 1 it is the result alone."""
+    """Lambda: how far the value's target trusts the game's result (1) over the search's values (0)."""
     replay_size: Annotated[int, Field(ge=1, le=10_000_000)] = 100_000
-    """The most recent positions kept to learn from."""
+    """How many of the latest positions the replay buffer keeps to learn from."""
     replay_ratio: Annotated[float, Field(gt=0, le=100)] = 2
-    """Positions drawn from them for each new one."""
+    """How many positions are drawn from the buffer for each new one that is played."""
     games: Count = 512
     batch_size: Count = 1024
     random_starts: Share = 0.9

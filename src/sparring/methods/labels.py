@@ -20,11 +20,11 @@ NEAR_ZERO = 1e-6
 
 class LabelsSettings(Settings):
     cost: Literal["squared", "cross_entropy"] = "squared"
-    """Mean squared error, or cross-entropy on each output."""
+    """The loss: squared (mean squared error), or cross_entropy on each output."""
     unplayed_label: Literal["output", "zero_cost"] = "output"
-    """For a legal move not played: its own output, or the label at which cross-entropy costs nothing."""
+    """The label of a legal move that was not played: output (its own), or zero_cost (cross-entropy is 0)."""
     masked: bool = False
-    """Give illegal moves no share of the softmax."""
+    """Leave illegal moves out of the softmax, so that the network need not learn the rules."""
     discount: Discount = 0.7  # Higher, and a lost game pushes the only legal move's share onto illegal ones.
     games: Count = 384
     settle_steps: NotNegative = 1e7

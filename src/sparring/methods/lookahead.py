@@ -37,23 +37,23 @@ class LookaheadSettings(Settings):
     on_policy = False
 
     entropy_control: Literal["target", "fixed"] = "target"
-    """target: lower alpha as far as it takes to keep entropy down to entropy_target. fixed: keep alpha."""
+    """target lowers alpha whenever entropy is above entropy_target. fixed keeps alpha as it is."""
     alpha: Positive = 0.06
-    """Self-play draws from softmax(q / alpha). Given without entropy_control, it is kept fixed."""
+    """How random self-play is: moves are drawn from softmax(value / alpha). Given alone, it stays fixed."""
     entropy_target: Share = 0.35
-    """The most entropy to allow, as a share of log(legal actions)."""
+    """The most entropy to allow, as a share of the most possible, log(legal actions)."""
     trace: Share = 0.85
-    """The lambda of the returns."""
+    """Lambda: how far a target trusts the rest of the game (1) over the network's next value (0)."""
     trace_cut: NotNegative = 0.25
-    """A return stops at an action whose q is more than this below the best."""
+    """A target ignores the rest of the game after a move that is valued this much below the best."""
     cost: Literal["cross_entropy", "squared"] = "cross_entropy"
-    """On the value. Both seek the mean return; cross-entropy mends a confident error sooner."""
+    """The loss on the value: cross_entropy, which corrects a confident error sooner, or squared."""
     focus: NotNegative = 0.4
-    """A position that was valued better than this is learned from less often, and then weighs more."""
+    """Skip some of the positions whose error is under this, and weight the rest up. 0 skips none."""
     resign: Share = 0.2
-    """In a self-play game that is all but decided, the chance at each step of cutting it off."""
+    """Once a self-play game is all but decided, the chance of stopping it at each step."""
     shortlist: Annotated[int, Field(ge=0, le=1000)] = 0
-    """In self-play, evaluate only this many of a position's actions, picked by a cheap policy. 0: all."""
+    """In self-play, value only this many of a position's moves, picked by a cheap policy. 0 values all."""
     discount: Discount = 0.995
     epsilon: Share = 0.04
     random_starts: Share = 0.9

@@ -20,9 +20,9 @@ from sparring.rules.contract import Game
 
 class PolicyGradientSettings(EntropySettings):
     value_weight: NotNegative = 1.0
-    """The weight of the critic's squared error."""
+    """The weight in the loss of the critic's squared error. The critic is the learned value."""
     importance_weights: bool = False
-    """Correct for temperature and epsilon: weight each action by its policy over its sampled probability."""
+    """Correct for temperature and epsilon: weight each action by policy probability / sampled probability."""
     random_starts: Share = 0.5
     games: Count = 512
     batch_size: Count = 1_000_000  # One step a batch: a second would learn from a policy already left behind.

@@ -11,9 +11,9 @@ from sparring.methods.settings import Count, NotNegative, Positive
 
 class PpoSettings(A2cSettings):
     clip: Positive = 0.2
-    """An action's probability gains nothing by moving more than this share from where it was."""
+    """The loss stops rewarding a change in an action's probability once it exceeds this share."""
     kl_stop: NotNegative = 0.05
-    """Leave a batch of games once the policy is this far from the one that played it. 0: never."""
+    """Stop learning from a batch once the policy has moved this far, in KL divergence. 0 never stops."""
     games: Count = 1024
     batch_size: Count = 2048
     learning_rate: NotNegative = 1e-3

@@ -6,7 +6,7 @@ from sparring.methods.policy_gradient import PolicyGradient, PolicyGradientSetti
 
 class ReinforceSettings(PolicyGradientSettings):
     baseline: bool = True
-    """Subtract a learned value from each return."""
+    """Subtract a learned value from each return, which makes the gradient less noisy."""
 
 
 class Reinforce(PolicyGradient[ReinforceSettings]):

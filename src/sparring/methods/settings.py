@@ -42,11 +42,11 @@ class Budget(Group):
     """No schedule depends on the run's length, so a run that is resumed for longer equals one long run."""
 
     minutes: Positive | None = None
-    """How long to train. With no other budget, 5."""
+    """How many minutes to train for. It is 5 if no other budget is given."""
     steps: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The run's total steps. It stops at the end of the batch of games that reaches them."""
+    """Train until the run has played this many steps in all. A step is one action by one player."""
     total_games: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The run's total games, in place of minutes or steps."""
+    """Train until the run has played this many games in all."""
 
     @model_validator(mode="after")
     def _one_budget(self) -> Self:
@@ -57,69 +57,69 @@ class Budget(Group):
 
 class NetworkSettings(Group):
     net: NetName = "pattern"
-    """pattern, mlp or resnet."""
+    """The network: pattern, mlp or resnet."""
     layers: Layers = ()
-    """Hidden widths, such as 128,32; for resnet, each block's channels. Empty: the network's usual ones."""
+    """The hidden layers' widths, such as 128,32. For resnet, the channels of each residual block."""
     device: Annotated[str, AfterValidator(_known_device)] = "cpu"
-    """cpu, cuda or cuda:N."""
+    """Where the network runs: cpu, cuda, or cuda:N for GPU number N."""
 
 
 class LearningSettings(Group):
     games: Count = 1024
-    """Games played between updates. The first batches are smaller."""
+    """How many games to play before learning from them. The first batches of a run are smaller."""
     batch_size: Count = 2048
-    """Positions in each gradient step."""
+    """How many positions go into each gradient step."""
     epochs: Count = 1
-    """Passes over each batch of games."""
+    """How many times to pass over the positions of each batch of games."""
     learning_rate: NotNegative = 1e-3
-    """AdamW's, at the start."""
+    """The learning rate of the AdamW optimiser at the start of the run."""
     table_rate: NotNegative = 3.0
-    """The pattern table's learning rate, as a multiple of learning_rate."""
+    """The learning rate of the pattern network's table, as a multiple of learning_rate."""
     settle_steps: NotNegative = 0
-    """Learning rates are divided by sqrt(1 + steps / settle_steps). 0 keeps them constant."""
+    """How slowly learning rates decay: they are divided by sqrt(1 + steps / settle_steps). 0 is no decay."""
     max_gradient_norm: NotNegative = 0
-    """Larger gradients are scaled down to this. 0: never."""
+    """Clip the gradient to this norm. 0 turns clipping off."""
     averaging: Annotated[float, Field(ge=0, le=0.5)] = 0.1
-    """The saved agent is a running mean of the weights over about this share of the run. 0: the latest."""
+    """Save the mean of the weights over about this last share of the run. 0 saves the latest weights."""
     discount: Discount = 0.99
-    """How much less a later result counts: for each own action, or in lookahead for each action."""
+    """Multiplies a result once for each of the player's actions before it; in lookahead, for every action."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0
-    """The share of hidden units dropped in training."""
+    """The share of hidden units that are switched off at random in each gradient step."""
 
 
 class ExplorationSettings(Group):
     random_starts: Share = 0
     """The share of games that start after some random actions."""
     random_start_actions: Count = 30
-    """The most random actions before such a game."""
+    """The most random actions that are played before such a game."""
     longest_game: Count = 10_000
-    """A game is cut off after this many actions, and valued by the network, never as finished."""
+    """Stop a game after this many actions. The network's value then stands in for its result."""
     temperature: Positive = 1
-    """Sample from softmax(logits / temperature)."""
+    """Divide the logits by this before drawing a move. Above 1, play is more random than the policy."""
     epsilon: Share = 0
-    """The share of actions drawn uniformly."""
+    """The share of actions that are chosen uniformly at random (epsilon-greedy exploration)."""
     dropout_in_sampling: bool = False
-    """Drop units in self-play too."""
+    """Apply dropout while playing the training games too."""
 
 
 class OpponentSettings(Group):
     opponent: str = "self"
-    """self, frozen (a past copy), pool (past copies, favouring those it loses to), or any PLAYER."""
+    """Who the learner plays: self, frozen (a past copy), pool (several past copies), or any PLAYER."""
     opponent_refresh: Count = 100
-    """Batches of games between new copies."""
+    """For frozen and pool: take a new copy of the learner after this many batches of games."""
     opponent_gate: Share = 0
-    """Above 0, a new copy waits until the learner's recent score against the copies reaches this."""
+    """Take a new copy only once the learner scores this much against the old ones, such as 0.55."""
     pool_size: Annotated[int, Field(ge=2, le=64)] = 8
-    """The most copies in the pool."""
+    """The most past copies that the pool holds."""
 
 
 class RecordSettings(Group):
     tensorboard: bool = False
     """Also write the metrics for TensorBoard, in the run's folder."""
     save_seconds: Positive = 30
-    """Time between saves."""
+    """How many seconds pass between saves."""
     measuring_share: Annotated[float, Field(gt=0, le=0.5)] = 0.015
-    """The share of the time that goes on measuring strength. More gives finer curves."""
+    """The share of the time that is spent on measuring the agent's strength. More gives finer curves."""
 
 
 class Settings(
@@ -131,7 +131,7 @@ class Settings(
     game: str
     method: str
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    """The same seed, steps and number of threads give the same weights."""
+    """The random seed. The same seed, steps and number of threads give the same weights."""
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -149,6 +149,5 @@ class Settings(
             "dropout_in_sampling": self.dropout_in_sampling and self.dropout > 0,
         }
         causes = ", ".join(name for name, applies in departures.items() if applies and self.on_policy)
-        return [f"It samples off-policy ({causes}): it does not play the policy that it trains."] * bool(
-            causes
-        )
+        note = f"It samples off-policy ({causes}): its moves are not drawn from the policy that it trains."
+        return [note] if causes else []

@@ -32,9 +32,10 @@ BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
 
 @type_checked
 def player(spec: PlayerLike, game: GameLike | None = None, progress: Progress | None = None) -> Player:
-    """A built-in player, an agent by its path, or a function from a position to a move.
+    """Get a `Player` from a name such as `alphabeta@6`, a run such as `runs/c4@600`, or a function.
 
-    A built-in name wins over a folder of that name, which `./random` or a Path still reaches.
+    The function takes a position and returns a move. A built-in player or a function needs `game`, and so
+    does an agent of your own game. If a folder has a built-in player's name, write it as `./random`.
     """
     rules = None if game is None else games.game(game)
     if isinstance(spec, Player):

@@ -32,7 +32,7 @@ GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
 
 
 class Player(ABC):
-    """A subclass writes `act`, and `opinion` if it has one. Whole moves come from `turns.play_turn`."""
+    """Anything that chooses moves. Get one from `sparring.player`, or subclass this and write `act`."""
 
     progress: Progress | None = None
     """Hears of work that can take minutes, such as building endgame tables."""
@@ -56,14 +56,14 @@ class Player(ABC):
 
     @abstractmethod
     def act(self, states: States, rng: np.random.Generator) -> Ints:
-        """A legal action for each unfinished state. Safe to call from several threads."""
+        """Choose a legal action, by its number, for each row of `states`. Threads may call it at once."""
 
     def opinion(self, states: States) -> Opinion | None:
-        """Probabilities and values for unfinished states, from a player that has them."""
+        """The player's probabilities and values for unfinished states, or None if it has none."""
         return None
 
     def sample(self, states: States, rng: np.random.Generator) -> Ints:
-        """Like `act`, but drawn from the player's policy where it has one."""
+        """Like `act`, but draw each action at random from the player's policy, if it has one."""
         return self.act(states, rng)
 
     def act_in_games(self, games: GameBatch, rows: Ints, rng: np.random.Generator, sample: bool) -> Ints:
@@ -78,7 +78,7 @@ class Player(ABC):
     def choose(
         self, positions: Position | str | Iterable[Position | str], seed: int | None = None
     ) -> str | list[str]:
-        """One whole move for each position, computed as a batch. A lone position gets a lone move."""
+        """Choose a move for each position, as one batch. A single position gets a single move."""
         check_seed(seed)
         if not (batch := as_positions(self, positions)):
             return []

@@ -10,10 +10,10 @@ class Opinion:
     """What a player thinks of a batch of states. Values run from -1 to 1, for each state's mover."""
 
     probabilities: Floats
-    """(states, actions); 0 where illegal."""
+    """A row for each state and a column for each action. An illegal action has 0."""
     action_values: Floats
-    """(states, actions); NaN where illegal or where the player has no estimate."""
+    """The same shape. It is NaN for an illegal action, or where the player has no estimate."""
     values: Floats
-    """(states,); NaN where the player has no estimate."""
+    """One value for each state, or NaN where the player has no estimate."""
     lines: list[list[int]] | None = None
-    """For each state, the actions that a search expects."""
+    """For each state, the actions that a search expects to be played next."""

@@ -21,9 +21,9 @@ MOST_GAMES = 500_000
 
 @public
 def read_games(path: PathName, game: GameLike | None = None) -> list[GameRecord]:
-    """Every game in a file. A bad game has its `error` set, and the others are still read.
+    """Read every game in a file. A game with a mistake has its `error` set, and the others are still read.
 
-    The games are of `game` if it is given, else of the built-in game that their tags or moves show.
+    Without `game`, the file's tags or moves must show which built-in game it holds.
     """
     return _records_in(read_text(path, MOST_BYTES), game, str(path))
 

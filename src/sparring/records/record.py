@@ -16,28 +16,30 @@ PerMove = Mapping[int, str] | Sequence[str]
 
 @dataclass(eq=False)
 class GameRecord:
-    """Two records are equal if they are written alike."""
+    """One game in a file of games. Two records are equal if they would be written the same way."""
 
     tags: dict[str, str] = field(compare=False)
+    """Facts such as the players' names. A result that follows the moves fills a missing `Result` tag."""
     start: Position
+    """The position in which the game begins."""
     moves: list[str]
     """Legal moves from `start`, in full standard notation."""
     comments: dict[int, str] = field(default_factory=dict)
     """The comment after `moves[i]`, for each i that has one. The comment before the first move is at -1."""
     marks: dict[int, str] = field(default_factory=dict)
-    """Such as `??` on `moves[i]`."""
+    """A mark such as `??` for `moves[i]`, by i."""
     error: str | None = field(default=None, compare=False)
-    """Why `moves` stops short, with the game's number, the line and the move."""
+    """None, or why `moves` stops short, with the game's number, the line and the move."""
     unread: list[str] = field(default_factory=list)
-    """The moves from the error on, to be written back. Comments and marks count on through them."""
+    """The moves from the error on, which are written back as they were. Their indices follow `moves`."""
     number: int = field(default=1, compare=False)
-    """Its place in its file, from 1."""
+    """The game's place in its file, counted from 1."""
     line: int = field(default=1, compare=False)
-    """The line where it begins."""
+    """The line of the file on which the game begins."""
     variations: dict[int, list[str]] = field(default_factory=dict)
-    """Lines that could replace `moves[i]`, each in its parentheses. They are not checked."""
+    """Other lines of play that could replace `moves[i]`, such as `(1... 23-19)`. They are not checked."""
     glyphs: dict[int, list[str]] = field(default_factory=dict)
-    """Numbered signs on `moves[i]`, such as `$14`."""
+    """Numbered annotations for `moves[i]`, such as `$14`. `$1` to `$6` also give the move its mark."""
 
     @classmethod
     def from_position(
@@ -47,7 +49,7 @@ class GameRecord:
         comments: PerMove = (),
         marks: PerMove = (),
     ) -> "GameRecord":
-        """The game that led to `final`. Its result is the Result tag, unless `tags` gives one."""
+        """Record the game that led to `final`. Unless `tags` has a Result, that position's is used."""
         named = {name: str(value) for name, value in (tags or {}).items()}
         named.setdefault("Result", RESULT_TAGS[final.result])
         return cls(named, final.history[0], final.moves, _by_move(comments), _by_move(marks))

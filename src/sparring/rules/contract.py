@@ -36,32 +36,38 @@ class PieceView:
 
 
 class Game(ABC):
-    """A two-player game of perfect information with no chance.
+    """The rules of a two-player game with no chance and no hidden information. Subclass it to add a game.
 
-    A state is a fixed-length row of integers that holds everything. The static methods are compiled
-    by Numba; the rest is plain Python.
+    The rules work on a state, which is a fixed-length row of integers that holds the whole position. The
+    static methods are compiled by Numba, and the rest run as plain Python.
     """
 
     name: str
+    """Up to 64 letters, digits, `-` or `_`."""
     players: ClassVar[int] = 2
     board: tuple[int, int]
-    """Rows and columns."""
+    """The board's numbers of rows and columns."""
     actions: int
+    """How many different actions there are. They are numbered from 0."""
     cell_kinds: int = 3
-    """A cell holds 0 to cell_kinds - 1. By default 0 is empty, 1 the mover's piece and 2 the other's."""
+    """How many contents a cell can have. By default 0 is empty, 1 the mover's piece and 2 the other's."""
     extra_cells: int = 0
-    """Cells after the board's, for what is not on a square."""
+    """How many cells follow the board's, for facts that belong to no square."""
     cell_values: tuple[float, ...] = ()
+    """A number for each content of a cell, which the `mlp` network reads in place of a one-hot input."""
     sides: tuple[str, str] = ("First", "Second")
+    """The names of the first and the second player."""
     cell_names: Sequence[str] = ()
     """For pictures: a name or a glyph for each of the cell_kinds."""
     board_style: Style | None = None
+    """For pictures: how the board is drawn, such as "chequered" or "hexagons"."""
     board_regions: tuple[int, int] | None = None
     """For pictures: the rows and columns of the blocks that the board is divided into."""
     board_edges: tuple[int, int] | None = None
     """For pictures: the player who owns the top and bottom edges, and the one who owns the left and right."""
     repetitions_to_draw: int = 0
-    """In played games, the occurrence of a position that draws; 0 where the game has no such rule."""
+    """With 3, a game is drawn when a position occurs for the third time. 0 means no such rule. Training and
+    search ignore it."""
     piece_view: PieceView | None = None
     endgames: Endgames | None = None
     training_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
@@ -69,17 +75,17 @@ class Game(ABC):
 
     @abstractmethod
     def start(self) -> Sequence[int]:
-        """The first state."""
+        """The state in which every game begins."""
 
     @staticmethod
     @abstractmethod
     def mover(state: State) -> int:
-        """0 or 1. A player may move twice running."""
+        """The player to move: 0 or 1. A player may move twice in a row."""
 
     @staticmethod
     @abstractmethod
     def outcome(state: State) -> int:
-        """ONGOING, the winner (0 or 1), or DRAW."""
+        """`ONGOING` if the game is not over, and otherwise the winner (0 or 1) or `DRAW`."""
 
     @staticmethod
     @abstractmethod
@@ -94,7 +100,7 @@ class Game(ABC):
     @staticmethod
     @abstractmethod
     def observe(state: State, cells: Cells) -> None:
-        """Write the board as the mover sees it. `cells` starts all 0."""
+        """Write what the network sees into `cells`: the board from the mover's side. It starts all 0."""
 
     @staticmethod
     @kernel
@@ -105,25 +111,26 @@ class Game(ABC):
     @staticmethod
     @kernel
     def unsettled(state: State) -> bool:
-        """Whether a capture is due, so that alpha-beta plays on past its horizon."""
+        """Whether alpha-beta should search on past its depth limit, as when a capture is due."""
         return False
 
     @staticmethod
     @kernel
     def heuristic(state: State) -> float:
-        """A rough value for the mover, within +-100,000. Only alpha-beta and the solver's ordering use it."""
+        """A rough value for the mover, within +-100,000, for alpha-beta and the solver. Learners never see
+        it."""
         return 0.0
 
     def grid(self) -> Grid:
-        """The cell at each row and column, or -1 for a square that is never used."""
+        """The number of the cell at each row and column, or -1 for a square that is never used."""
         return full_grid(*self.board)
 
     def patterns(self) -> Sequence[Sequence[int]]:
-        """Groups of cells for the pattern network. With none given, they derive from the grid."""
+        """Small groups of cells, such as lines, for the pattern network. By default they are chosen for you."""
         return ()
 
     def symmetries(self) -> Sequence[Symmetry]:
-        """The board's symmetries, other than the identity. A game without this method has them found."""
+        """The turns and flips that leave the game the same. Without this method, testing finds them."""
         return ()
 
     def outside_solver(self) -> Callable[[States], Ints] | None:
@@ -135,6 +142,7 @@ class Game(ABC):
         return None
 
     def action_name(self, state: State, action: int) -> str:
+        """The action's name, with no space or comma. By default it is the action's number plus 1."""
         return str(action + 1)
 
     def move_name(self, state: State, actions: Sequence[int]) -> str:
@@ -146,11 +154,11 @@ class Game(ABC):
         return [move for move in legal_moves if move.lower() == text.strip().lower()]
 
     def read_position(self, text: str) -> tuple[Sequence[int], list[str]]:
-        """The state that a position's text starts from, and the moves after it."""
+        """Split a position's text into the state that it starts from and the moves that follow."""
         return self.start_state, text.replace(",", " ").split()
 
     def write_position(self, start: State, moves: Sequence[str]) -> str:
-        """The inverse of `read_position`."""
+        """The text for a starting state and the moves after it, which `read_position` reads back."""
         return " ".join(moves)
 
     @property
@@ -162,16 +170,16 @@ class Game(ABC):
         return state.tobytes()
 
     def draw(self, state: State) -> Picture:
-        """By default, the cells as the first player sees them, whoever is to move."""
+        """The picture of a state. By default it shows the cells from the first player's side."""
         return self._drawing.picture(state)
 
     def gesture(self, state: State, action: int) -> Gesture:
-        """Where to click for a legal action. By default, that is told from what it changes in the picture."""
+        """Where to click for a legal action. By default, on the squares that it changes in the picture."""
         return self._drawing.gesture(state, action)
 
     @type_checked
     def position(self, text: str = "") -> Position:
-        """The position that `text` describes; the start if it is empty."""
+        """The position that `text` describes, such as "4453" in Connect 4. Empty text gives the start."""
         start, moves = self.read_position(text)
         if np.shape(start) != (size := len(self.start_state),):
             raise UserError(f"read_position({text!r}) must give a state of {size} numbers, as start() does.")
@@ -215,9 +223,11 @@ class Game(ABC):
 
     @cached_property
     def symmetry_tables(self) -> tuple[Ints, Ints]:
-        """The cell orders and the action orders of all symmetries, the identity first.
+        """Two arrays with a row for each symmetry: how it reorders the cells, and how it reorders the
+        actions.
 
-        Unless the game declares its own, the first use searches for them, which plays many games.
+        The first row changes nothing. Unless the game declares its symmetries, the first use searches for
+        them, which plays many games.
         """
         from sparring.rules.symmetries import find_symmetries, symmetry_tables
 

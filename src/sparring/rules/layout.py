@@ -16,10 +16,13 @@ MOST_ROWS_A_DERIVED_PATTERN = 1024
 
 
 class Symmetry(NamedTuple):
-    """The image of a position has `cells[i]`'s content at cell i, and `actions[a]`'s meaning at action a."""
+    """A turn or flip of the board that leaves the game the same. To mirror a row of three squares, both lists
+    are [2, 1, 0]."""
 
     cells: Sequence[int]
+    """After the turn or flip, cell i holds what cell `cells[i]` held before."""
     actions: Sequence[int]
+    """After the turn or flip, action a does what action `actions[a]` did before."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,10 @@ def derived_patterns(grid: Grid, kinds: Sequence[int]) -> Patterns:
 
 @type_checked
 def square_symmetries(size: int, extra_actions: int = 0) -> list[Symmetry]:
-    """The 7 turns and flips of a square board whose actions are its cells, then `extra_actions` more."""
+    """The 7 turns and flips of a square board, for a game whose action i is a move on square i.
+
+    `extra_actions` counts any further actions that have no square, such as a pass.
+    """
     images = []
     grid = full_grid(size, size)
     for _ in range(4):

@@ -30,11 +30,18 @@ class Move(NamedTuple):
 
 
 class Position(ShownInNotebooks):
-    """Immutable and hashable. Two positions are equal if game, state and result are, however reached."""
+    """A position and the moves that led to it. Make one with `game.position(text)`.
+
+    It never changes, and can be a key of a dict. Two positions are equal if they have the same game, state
+    and result, however they were reached.
+    """
 
     game: "Game"
+    """The game that this is a position of."""
     previous: "Position | None"
+    """The position before the last move, or None at the start."""
     last_move: str | None
+    """The move that led here, or None at the start."""
     _state: bytes
 
     def __init__(
@@ -49,16 +56,18 @@ class Position(ShownInNotebooks):
 
     @property
     def cells(self) -> Cells:
+        """What a network sees: the array that the game's `observe` writes."""
         cells: Cells = view(self.game, self.state[None]).cells[0]
         return cells
 
     @cached_property
     def mover(self) -> int:
-        """0 for the first player, 1 for the second."""
+        """The player to move: 0 for the first player, and 1 for the second."""
         return int(status(self.game, self.state[None]).movers[0])
 
     @cached_property
     def result(self) -> GameResult | None:
+        """Who won, as "first", "second" or "draw". It is None while the game goes on."""
         ending = RESULTS[int(status(self.game, self.state[None]).outcomes[0])]
         if ending is None and self.game.repetitions_to_draw and self.previous:
             return "draw" if self.previous.repetitions().add(self.state) else None
@@ -76,7 +85,7 @@ class Position(ShownInNotebooks):
 
     @property
     def text(self) -> str:
-        """What `game.position` turns back into this position, with its history."""
+        """The position as text, which `game.position` reads back with the same history."""
         return self.game.write_position(self.history[0].state, self.moves)
 
     def options(self) -> dict[str, Move]:
@@ -87,14 +96,15 @@ class Position(ShownInNotebooks):
         return {self.game.move_name(state, move.actions): move for move in _whole_moves(self.game, state)}
 
     def children(self) -> dict[str, "Position"]:
-        """The position after each legal move."""
+        """The position after each legal move, by the move's name."""
         return {name: Position(self.game, move.after, self, name) for name, move in self.options().items()}
 
     def legal_moves(self) -> list[str]:
+        """The names of the legal moves. A finished game has none."""
         return list(self.options())
 
     def play(self, move: str) -> "Position":
-        """The position after `move`. A ValueError names a move that is illegal or ambiguous."""
+        """A new position, after `move`. An illegal or ambiguous move raises `UserError`."""
         options = self.options()
         meant = [move] if move in options else self.game.moves_meant(str(move), list(options))
         if len(meant) == 1:
@@ -107,7 +117,7 @@ class Position(ShownInNotebooks):
 
     @public
     def perft(self, depth: int) -> int:
-        """The number of sequences of exactly `depth` whole moves. Repetition ends none of them."""
+        """Count the sequences of exactly `depth` moves from here, to test rules. It ignores repetition."""
         if depth == 0:
             return 1
         return 0 if self.result else perft(self.game, self.state, depth)

@@ -6,7 +6,10 @@ from sparring.arrays import Floats, Ints
 from sparring.compiled.jit import inlined, kernel
 
 # An outcome is one of these, or the number of the player who won.
-ONGOING, DRAW = -1, -2
+ONGOING = -1
+"""What a game's `outcome` returns while the game is not over."""
+DRAW = -2
+"""What a game's `outcome` returns for a draw."""
 
 
 @inlined

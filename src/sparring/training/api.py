@@ -39,10 +39,11 @@ def train(
     progress: OnProgress | None = None,
     **settings: Any,
 ) -> Status:
-    """Train a new agent into the folder `out`, which must not hold anything.
+    """Train a new agent, and return the run's final `Status`.
 
-    `settings` are those of `sparring settings METHOD`, such as method, net, minutes, steps and seed. They
-    override the TOML file `config`. `progress` is called with each new line of metrics.
+    The run is written to the folder `out`, which must be new or empty; by default it is a new folder under
+    `runs`. `settings` are those that `sparring settings` lists, such as method, net, minutes, steps and seed.
+    They override the TOML file `config`. `progress` is called with the `Status` about twice a second.
     """
     rules, ranks, clock = find_game(game), Ranks(), Clock()
 
@@ -73,9 +74,10 @@ def resume(
     progress: OnProgress | None = None,
     **settings: Any,
 ) -> Status:
-    """Go on from a run's last save: for `minutes` more, until `steps` in all, or else to its own end.
+    """Continue a run from its last save, and return its final `Status`.
 
-    A game of the user's own must be given again as `game`. `settings` change the run's from here on.
+    It trains for `minutes` more, or until it has `steps` in all, or else for what is left of its own budget.
+    `settings` change the run's settings from here on. A game of your own must be given again as `game`.
     """
     path, own_game, ranks, clock = (
         user_path(folder),

@@ -23,12 +23,14 @@ USUAL_LEARNING_RATE = 0.001
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """One way in which a run is going wrong."""
+
     name: str
     """not_finite, exploding, collapse, too_random, no_progress or forgetting."""
     finding: str
-    """A plain sentence, with its evidence."""
+    """A sentence that says what is wrong, with the evidence."""
     advice: str
-    """The setting to change."""
+    """A sentence that names the setting to change."""
 
 
 class _History:

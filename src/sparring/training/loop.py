@@ -28,7 +28,7 @@ LAST_BATCH_SECONDS, FIRST_BATCH_SECONDS, LAST_MEASURE_SECONDS, LAST_MEASURE_SHAR
 
 @dataclass(frozen=True)
 class Status(ShownInNotebooks):
-    """A run as it stands."""
+    """How far a run has got, and how it is doing. `train` and `resume` return one."""
 
     folder: Path
     game: str
@@ -37,16 +37,18 @@ class Status(ShownInNotebooks):
     games: int
     seconds: float
     done: float
-    """The share of the run's budget."""
+    """The share of the run's budget that is used, from 0 to 1."""
     seconds_left: float
     latest: MetricsLine
     """The latest value of each metric."""
     measured_at: dict[str, int]
-    """For each metric, the steps at which it had that value."""
+    """For each metric, the step at which its latest value was measured."""
     rating: Rating | None
-    """What the agent was worth when it was last measured."""
+    """How strong the agent was when it was last measured, or None before its first match."""
     diagnoses: list[Diagnosis]
+    """What is going wrong. The list is empty for a healthy run."""
     notes: list[str]
+    """Remarks on the settings, such as that the run samples off-policy."""
 
 
 OnProgress = Callable[[Status], None]

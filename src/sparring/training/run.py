@@ -24,7 +24,7 @@ LOCK = ".lock"
 LARGEST_CONFIG = 2**20
 
 MetricsLine = dict[str, Any]
-"""One line of metrics. docs/guides/training.md lists the keys."""
+"""One line of metrics. docs/reference/metrics.md lists the keys."""
 
 
 def as_of(measured_at: float, steps: float) -> str:
@@ -72,25 +72,31 @@ def parse_lines(content: bytes) -> list[MetricsLine]:
 
 @dataclass(frozen=True)
 class Run(ShownInNotebooks):
+    """A run folder, opened for reading. In a notebook it shows as its charts."""
+
     folder: Path
+    """Where the run is."""
 
     @property
     def name(self) -> str:
         return self.folder.resolve().name
 
     def config(self) -> dict[str, Any]:
+        """The run's settings, from its `config.toml`."""
         return read_config(self.folder / CONFIG)
 
     def metrics(self) -> list[MetricsLine]:
+        """A dict for each line of its `metrics.jsonl`, oldest first."""
         path = self.folder / METRICS
         return parse_lines(path.read_bytes()) if path.exists() else []
 
     def snapshots(self) -> dict[int, Path]:
-        """Past agents by their steps, oldest first."""
+        """The files of its earlier agents, by their steps, oldest first."""
         return snapshots_in(self.folder)
 
 
 def open_run(folder: str | PathLike[str]) -> Run:
+    """Open a run folder to read its settings, metrics and snapshots. The run may still be training."""
     if not (user_path(folder) / CONFIG).is_file():
         raise UserError(f"{folder} is not a run folder: it has no {CONFIG}.")
     return Run(user_path(folder))

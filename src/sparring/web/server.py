@@ -38,9 +38,10 @@ def serve(
     games: Iterable[GameLike] = (),
     ready: Callable[[str], object] | None = None,
 ) -> None:
-    """Serve the runs and agents under `folder`, by default `runs`, until Ctrl-C.
+    """Serve the browser app for the runs and agents under `folder`, by default `runs`, until Ctrl-C.
 
-    `games` are the user's own. `ready` is given the address once it answers. Port 0 takes any free one.
+    `games` adds games of your own. `ready` is called with the address once the server answers. Port 0 takes
+    any free port.
     """
     with serving(folder, port, host=host, games=games) as address:
         if ready:
