@@ -126,7 +126,7 @@ class Game(ABC):
         return full_grid(*self.board)
 
     def patterns(self) -> Sequence[Sequence[int]]:
-        """Small groups of cells, such as lines, for the pattern network. By default they are chosen for you."""
+        """Small groups of cells, such as lines, for the pattern network. By default sparring picks."""
         return ()
 
     def symmetries(self) -> Sequence[Symmetry]:
