@@ -1,12 +1,13 @@
 import json
 import shutil
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from browsers import CHROMIUM, chromium
 from toys import ENCORE
 
 import sparring
+from sparring.charts.report import short_names
 
 HOSTILE = "<img src=x onerror=alert(1)><!--<script>\"'{{7*7}}"
 
@@ -64,6 +65,19 @@ def test_runs_of_one_name_are_told_apart_and_their_differences_marked(run, tmp_p
     page = words(sparring.report([run, other, run], tmp_path / "new" / "page.html"))
     assert "2 runs side by side" in page and "b/run" in page
     assert page.count('class="differs"') == 1 and '<td class="differs">77' in page
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        ((r"C:\runs\a", r"D:\runs\b"), ["a", "b"]),
+        ((r"C:\old\c4", r"D:\new\c4"), [r"old\c4", r"new\c4"]),
+        ((r"C:\runs\c4", r"D:\runs\c4"), [r"C:\runs\c4", r"D:\runs\c4"]),
+        ((r"C:\c4", r"\\server\share\c4"), [r"C:\c4", r"\\server\share\c4"]),
+    ],
+)
+def test_runs_on_two_drives_are_told_apart(paths, names):
+    assert short_names([PureWindowsPath(path) for path in paths]) == names
 
 
 def test_other_files_are_never_overwritten(run, command):

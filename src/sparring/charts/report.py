@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from os import PathLike
-from os.path import commonpath
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pydantic import ValidationError
@@ -89,15 +89,16 @@ def report(
 
 
 def _named(folders: Sequence[PathName]) -> dict[str, Run]:
-    """By their folders' names, or where those clash, by as much of their paths as tells them apart."""
     if not 1 <= len(folders) <= MOST_RUNS:
         raise UserError(f"A report takes 1 to {MOST_RUNS} run folders, not {len(folders)}.")
     runs = {run.folder.resolve(): run for run in (open_run(folder) for folder in folders)}
-    by_name = {run.name: run for run in runs.values()}
-    if len(by_name) == len(runs):
-        return by_name
-    root = commonpath([path.parent for path in runs])
-    return {str(path.relative_to(root)): run for path, run in runs.items()}
+    return dict(zip(short_names(list(runs)), runs.values(), strict=True))
+
+
+def short_names(paths: Sequence[PurePath]) -> list[str]:
+    """The last parts of distinct paths, as few as tell them all apart. That may take a Windows drive."""
+    length = next(n for n in count(1) if len({path.parts[-n:] for path in paths}) == len(paths))
+    return [str(type(path)(*path.parts[-length:])) for path in paths]
 
 
 def _known_game(name: str) -> Game:

@@ -67,8 +67,6 @@ def carry_out(job: Job) -> None:
         if (folder / CHECKPOINT).exists():
             resume(folder, **(job.settings if job.copy_of else {}))
         else:
-            if folder.exists():  # It was stopped before its first save.
-                shutil.rmtree(folder)
             train(job.game, out=folder, **job.settings)
     except (UserError, OSError) as error:
         raise UserError(f"The run {folder} failed. {error}") from None
