@@ -106,35 +106,24 @@ def test_kernels_take_the_steps_that_autograd_and_pytorchs_adamw_give(seed, net,
 
 
 @pytest.mark.parametrize("max_norm", [0, 0.5])
-def test_several_steps_of_an_mlp_equal_pytorchs_and_either_optimiser_takes_over_from_the_other(max_norm):
-    rng = np.random.default_rng(1)
-    network, cells = random_network(rng, "mlp", 60)
+@pytest.mark.parametrize(("net", "seed"), [("mlp", 1), ("pattern", 1), ("pattern", 2), ("pattern", 3)])
+def test_several_steps_equal_pytorchs_and_either_optimiser_takes_over_from_the_other(net, seed, max_norm):
+    rng = np.random.default_rng(seed)
+    network, cells = random_network(rng, net, 60)
     reference = TorchNetwork(network.shape)
     reference.load(network.weights())
     optimisers = network.optimiser(), reference.optimiser()
-    for _ in range(4):
-        objective = Linear(rng.standard_normal((60, network.shape.outputs), np.float32))
+    for count in (60, 3, 10, 60):  # A small minibatch leaves some of a table's rows unused.
+        objective, norms = Linear(rng.standard_normal((count, network.shape.outputs), np.float32)), []
         for optimiser in optimisers:
-            optimiser.find_gradient(cells, objective, NO_DROPOUT)
-            optimiser.update(StepSize(0.01, 1, max_norm), Ranks())
+            optimiser.find_gradient(cells[:count], objective, NO_DROPOUT)
+            norms.append(optimiser.update(StepSize(0.01, 3, max_norm), Ranks()))
+        assert norms[0] == pytest.approx(norms[1], rel=1e-3)
         states = [copy.deepcopy(optimiser.state()) for optimiser in optimisers]
         for optimiser, state in zip(optimisers, states[::-1], strict=True):
             optimiser.restore(state)
     for name, weights in network.weights().items():
         np.testing.assert_allclose(weights, reference.weights()[name], atol=1e-4)
-
-
-def test_a_pattern_network_moves_between_the_kernels_and_the_pytorch_form_that_gpus_use():
-    rng = np.random.default_rng(2)
-    network, cells = random_network(rng, "pattern", 60)
-    on_cpu, on_gpu = network.optimiser(), TorchNetwork(network.shape).optimiser()
-    for source, target in ((on_cpu, on_gpu), (on_gpu, on_cpu)):
-        source.find_gradient(cells, Linear(np.ones((60, network.shape.outputs), np.float32)), NO_DROPOUT)
-        source.update(StepSize(0.01, 1, 0), Ranks())
-        target.restore(source.state())
-        dense = on_cpu.state()["moments"]
-        np.testing.assert_array_equal(on_gpu.state()["moments"][:, network.table.size :], dense)
-    assert dense.any() and on_cpu.state()["counts"][0] == 2
 
 
 def test_a_pattern_picks_the_row_of_its_mixed_radix_number():

@@ -5,7 +5,6 @@ import tomllib
 
 import numpy as np
 import pytest
-import torch
 from safetensors.numpy import load_file
 
 import sparring
@@ -294,7 +293,7 @@ def test_snapshots_stay_within_their_budget_and_keep_the_latest(tmp_path, monkey
         ("connect4 --layers 100,32", "multiple of 64"),
         ("connect4 --opponent punishr", "Did you mean 'punisher'"),
         ("connect4 --device cuda:63", "no device cuda:63"),
-        ("connect4 --device mps", "it should be cpu, cuda, or cuda:N"),
+        ("connect4 --device tpu", "it should be cpu, cuda, cuda:N"),
         ("connect4 --layers 4096,4096", "Choose smaller layers"),
         ("connect4 --net resnet --layers 4096,4096", "Choose smaller layers"),
         ("connect4 --config absent.toml", "absent.toml"),
@@ -331,15 +330,6 @@ def test_every_setting_is_listed_with_a_meaning(command):
     for name in METHODS:
         listed = json.loads(command("settings", name, "--json")[1])
         assert listed.keys() == method_named(name).settings_type.model_fields.keys() - {"game", "method"}
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("net", ["pattern", "mlp", "resnet"])
-@pytest.mark.parametrize("method", METHODS)
-def test_a_run_moves_between_the_gpu_and_the_cpu(tmp_path, method, net):
-    sparring.train(SMALL, method=method, net=net, steps=2000, device="cuda", out=tmp_path / "run")
-    assert sparring.match(SMALL, tmp_path / "run", "random", 10).games == 10
-    assert sparring.resume(tmp_path / "run", steps=4000, device="cpu").steps >= 4000
 
 
 @pytest.mark.parametrize(

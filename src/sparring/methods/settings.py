@@ -20,8 +20,8 @@ def _split_commas(value: Any) -> Any:
 
 
 def _known_device(name: str) -> str:
-    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", name):
-        raise ValueError("it should be cpu, cuda, or cuda:N for GPU number N")
+    if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9][0-9]?))?", name):
+        raise ValueError("it should be cpu, cuda, cuda:N for GPU number N, or mps for a Mac's GPU")
     return name
 
 
@@ -61,7 +61,7 @@ class NetworkSettings(Group):
     layers: Layers = ()
     """The hidden layers' widths, such as 128,32. For resnet, the channels of each residual block."""
     device: Annotated[str, AfterValidator(_known_device)] = "cpu"
-    """Where the network runs: cpu, cuda, or cuda:N for GPU number N."""
+    """Where the network runs: cpu, cuda, cuda:N for GPU number N, or mps for a Mac's GPU."""
 
 
 class LearningSettings(Group):

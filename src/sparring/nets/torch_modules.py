@@ -132,9 +132,13 @@ class PatternNet(Module):
     def sum_of(self, rows: Tensor) -> Tensor:
         return functional.embedding_bag(rows, self.table, mode="sum")
 
-    def forward(self, cells: Tensor, drop: Drop = _keep) -> Tensor:
+    def rows_of(self, cells: Tensor) -> Tensor:
+        """The row that each pattern picks in each position."""
         inputs = torch.cat([cells.long(), self.coarse[cells.long()]], dim=1)
-        sums = self.sum_of((inputs[:, self.terms] * self.strides).sum(dim=2) + self.firsts) + self.table_bias
+        return (inputs[:, self.terms] * self.strides).sum(dim=2) + self.firsts
+
+    def forward(self, cells: Tensor, drop: Drop = _keep) -> Tensor:
+        sums = self.sum_of(self.rows_of(cells)) + self.table_bias
         hidden = torch.addmm(self.hidden_bias, drop(sums.relu()), self.hidden).relu_()
         outputs: Tensor = self.output(drop(hidden))
         return outputs

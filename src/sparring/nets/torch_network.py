@@ -1,6 +1,7 @@
 """A network that PyTorch runs and trains: `resnet`, and any network on a GPU."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +26,9 @@ from sparring.nets.base import (
 )
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays
-from sparring.nets.torch_modules import blank_module
+from sparring.nets.torch_devices import mixed_precision, own_device, turn_on
+from sparring.nets.torch_modules import PatternNet, blank_module
+from sparring.nets.torch_table_step import TorchTableStep
 from sparring.ranks import Ranks
 from sparring.threads import core_count, even_slices, in_parallel
 
@@ -35,8 +38,8 @@ CELLS_A_PASS, CELLS_A_GPU_PASS = 50_000, 2_000_000
 
 class TorchNetwork(Network):
     def __init__(self, shape: Shape, device: str = "cpu") -> None:
-        self.shape, self.device = shape, device
-        self.module = blank_module(shape).to(device)
+        self.shape, self.device = shape, own_device(device)
+        self.module = blank_module(shape).to(self.device)
         self.positions_a_pass = 1 + (CELLS_A_PASS if device == "cpu" else CELLS_A_GPU_PASS) // len(
             shape.layout.kinds
         )
@@ -45,7 +48,9 @@ class TorchNetwork(Network):
         return {name: tensor.cpu().numpy() for name, tensor in self.module.state_dict().items()}
 
     def _write(self, weights: Arrays) -> None:
-        self.module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        # The types are changed first, since `mps` takes no float64.
+        cast = {name: weights[name].astype(own.dtype) for name, own in self.weights().items()}
+        self.module.load_state_dict({name: torch.from_numpy(array) for name, array in cast.items()})
 
     def runner(self, dropout: Dropout | None = None) -> "_TorchRunner":
         return _TorchRunner(self, dropout)
@@ -67,7 +72,8 @@ class _TorchRunner(NeedsPython):
     @torch.inference_mode()
     def infer(self, cells: Cells, families: Ints, outputs: Floats) -> None:
         for piece in even_slices(len(cells), math.ceil(len(cells) / self.network.positions_a_pass)):
-            outputs[piece] = self.forward(cells[piece]).cpu().numpy()
+            with turn_on(self.network.device):
+                outputs[piece] = self.forward(cells[piece]).cpu().numpy()
 
     def forward(self, cells: Cells) -> Tensor:
         current_scope().check()
@@ -83,14 +89,16 @@ class _TorchRunner(NeedsPython):
 
 
 class _TorchOptimiser(Optimiser):
-    """AdamW on every weight."""
+    """AdamW on every weight but a pattern table's. Its state is the same as the kernels' optimisers keep."""
 
     def __init__(self, network: TorchNetwork) -> None:
         self.network, self.parameters = network, list(network.module.parameters())
-        self.sizes = [parameter.numel() for parameter in self.parameters]
+        self.table_step = TorchTableStep(network.module) if isinstance(network.module, PatternNet) else None
+        self.dense = self.parameters[1:] if self.table_step else self.parameters  # The table comes first.
+        self.sizes = [parameter.numel() for parameter in self.dense]
         self.moments = torch.zeros(2, sum(self.sizes), device=network.device)
-        self.counts = torch.zeros(len(self.parameters), device=network.device)
-        self._gradient = torch.zeros_like(self.moments[0])
+        self.counts = torch.zeros(len(self.dense), device=network.device)
+        self._gradient, self._cells = torch.zeros_like(self.moments[0]), np.zeros((0, 0), np.uint8)
 
     def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
         network = self.network
@@ -102,7 +110,7 @@ class _TorchOptimiser(Optimiser):
 
         def work(piece: int) -> Tensor:
             rows = spans[piece]
-            with torch.autocast("cuda", torch.bfloat16, enabled=not on_cpu and network.shape.net == "resnet"):
+            with mixed_precision(network.device) if network.shape.net == "resnet" else nullcontext():
                 outputs = network.runner(Dropout(dropout.rate, rngs[piece])).forward(cells[rows]).float()
             slopes = outputs.detach().cpu().numpy().copy()
             objective.to_slopes(rows.start, slopes)
@@ -110,18 +118,22 @@ class _TorchOptimiser(Optimiser):
             return torch.cat([gradient.flatten() for gradient in found])
 
         found = in_parallel(work, range(pieces))
-        self._gradient = sum(found[1:], found[0])
+        self._gradient, self._cells = sum(found[1:], found[0]), cells
 
     @torch.no_grad()
     def update(self, size: StepSize, ranks: Ranks) -> float:
         gradient = self._gradient
         if ranks.size > 1:
             gradient = torch.from_numpy(ranks.mean(gradient.cpu().numpy())).to(gradient.device)
+        table_norm = 0.0
+        if self.table_step:
+            of_table, gradient = gradient.split([self.table_step.table.numel(), sum(self.sizes)])
+            table_norm = self.table_step.take(of_table, self._cells, size.rate * size.table_rate, ranks)
         norm: float = torch.linalg.vector_norm(gradient).item()
         if 0 < size.max_gradient_norm < norm:
             gradient *= size.max_gradient_norm / norm
         lists: Any = [
-            self.parameters,
+            self.dense,
             *map(self._as_parameters, (gradient, *self.moments)),
             [],
             list(self.counts),
@@ -135,18 +147,18 @@ class _TorchOptimiser(Optimiser):
         }
         # The function, since the AdamW class imports PyTorch's compiler, which adds a second to each start.
         adamw(*lists, lr=size.rate, **constants, amsgrad=False, maximize=False)
-        return norm
+        return math.hypot(norm, table_norm)
 
     def _as_parameters(self, flat: Tensor) -> list[Tensor]:
-        return [
-            piece.view_as(like) for piece, like in zip(flat.split(self.sizes), self.parameters, strict=True)
-        ]
+        return [piece.view_as(like) for piece, like in zip(flat.split(self.sizes), self.dense, strict=True)]
 
     def state(self) -> Arrays:
-        rows = np.zeros((0, 2), np.float32)
+        rows = self.table_step.moments.cpu().numpy() if self.table_step else np.zeros((0, 2), np.float32)
         return {"moments": self.moments.cpu().numpy(), "counts": self.counts.cpu().numpy(), "rows": rows}
 
     def restore(self, state: Arrays) -> None:
-        """A run on the CPU has no such moments for the pattern table, which comes first. They start at 0."""
-        self.moments.zero_()[:, -state["moments"].shape[1] :] = torch.from_numpy(state["moments"])
-        self.counts.zero_()[-len(state["counts"]) :] = torch.from_numpy(state["counts"])
+        """Runs that earlier versions saved on a GPU have no `rows`, and the table's moments come first."""
+        self.moments.copy_(torch.tensor(state["moments"][:, -self.moments.shape[1] :]))
+        self.counts.copy_(torch.tensor(state["counts"][-len(self.counts) :]))
+        if self.table_step and len(state["rows"]):
+            self.table_step.moments.copy_(torch.tensor(state["rows"]))

@@ -85,9 +85,6 @@ def _check_machine(settings: Settings) -> None:
     if settings.tensorboard and not find_spec("tensorboard"):
         raise UserError("The tensorboard setting needs the tensorboard package: pip install tensorboard")
     if settings.device != "cpu":
-        import torch
+        from sparring.nets.torch_devices import check_device
 
-        if (torch.device(settings.device).index or 0) >= (found := torch.cuda.device_count()):
-            raise UserError(
-                f"There is no device {settings.device}: PyTorch {torch.__version__} sees {found} GPUs."
-            )
+        check_device(settings.device)
