@@ -154,3 +154,12 @@ def test_any_thread_can_tell_that_another_is_compiling():
 
     numba.njit(lambda: stub())()
     assert answers and all(answers) and not is_compiling()
+
+
+def test_widths_and_entries_follow_the_processor_that_numba_compiles_for(fresh, tmp_path):
+    script = "import module; from sparring.compiled.lanes import TILE; module.triple(14); print(TILE)"
+    path = os.pathsep.join([str(tmp_path), str(PACKAGE.parent)])
+    plain = {"PYTHONPATH": path, "NUMBA_CPU_NAME": "generic"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=os.environ | plain).strip() == b"16"
+    runpy.run_path(str(tmp_path / "module.py"), run_name="module")["triple"](14)
+    assert len(list((tmp_path / "cache").rglob("*.nbc"))) == 2

@@ -8,13 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from llvmlite.binding import get_process_triple
+from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-WIDE, NARROW, BYTES = 64, 16, 32
-TILE = 32 if "+avx512f" in get_host_cpu_features() else NARROW  # Six runs of it fit in the registers.
+# Widths follow only from what Numba compiles for, which is also in the disk cache's key.
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_IS_ARM = get_process_triple().startswith(("aarch64", "arm64"))
+
+NARROW, BYTES = 16, 32
+WIDE = 32 if _IS_ARM else 64  # With 64, the innermost loops spill NEON's registers to memory.
+TILE = 32 if "+avx512f" in _FEATURES else NARROW  # Six runs of it fit in the registers.
 _FAST = ("contract",)
 
 
@@ -167,6 +173,7 @@ def unequal(_typing: Any, left: Any, right: Any) -> Any:
     """For WIDE lanes, an integer with a bit set for each lane that differs."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.fcmp_ordered("!=", *values), ir.IntType(WIDE))
+        bits = builder.bitcast(builder.fcmp_ordered("!=", *values), ir.IntType(WIDE))
+        return builder.zext(bits, ir.IntType(64))
 
     return types.int64(left, right), generate
