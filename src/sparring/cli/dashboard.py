@@ -1,6 +1,5 @@
 """Showing a run as it trains: a live panel on a terminal, and plain lines elsewhere."""
 
-import shlex
 from contextlib import ExitStack
 from typing import Self
 
@@ -14,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring.cli.progress import progress_bar
+from sparring.shells import quoted
 from sparring.training.loop import Status
 from sparring.training.run import as_of
 
@@ -85,7 +85,7 @@ class Dashboard(ExitStack):
 
 
 def closing_words(status: Status, game_flag: str, *, trained: bool) -> str:
-    folder, latest = shlex.quote(str(status.folder)), status.latest
+    folder, latest = quoted(status.folder), status.latest
     opening = "Trained" if trained else "Nothing left to do: this run has already trained"
     lines = [f"{opening} for {status.steps:,} steps ({status.games:,} games) in {_clock(status.seconds)}."]
     if not status.steps:

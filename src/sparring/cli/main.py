@@ -14,6 +14,7 @@ from sparring.cli.check import check
 from sparring.cli.export import export
 from sparring.cli.grade import grade
 from sparring.cli.match import match
+from sparring.cli.output import speak_utf8
 from sparring.cli.play import play
 from sparring.cli.report import report
 from sparring.cli.serve import serve
@@ -59,6 +60,7 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # A last collection of PyTorch's and Numba's objects takes up to a second.
+    speak_utf8()
     try:
         return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
     except (UserError, CycloptsError) as error:

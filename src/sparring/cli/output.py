@@ -1,6 +1,9 @@
 """What all commands share: the two consoles, the common flags, and JSON output."""
 
 import json
+import os
+import sys
+from io import TextIOWrapper
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -12,6 +15,14 @@ JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as on
 GameOption = Annotated[
     str | None, Parameter(help="The game's name or .py file. A built-in player or your own game needs it.")
 ]
+
+
+def speak_utf8() -> None:
+    """Windows would give a pipe or file its old code page, which cannot spell most names."""
+    if os.name == "nt" and "PYTHONIOENCODING" not in os.environ:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper) and stream.encoding != "utf-8":
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -1,6 +1,5 @@
 """`sparring train`, `resume` and `settings`."""
 
-import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from cyclopts import Parameter
 from sparring.cli.judging import GameName
 from sparring.cli.output import GameOption, JsonFlag, console, print_json
 from sparring.errors import UserError
+from sparring.shells import quoted
 
 if TYPE_CHECKING:
     from sparring.training.loop import Status
@@ -105,13 +105,13 @@ def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
     from sparring.ranks import Ranks
 
     dashboard = Dashboard(console(stderr=json))
-    flag = f" --game {shlex.quote(game)}" if game and game.lower().endswith(".py") else ""
+    flag = f" --game {quoted(game)}" if game and game.lower().endswith(".py") else ""
     try:
         with dashboard:
             status = run(progress=dashboard.show)
     except KeyboardInterrupt:
         if dashboard.last:
-            folder = shlex.quote(str(dashboard.last.folder))
+            folder = quoted(dashboard.last.folder)
             console(stderr=True).print(
                 f"Stopped. Go on from the last save with: sparring resume {folder}{flag}"
             )

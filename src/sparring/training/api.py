@@ -93,8 +93,9 @@ def resume(
             config = json.loads(
                 ranks.from_leader(json.dumps(writer and writer.run.config(), default=str).encode())
             )
-            saved = ranks.from_leader((path / CHECKPOINT).read_bytes() if writer else b"")
-            header, arrays = unpack("resume", saved, path / CHECKPOINT)
+            last_save = writer.last_save() if writer else path / CHECKPOINT
+            saved = ranks.from_leader(last_save.read_bytes() if writer else b"")
+            header, arrays = unpack("resume", saved, last_save)
             description = Description.model_validate(header["agent"])
             with _getting_ready(clock):
                 rules = description.game_for(path, own_game)

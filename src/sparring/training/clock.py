@@ -10,12 +10,15 @@ from typing import TypeVar
 
 from sparring.cancelling import CancelScope, supervised
 from sparring.compiled.jit import is_compiling
+from sparring.training.windows_console import outlasting_the_console
 
 Result = TypeVar("Result")
 
 LONGEST_TICK = 1.0  # After a longer gap, the process was stopped or asleep.
 GRACE_SECONDS = 0.3  # After a signal, the batch in hand has this long to end before it is dropped.
-STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
+]
 
 
 class Clock:
@@ -40,7 +43,7 @@ class Clock:
 
     def run(self, work: Callable[[], Result]) -> Result:
         """Do `work` on another thread, while this one keeps the time and hears signals."""
-        with self._hearing_signals():
+        with self._hearing_signals(), outlasting_the_console(self._ask_to_stop):
             result = supervised(work, self._tick)
         if self.stop_asked:
             raise KeyboardInterrupt
@@ -55,6 +58,9 @@ class Clock:
                 yield
             finally:
                 self._limit = None
+
+    def _ask_to_stop(self) -> None:
+        self._stop_asked_at = min(self._stop_asked_at, monotonic())
 
     def _tick(self) -> bool:
         now, waited = self.now(), monotonic() - self._stop_asked_at
@@ -71,7 +77,7 @@ class Clock:
         def on_signal(number: int, _: object) -> None:
             if self.stop_asked and number == signal.SIGINT:  # A second Ctrl-C does not wait for the save.
                 raise KeyboardInterrupt
-            self._stop_asked_at = min(self._stop_asked_at, monotonic())
+            self._ask_to_stop()
 
         is_main = threading.current_thread() is threading.main_thread()
         # `nohup` ignores SIGHUP so that the work goes on.

@@ -124,7 +124,11 @@ class Loop:
             measured_at=dict(self.measured_at),
             rating=rating_of(self.lines),
             diagnoses=diagnose(settings.model_dump(), self.lines),
-            notes=[*settings.notes(), *self.python_cost.notes(final=done >= 1)],
+            notes=[
+                *settings.notes(),
+                *self.python_cost.notes(final=done >= 1),
+                *(self.writer.notes() if self.writer else []),
+            ],
         )
 
     def _train(self) -> None:

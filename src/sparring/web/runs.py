@@ -1,6 +1,5 @@
 """Runs as the page lists and charts them."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +17,7 @@ from sparring.charts.curves import RATINGS, every_chart, group_charts, ratings_c
 from sparring.charts.figures import COLOURS, LONGEST_NAME, colour
 from sparring.charts.ladder import ladder_charts
 from sparring.errors import UserError
+from sparring.shells import quoted
 from sparring.training.diagnoses import PATIENCE_GAMES, diagnose
 from sparring.training.rating import worth_in_words
 from sparring.training.run import AGENT, CONFIG, LOCK, METRICS, MetricsLine, Run, latest_numbers, parse_lines
@@ -103,7 +103,7 @@ class Runs:
         """What starts a run in the served folder, from anywhere."""
         outs = (self._folder.root / f"connect4-{number}" for number in count(1))
         out = next(path for path in outs if not path.exists())
-        return f"sparring train connect4 --minutes 5 --out {shlex.quote(str(out))}"
+        return f"sparring train connect4 --minutes 5 --out {quoted(out)}"
 
     def _state(self, run: Run, done: float) -> str:
         if done >= 1:

@@ -27,6 +27,8 @@ from sparring.web.roster import Roster
 from sparring.web.runs import Runs
 
 LOOPBACK, PORT = "127.0.0.1", 8000
+# Windows' registry may say otherwise, and browsers then refuse the files.
+CONTENT_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 @type_checked
@@ -92,8 +94,8 @@ def create_app(
     def plotly() -> FileResponse:
         return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
-    # Windows' registry may say otherwise, and modules then fail.
-    mimetypes.add_type("text/javascript", ".js")
+    for suffix, content_type in CONTENT_TYPES.items():
+        mimetypes.add_type(content_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
 
