@@ -109,6 +109,7 @@ class Go(sparring.Game):
     actions = POINTS + 1
     cell_kinds = 4  # Empty, mine, theirs, and the point that a ko forbids.
     extra_cells = 2  # Who moves, which decides the komi, and whether the last move was a pass.
+    komi = KOMI  # Outside engines are told it.
     sides = ("Black", "White")
     board_style = "points"
     cell_names = ("", "", "", "#")

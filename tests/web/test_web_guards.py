@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ import httpx
 import pytest
 from served import MARKUP, ask, metrics_line, write_run
 
+import sparring
 from sparring.web import server
 from sparring.web.guard import MOST_BYTES
 
@@ -20,6 +22,19 @@ def refusal(response, status=400):
 
 def post(client, what, **body):
     return client.post(f"api/{what}", json={"game": "connect4", **body})
+
+
+def test_no_request_starts_an_outside_engine(client, tmp_path):
+    script = tmp_path / "engine.py"
+    script.write_text("import sys, pathlib; pathlib.Path(sys.argv[0]).with_name('ran').touch()")
+    for prefix in ("gtp:", " GTP:", "gtp@5s:"):
+        player = f'{prefix}"{sys.executable}" "{script}"'
+        for what in ("reply", "think", "review"):
+            assert "no agent" in refusal(post(client, what, player=player, position="4"), 404)
+    assert not (tmp_path / "ran").exists()
+    with pytest.raises(sparring.UserError, match="exited with status 0"):  # The library does run it.
+        sparring.player(player, "connect4").choose("4")
+    assert (tmp_path / "ran").exists()
 
 
 def test_it_binds_to_loopback_by_default(command, monkeypatch, tmp_path):

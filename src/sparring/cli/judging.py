@@ -1,6 +1,7 @@
 """What the judging commands share: flags and tables."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ from cyclopts import Parameter
 from sparring.cli.output import console
 
 if TYPE_CHECKING:
+    from sparring.judge.match import Forfeited
     from sparring.judge.solve import Verdict
 
 GameName = Annotated[str, Parameter(help="connect4, connect4:6x5, checkers, othello, or a game's .py file.")]
@@ -16,7 +18,7 @@ PlayerName = Annotated[
     str,
     Parameter(
         help="A run folder or an agent file (add @600 or @1s to give it a search), "
-        "or one of random, punisher, alphabeta@6, mcts@1000 and perfect."
+        "one of random, punisher, alphabeta@6, mcts@1000 and perfect, or gtp:COMMAND for an outside engine."
     ),
 ]
 OpeningMoves = Annotated[
@@ -46,6 +48,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: i
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         out.print(text)
+
+
+def print_forfeits(forfeits: Iterable["Forfeited"], most_reasons: int = 5) -> None:
+    """A line for each of the commonest reasons."""
+    counts = Counter((forfeit.player, forfeit.reason) for forfeit in forfeits).most_common()
+    for (player, reason), count in counts[:most_reasons]:
+        console().print(f"{player} forfeited {counted(count, 'game')}: it {reason}.")
+    if others := sum(count for _, count in counts[most_reasons:]):
+        console().print(f"And {counted(others, 'other forfeit')}, which --json lists.")
 
 
 def verdict_text(verdict: "Verdict | None") -> str:

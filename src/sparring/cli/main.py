@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from sparring.cli.analyse import analyse
 from sparring.cli.check import check
+from sparring.cli.engine import engine
 from sparring.cli.export import export
 from sparring.cli.grade import grade
 from sparring.cli.match import match
@@ -34,6 +35,7 @@ COMMANDS = {
         match,
         tournament,
         play,
+        engine,
         analyse,
         solve,
         study,

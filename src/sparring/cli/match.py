@@ -5,7 +5,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import GameName, OpeningMoves, PlayerName, SampleFlag, Seed, counted, print_table
+from sparring.cli.judging import (
+    GameName,
+    OpeningMoves,
+    PlayerName,
+    SampleFlag,
+    Seed,
+    counted,
+    print_forfeits,
+    print_table,
+)
 from sparring.cli.output import JsonFlag, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
@@ -52,5 +61,6 @@ def match(
         out.print("Repeats add no evidence. For more variety, raise --opening-moves or add --sample.")
     if result.cut_off:
         out.print(f"{result.cut_off} games would not end, and count as draws.")
+    print_forfeits(result.forfeits)
     if save:
         out.print(f"The games are in {save}.")

@@ -43,6 +43,7 @@ def play(
         from sparring.judge.human_game import HumanGame
         from sparring.players import player as find_player
         from sparring.players.base import check_seed
+        from sparring.players.turns import Forfeit
         from sparring.records.games import write_games
 
         check_seed(seed)
@@ -64,7 +65,10 @@ def play(
             pass
     except EOFError:
         out.print()
+    except Forfeit as forfeit:
+        out.print(f"{forfeit} You win.", style="bold")
     finally:
+        opponent.release()
         if path:
             write_games(path, [human.record()])
             out.print(f"The game is in {path}.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_table, shown
+from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_forfeits, print_table, shown
 from sparring.cli.output import JsonFlag, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
@@ -42,5 +42,6 @@ def tournament(
         ["", "player", "Elo", "95% interval", "score", *(f"v {row[0]}" for row in rows)], rows, words=2
     )
     console().print(f"\n{games} games for each pair. The ratings average 0.")
+    print_forfeits(forfeit for played in result.matches for forfeit in played.forfeits)
     if result.saved_to:
         console().print(f"They are in {result.saved_to}, which `sparring report` charts.")

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from sparring.cancelling import interruptible
 from sparring.errors import UserError
 from sparring.players.base import Player
-from sparring.players.turns import play_turn
-from sparring.records.record import GameRecord, seat_tags
-from sparring.rules.game_batch import GameBatch
+from sparring.players.turns import Forfeit, after_turn
+from sparring.records.record import GameRecord, forfeit_tags, seat_tags
 from sparring.rules.position import Position
 
 
@@ -17,6 +15,7 @@ class HumanGame:
     ) -> None:
         """`side` is the person's: `first`, `second`, `random`, or the game's own name for it."""
         self.player, self.position, self.sample = player, start, sample
+        self.forfeit: Forfeit | None = None
         self._rng, self._start = np.random.default_rng(seed), start
         sides = {"first": 0, "second": 1, "1": 0, "2": 1, "random": int(self._rng.integers(2))}
         sides |= {name.lower(): index for index, name in enumerate(player.game.sides)}
@@ -25,12 +24,16 @@ class HumanGame:
         self.side = sides[side.lower()]
 
     def reply(self) -> str:
-        """Let the player move, and give its move."""
-        self.position = self._chosen(self.sample)
+        """Let the player move, and give its move. A Forfeit ends the game."""
+        try:
+            self.position = after_turn(self.player, self.position, self._rng, self.sample)
+        except Forfeit as forfeit:
+            self.forfeit = forfeit
+            raise
         return str(self.position.last_move)
 
     def hint(self) -> str:
-        return str(self._chosen(sample=False).last_move)
+        return str(after_turn(self.player, self.position, self._rng, sample=False).last_move)
 
     def play(self, move: str) -> None:
         self.position = self.position.play(move)
@@ -45,10 +48,6 @@ class HumanGame:
     def record(self) -> GameRecord:
         names = ("Human", self.player.name)[:: -1 if self.side else 1]
         tags = {"Event": "sparring play", **seat_tags(self.player.game, names)}
+        if self.forfeit:
+            tags |= forfeit_tags(self.side, str(self.forfeit))
         return GameRecord.from_position(self.position, tags)
-
-    @interruptible
-    def _chosen(self, sample: bool) -> Position:
-        games = GameBatch.from_positions([self.position])
-        play_turn(self.player, games, self._rng, sample=sample)
-        return games.position(0)

@@ -16,10 +16,10 @@ from sparring.judge.openings import openings
 from sparring.players import PlayerLike
 from sparring.players import player as find_player
 from sparring.players.base import check_seed
-from sparring.players.turns import play_out
+from sparring.players.turns import Forfeit, play_out
 from sparring.public import public
 from sparring.records.games import GameRecord, write_games
-from sparring.records.record import seat_tags
+from sparring.records.record import forfeit_tags, seat_tags
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.results import ONGOING
 from sparring.tasks import Progress
@@ -32,6 +32,15 @@ class WinsDrawsLosses:
     wins: int
     draws: int
     losses: int
+
+
+@dataclass(frozen=True)
+class Forfeited:
+    number: int
+    """The game's, from 1."""
+    player: str
+    reason: str
+    """What the player did, such as `resigned`."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,8 @@ class Match:
     cut_off: int
     """How many games were stopped for going on too long. They count as draws."""
     evidence: Evidence
+    forfeits: list[Forfeited]
+    """Games that an outside engine gave up. They count as its losses."""
 
 
 @public
@@ -96,14 +107,19 @@ def match(
     for turns in book.turns:
         batch.replay(turns[trials % book.size])
     names = players[0].name, players[1].name
+    rng = np.random.default_rng([seed, stream, 1])
+    forfeits: dict[int, Forfeit] = {}
     try:
-        cut_off = play_out(players, batch, seats, np.random.default_rng([seed, stream, 1]), sample, progress)
+        cut_off = play_out(players, batch, seats, rng, sample, progress, forfeits)
     except Cancelled:
         if path and len(batch.ongoing) < games:
-            _save(path, batch, names, seats)
+            _save(path, batch, names, seats, forfeits)
         raise
+    finally:
+        for player in players:
+            player.release()
     if path:
-        _save(path, batch, names, seats)
+        _save(path, batch, names, seats, forfeits)
 
     points = (batch.scores[np.arange(games), seats].astype(np.float64) + 1) / 2
     played = [batch.actions_of(row).tobytes() for row in range(games)]
@@ -126,6 +142,7 @@ def match(
         mean_length=float(batch.turns_played.mean()),
         cut_off=cut_off,
         evidence=evidence,
+        forfeits=[Forfeited(row + 1, each.player, each.reason) for row, each in forfeits.items()],
     )
 
 
@@ -133,10 +150,14 @@ def _tally(points: np.ndarray) -> WinsDrawsLosses:
     return WinsDrawsLosses(*(int((points == worth).sum()) for worth in (1, 0.5, 0)))
 
 
-def _save(path: Path, batch: GameBatch, names: tuple[str, str], seats: Ints) -> None:
+def _save(
+    path: Path, batch: GameBatch, names: tuple[str, str], seats: Ints, forfeits: dict[int, Forfeit]
+) -> None:
     def record(row: int) -> GameRecord:
         seated = seat_tags(batch.game, names[::-1] if seats[row] else names)
         tags = {"Event": "sparring match", "Round": row + 1, **seated}
+        if row in forfeits:
+            tags |= forfeit_tags(batch.outcomes[row], str(forfeits[row]))
         return GameRecord.from_position(batch.position(row), tags)
 
     with saving():

@@ -10,6 +10,7 @@ from sparring.files import user_path
 from sparring.games import GameLike
 from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
+from sparring.players.gtp import GtpPlayer, is_engine
 from sparring.players.perfect import Perfect
 from sparring.players.searching import AlphaBeta, MonteCarlo
 from sparring.players.simple import Punisher, Uniform
@@ -36,6 +37,7 @@ def player(spec: PlayerLike, game: GameLike | None = None, progress: Progress | 
 
     The function takes a position and returns a move. A built-in player or a function needs `game`, and so
     does an agent of your own game. If a folder has a built-in player's name, write it as `./random`.
+    `gtp:COMMAND` runs an outside engine, so `spec` must come from someone whom you trust.
     """
     rules = None if game is None else games.game(game)
     if isinstance(spec, Player):
@@ -48,6 +50,8 @@ def player(spec: PlayerLike, game: GameLike | None = None, progress: Progress | 
         name = getattr(spec, "__name__", type(spec).__name__)
         return FunctionPlayer(_needed(rules, name), name, spec)
     name = str(spec)
+    if is_engine(spec):
+        return GtpPlayer(_needed(rules, name), name)
     if is_built_in(spec):
         kind, at, budget = name.strip().lower().partition("@")
         made = BUILT_IN[kind](_needed(rules, name), name, budget if at else None)

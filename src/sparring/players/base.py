@@ -36,6 +36,8 @@ class Player(ABC):
 
     progress: Progress | None = None
     """Hears of work that can take minutes, such as building endgame tables."""
+    one_game_at_a_time = False
+    """Whether a match must finish each game before it starts the next, as for an engine with one board."""
     _quick_batch = 0  # How many positions the last `choose` had, if it took under QUICK_SECONDS.
 
     def __init__(self, game: GameLike, name: str | None = None) -> None:
@@ -93,6 +95,9 @@ class Player(ABC):
             for row, position in enumerate(batch)
         ]
         return moves[0] if isinstance(positions, Position | str) else moves
+
+    def release(self) -> None:  # noqa: B027 (few players hold anything)
+        """Let go of what the player holds, such as an engine's process. It can still play afterwards."""
 
     def __repr__(self) -> str:
         return f"<player {self.name} at {self.game.name}>"

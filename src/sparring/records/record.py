@@ -103,6 +103,11 @@ def seat_tags(game: Game, names: Sequence[str]) -> dict[str, str]:
     return {re.sub(r"\W+", "_", side): name for side, name in zip(game.sides, names, strict=True)}
 
 
+def forfeit_tags(winner: int, why: str) -> dict[str, str]:
+    """The tags of a game that the other side gave up."""
+    return {"Result": RESULT_TAGS["second" if winner else "first"], "Termination": why}
+
+
 def played_on(position: Position) -> Position:
     """The position with no draw that players must claim, such as one by repetition."""
     if position.result is None:

@@ -3,17 +3,23 @@
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.errors import UserError
 from sparring.methods.settings import OpponentSettings
 from sparring.nets.storage import Arrays, under, within
 from sparring.players import player
 from sparring.players.agent import AgentPlayer
 from sparring.players.base import Player
+from sparring.players.gtp import is_engine
 
 SCORE_MEMORY = 500  # Games.
 
 
 class Opponents:
     def __init__(self, learner: Agent, settings: OpponentSettings) -> None:
+        if is_engine(settings.opponent):
+            raise UserError(
+                "An outside engine cannot be a training opponent: a run's settings never start a program."
+            )
         self.learner, self.settings = learner, settings
         self.room = {"frozen": 1, "pool": settings.pool_size}.get(settings.opponent, 0)
         self.copies: list[AgentPlayer] = []

@@ -1,0 +1,94 @@
+"""A player against an outside engine that speaks GTP, with each side's CPU time a move, on one core.
+
+    python benchmarks/engines.py othello runs/othello@10ms [--level 3]
+    python benchmarks/engines.py examples/go.py runs/go@600 [--level 10]
+    python benchmarks/engines.py GAME PLAYER --engine "COMMAND"
+
+With no command, it runs Debian's GRhino (`grhino`) with no opening book for Othello, and GNU Go (`gnugo`) for
+Go. GNU Go plays by Chinese rules, never resigns, and captures all dead stones, since the example counts every
+stone as alive.
+"""
+
+import argparse
+import os
+import shutil
+from collections import Counter
+from pathlib import Path
+from time import process_time
+
+import psutil
+
+import sparring
+
+ENGINES = {
+    "othello": ("gtp-rhino", "--book=0 --level={}", 3),
+    "go": ("gnugo", "--mode gtp --chinese-rules --capture-all-dead --never-resign --seed 1 --level {}", 10),
+}
+
+
+def usual_engine(game, level):
+    if game.name not in ENGINES:
+        raise SystemExit(f"Give an engine for {game.name}, with --engine.")
+    program, flags, usual_level = ENGINES[game.name]
+    path = shutil.which(program) or shutil.which(program, path="/usr/games") or program
+    return f'"{path}" {flags.format(usual_level if level is None else level)}'
+
+
+def children_time():
+    """The CPU seconds of all the processes that this one has started, running or ended."""
+    running = (sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
+    return sum(running) + os.times().children_user + os.times().children_system
+
+
+def timed(player, clock):
+    """From now on, count the player's moves and their seconds."""
+    player.choose(player.game.position())  # Compiling and starting are not thinking.
+    spent, act = Counter(), player.act_in_games
+
+    def act_in_games(games, rows, rng, sample):
+        began = clock()
+        try:
+            return act(games, rows, rng, sample)
+        finally:
+            spent.update(seconds=clock() - began, moves=int((~games.mid_turn[rows]).sum()))
+
+    player.act_in_games = act_in_games
+    return spent
+
+
+def main(options):
+    game = sparring.game(options.game)
+    command = options.engine or usual_engine(game, options.level)
+    player, engine = sparring.player(options.player, game), sparring.player(f"gtp@600s:{command}", game)
+    costs = {"player": timed(player, process_time), "engine": timed(engine, children_time)}
+    result = sparring.match(
+        game, player, engine, options.games, options.opening_moves, seed=options.seed, save=options.save
+    )
+    low, high = result.score_interval
+    print(f"{game.name}: {options.player} against {command}")
+    print(f"    {result.wins}-{result.draws}-{result.losses}, {result.score:.1%} ({low:.1%} to {high:.1%})")
+    print(f"    {result.distinct_games} distinct games, of {result.mean_length:.0f} moves on average")
+    for side, spent in costs.items():
+        each_move, each_game = spent["seconds"] / max(spent["moves"], 1), spent["seconds"] / result.games
+        print(f"    {side}: {1000 * each_move:.2f} ms a move, {each_game:.2f} s a game (CPU)")
+    for forfeit in result.forfeits:
+        print(f"    game {forfeit.number} was forfeited: the engine {forfeit.reason}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("game")
+    parser.add_argument("player", help="a run folder, with @600 or @10ms to search, or a built-in player")
+    parser.add_argument("--engine", metavar="COMMAND")
+    parser.add_argument("--level", type=int, help="GRhino's, from 1 to 5, or GNU Go's, from 0 to 10")
+    parser.add_argument("--games", type=int, default=100)
+    parser.add_argument("--opening-moves", type=int)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--save", type=Path, help="a new file for the games")
+    os.environ["SPARRING_THREADS"] = "1"
+    try:
+        main(parser.parse_args())
+    except sparring.UserError as error:
+        raise SystemExit(str(error)) from None

@@ -1,0 +1,1 @@
+"""The Go Text Protocol (GTP), version 2: being an engine, and controlling one."""
