@@ -14,6 +14,7 @@ import os
 import shutil
 from collections import Counter
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import process_time
 
 import psutil
@@ -56,13 +57,24 @@ def timed(player, clock):
     return spent
 
 
-def main(options):
+def disputed_wins(engine, records):
+    """The example's limit on moves can end a game before dead stones are captured, so ask the engine too."""
+    wins = [record for record in records if record.result and record.tags[loser(record)] == engine.name]
+    scores = [engine.controller.ask(record.positions()[-1], "final_score") for record in wins]
+    return sum(score[:1].upper() == loser(record)[0] for record, score in zip(wins, scores, strict=True))
+
+
+def loser(record):
+    return record.game.sides[record.result == "first"]
+
+
+def main(options, save):
     game = sparring.game(options.game)
     command = options.engine or usual_engine(game, options.level)
     player, engine = sparring.player(options.player, game), sparring.player(f"gtp@600s:{command}", game)
     costs = {"player": timed(player, process_time), "engine": timed(engine, children_time)}
     result = sparring.match(
-        game, player, engine, options.games, options.opening_moves, seed=options.seed, save=options.save
+        game, player, engine, options.games, options.opening_moves, seed=options.seed, save=save
     )
     low, high = result.score_interval
     print(f"{game.name}: {options.player} against {command}")
@@ -73,6 +85,9 @@ def main(options):
         print(f"    {side}: {1000 * each_move:.2f} ms a move, {each_game:.2f} s a game (CPU)")
     for forfeit in result.forfeits:
         print(f"    game {forfeit.number} was forfeited: the engine {forfeit.reason}")
+    if game.name == "go" and result.wins and not result.forfeits:
+        disputed = disputed_wins(engine, sparring.read_games(save, game))
+        print(f"    by the engine's own count, {disputed} of the player's wins are losses")
 
 
 if __name__ == "__main__":
@@ -87,8 +102,10 @@ if __name__ == "__main__":
     parser.add_argument("--opening-moves", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--save", type=Path, help="a new file for the games")
+    options = parser.parse_args()
     os.environ["SPARRING_THREADS"] = "1"
     try:
-        main(parser.parse_args())
+        with TemporaryDirectory() as folder:
+            main(options, options.save or Path(folder, "games.pdn"))
     except sparring.UserError as error:
         raise SystemExit(str(error)) from None

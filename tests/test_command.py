@@ -23,7 +23,7 @@ def test_help_loads_no_heavy_library():
 def test_every_command_has_help_and_takes_json(command, name):
     status, out, _ = command(name, "--help")
     assert status == 0
-    assert "--json" in out or name == "play"  # A dialogue has no one result.
+    assert "--json" in out or name in ("play", "engine")  # A dialogue has no one result.
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_an_engine_hears_only_the_moves_that_it_lacks(fake):
     engine = sparring.player(fake(), TICTACTOE)
     assert engine.choose(["5", "5 7 1", "7"]) == ["7", "8", "8"]
     del engine
-    assert fake.lines()[1:] == [
+    assert fake.lines()[2:] == [
         *("set_game Tictactoe", "boardsize 3", "clear_board", "play black B2", "genmove white"),
         *("play black A3", "genmove white"),
         *("clear_board", "play black A1", "genmove white", "quit"),

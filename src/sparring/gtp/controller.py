@@ -59,6 +59,7 @@ class Controller:
 
     def _start(self) -> EngineProcess:
         engine = self._engine = EngineProcess(self._arguments, self._seconds)
+        engine.ask("protocol_version")  # A program that does not speak GTP fails at this plain question.
         engine.ask(f"set_game {self._notation.title}")  # Only engines of several games know or need it.
         rows, columns = self._game.board
         size = f"boardsize {columns}" if rows == columns else f"boardsize {columns} {rows}"

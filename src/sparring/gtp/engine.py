@@ -167,9 +167,8 @@ class Engine:
         position = self._position
         if not _is_to_move(side, position) and (passing := pass_in(position)):
             position = position.play(passing)
-        while not _is_to_move(
-            side, position
-        ):  # Passes may have ended a game that the controller goes on with.
+        # Where passes have ended the game, the controller may still go on with it.
+        while not _is_to_move(side, position):
             if not position.previous or position.last_move != pass_in(position.previous):
                 return None
             position = position.previous

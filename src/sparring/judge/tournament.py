@@ -18,6 +18,7 @@ from sparring.judge.match import Match, match
 from sparring.judge.ratings import ratings
 from sparring.players import PlayerLike, agent_path, is_built_in
 from sparring.players import player as find_player
+from sparring.players.gtp import is_engine
 from sparring.public import public
 from sparring.tasks import Progress
 
@@ -68,7 +69,8 @@ def tournament(
     rules = find_game(game)
     specs: list[PlayerLike] = [players] if isinstance(players, str | PathLike) else list(players)
     run, steps = None, []
-    if len(specs) == 1 and isinstance(only := specs[0], str | PathLike) and not is_built_in(only):
+    only = specs[0] if len(specs) == 1 else None
+    if isinstance(only, str | PathLike) and not (is_built_in(only) or is_engine(only)):
         run, budget = agent_path(str(only))
         chosen = _snapshots(run, snapshots)
         steps, specs = [int(path.stem) for path in chosen], [f"{p}@{budget}" if budget else p for p in chosen]
