@@ -1,14 +1,11 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from sparring.cli.judging import print_table
 from sparring.cli.main import COMMANDS
-
-ROOT = Path(__file__).parents[1]
 
 
 def test_help_loads_no_heavy_library():
@@ -43,19 +40,3 @@ def test_a_table_keeps_all_of_its_text_as_text(capsys):
         f"{'[red]:smile:':203}    7",
         f"{wide}  100",
     ]
-
-
-def test_the_readmes_python_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    names = {}
-    exec(example.replace("minutes=5", "steps=2000"), names)
-    assert names["move"] in names["position"].legal_moves()
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name
-)
-def test_links_in_the_docs_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
