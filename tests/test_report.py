@@ -7,7 +7,7 @@ from browsers import CHROMIUM, chromium
 from toys import ENCORE
 
 import sparring
-from sparring.charts.report import short_names
+from sparring.reports import short_names
 
 HOSTILE = "<img src=x onerror=alert(1)><!--<script>\"'{{7*7}}"
 

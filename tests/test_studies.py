@@ -6,17 +6,16 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 import sparring
 from sparring.methods import method_named
-from sparring.studies import STUDIES, _scaled
-from sparring.studies.design import Trial, judged
-from sparring.studies.results import conclude
-from sparring.studies.runner import Job, carry_out
+from sparring.studies import STUDIES, conclude, scaled
+from sparring.studies.design import judged
+from sparring.sweeps.runner import carry_out, jobs_for
+from sparring.sweeps.trials import Trial
 
 TINY = {"seeds": 1, "scale": 0.002}
 SCRIPT = f"""
@@ -53,11 +52,9 @@ def finished(killed):
 
 
 def in_this_process(name, folder, scale):
-    design, trials = STUDIES[name], {}
-    for key, arm in design.arms.items():
-        carry_out(Job(design.game, folder / key, _scaled(arm, scale), arm.after and folder / arm.after))
-        trials[key] = [Trial(sparring.open_run(folder / key), arm.label)]
-    return conclude(name, design, trials, folder, scale)
+    variants = {key: scaled(variant, scale) for key, variant in STUDIES[name].variants.items()}
+    assert not any(carry_out(job) for job in jobs_for(STUDIES[name].game, variants, [0], folder))
+    return conclude(name, folder, 1, scale)
 
 
 def test_a_killed_study_leaves_no_worker_and_is_picked_up(killed, finished):
@@ -103,16 +100,21 @@ def test_a_finished_study_is_not_run_again(finished, command):
 
 
 def test_verdicts_follow_the_metrics(finished, tmp_path):
-    def trial(arm, final):
-        folder = Path(shutil.copytree(finished.table[0].runs[0], tmp_path / f"{arm}{final}"))
+    def write(name, final):
+        folder = shutil.copytree(finished.table[0].runs[0], tmp_path / name)
         line = sparring.open_run(folder).metrics()[-1]
         points = ((50, 1.9), (100_000, 1.0), (150_000, final))
         lines = (json.dumps(line | {"games": n, "steps": 10 * n, "entropy": at}) for n, at in points)
         (folder / "metrics.jsonl").write_text("\n".join(lines))
-        return Trial(sparring.open_run(folder), arm)
 
-    trials = {"no-bonus": [trial("a", 0.1), trial("a", 0.05)], "bonus": [trial("b", 0.9), trial("b", 0.5)]}
-    result = conclude("collapse", STUDIES["collapse"], trials, tmp_path, 1)
+    for name, final in (
+        ("no-bonus-seed0", 0.1),
+        ("no-bonus-seed1", 0.05),
+        ("bonus-seed0", 0.9),
+        ("bonus-seed1", 0.5),
+    ):
+        write(name, final)
+    result = conclude("collapse", tmp_path, 2, 1)
     assert [verdict.outcome for verdict in result.verdicts[:2]] == ["holds", "mixed"]
     assert result.table[0].diagnoses["collapse"] == 2
     assert vars(result.table[1].figures["final entropy"]) == pytest.approx(
@@ -123,7 +125,7 @@ def test_verdicts_follow_the_metrics(finished, tmp_path):
 
 def test_exploration_goes_on_from_a_copy(tmp_path):
     result = in_this_process("exploration", tmp_path, 0.001)
-    source, late = (sparring.open_run(tmp_path / arm) for arm in ("none", "temperature-late"))
+    source, late = (sparring.open_run(tmp_path / f"{arm}-seed0") for arm in ("none", "temperature-late"))
     assert (source.config()["temperature"], late.config()["temperature"]) == (1, 5)
     assert late.metrics()[:-1] == source.metrics() and late.metrics()[-1]["games"] == 214
     assert next(v for v in result.verdicts if "cannot revive" in v.claim).outcome == "untested"
@@ -141,7 +143,7 @@ def test_cost_s_arithmetic_matches_the_hand_s(tmp_path):
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_depends_on_no_default(name):
     idle = {"game", "seed", "minutes", "steps", "total_games", "device", "tensorboard"}
-    for arm in (arm for arm in STUDIES[name].arms.values() if not arm.after):
+    for arm in (arm for arm in STUDIES[name].variants.values() if not arm.after):
         chosen = arm.settings
         unpinned = method_named(chosen["method"]).settings_type.model_fields.keys() - chosen.keys() - idle
         unpinned -= {"random_start_actions", "pool_size", "final_entropy_bonus"}  # Of what no study uses.
@@ -157,9 +159,9 @@ def test_a_study_depends_on_no_default(name):
 
 
 def test_a_failed_run_is_named(tmp_path, monkeypatch):
-    arm = STUDIES["collapse"].arms["bonus"]
+    arm = STUDIES["collapse"].variants["bonus"]
     arms = {"bad": replace(arm, settings={**arm.settings, "epsilon": 2})}
-    monkeypatch.setitem(STUDIES, "collapse", replace(STUDIES["collapse"], arms=arms))
+    monkeypatch.setitem(STUDIES, "collapse", replace(STUDIES["collapse"], variants=arms))
     with pytest.raises(sparring.UserError, match=r"bad-seed0 failed.*epsilon"):
         sparring.study("collapse", tmp_path, **TINY)
 

@@ -1,4 +1,3 @@
-from .charts.report import report as report
 from .errors import UserError as UserError
 from .export.formats import export_agent as export_agent
 from .export.pettingzoo import pettingzoo_env as pettingzoo_env
@@ -15,6 +14,7 @@ from .players.base import Player as Player
 from .players.opinion import Opinion as Opinion
 from .records.games import read_games as read_games
 from .records.games import write_games as write_games
+from .reports import report as report
 from .rules.contract import Game as Game
 from .rules.layout import Symmetry as Symmetry
 from .rules.layout import square_symmetries as square_symmetries
@@ -26,6 +26,7 @@ from .rules.position import Position as Position
 from .rules.results import DRAW as DRAW
 from .rules.results import ONGOING as ONGOING
 from .studies import study as study
+from .sweeps.api import sweep as sweep
 from .training.api import resume as resume
 from .training.api import train as train
 from .training.run import open_run as open_run

@@ -8,7 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from sparring.charts.figures import INK, Figure, Numbers, Trace, band, colour, curve, figure, mean_curve
+from sparring.charts.figures import (
+    COLOURS,
+    INK,
+    Figure,
+    Numbers,
+    Trace,
+    as_text,
+    band,
+    colour,
+    curve,
+    figure,
+    mean_curve,
+)
 from sparring.charts.ladder import LADDER_KEYS, ladder_charts
 from sparring.training.run import MetricsLine
 
@@ -143,6 +155,16 @@ def run_charts(runs: Mapping[str, Sequence[MetricsLine]]) -> dict[str, Figure]:
     """Plotly figures by chart id, for the metrics of one run or several. A chart with no data is left out."""
     groups = {name: [lines] for name, lines in runs.items()}
     return ladder_charts(groups) | group_charts(groups, CHARTS)
+
+
+def all_charts(groups: Groups, against: str = "steps") -> dict[str, Figure]:
+    """Of all that was logged. Groups that would repeat a colour are hidden until their names are clicked."""
+    charts = ladder_charts(groups, against) | group_charts(groups, every_chart(groups), against)
+    hidden = {as_text(name) for name in list(groups)[len(COLOURS) :]}
+    for trace in (trace for chart in charts.values() for trace in chart["data"]):
+        if trace["legendgroup"] in hidden:
+            trace["visible"] = "legendonly"
+    return charts
 
 
 def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "steps") -> dict[str, Figure]:

@@ -15,6 +15,7 @@ COLOURS = ("#3b82f6", "#e8710a", "#12a579", "#d6499a", "#8b6cef", "#b59a00", "#0
 INK, GRID = "#7b8494", "rgba(128,136,150,0.2)"
 LEGEND = {"orientation": "h", "x": 0, "y": 0, "xref": "container", "yref": "container", "yanchor": "bottom"}
 MOST_POINTS, LONGEST_NAME = 1000, 40
+SAME_END = 0.9  # Runs of one budget end a batch apart. Those that get this far count to the end.
 
 
 def colour(index: int) -> str:
@@ -89,7 +90,8 @@ def mean_curve(
         return [curve(*points[0], name, ink, dash)]
     grid = max((x for x, _ in points), key=lambda x: x[-1])
     grid = grid[np.unique(np.linspace(0, len(grid) - 1, MOST_POINTS // 2).astype(int))]
-    values = np.array([np.interp(grid, x, y, right=np.nan if x[-1] < grid[-1] else None) for x, y in points])
+    end = SAME_END * grid[-1]
+    values = np.array([np.interp(grid, x, y, right=np.nan if x[-1] < end else None) for x, y in points])
     return [
         band(grid, np.nanmin(values, axis=0), np.nanmax(values, axis=0), name, ink),
         curve(grid, np.nanmean(values, axis=0), name, ink, dash),

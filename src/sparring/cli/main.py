@@ -21,6 +21,7 @@ from sparring.cli.report import report
 from sparring.cli.serve import serve
 from sparring.cli.solve import solve
 from sparring.cli.study import study
+from sparring.cli.sweep import sweep
 from sparring.cli.tournament import tournament
 from sparring.cli.train import resume, settings, train
 from sparring.errors import UserError
@@ -38,6 +39,7 @@ COMMANDS = {
         engine,
         analyse,
         solve,
+        sweep,
         study,
         report,
         serve,

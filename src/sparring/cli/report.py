@@ -10,7 +10,7 @@ from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
 def report(
-    *folders: Annotated[Path, Parameter(help="One run folder, or several to compare.")],
+    *folders: Annotated[Path, Parameter(help="A run, several runs to compare, or the folder of a sweep.")],
     out: Annotated[
         Path | None,
         Parameter(help="The page. By default report.html, in a lone run's folder or else in this one."),
@@ -20,7 +20,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page about runs."""
     with progress_bar("Writing the report"), outliving_the_terminal():
-        from sparring.charts.report import report
+        from sparring.reports import report
 
         path = report(folders, out, game)
     if json:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import print_table, shown
 from sparring.cli.output import JsonFlag, console, print_json
 from sparring.cli.progress import progress_bar
+from sparring.cli.sweep import print_ranking
 
 
 def study(
@@ -30,12 +30,7 @@ def study(
     if json:
         print_json(result)
         return 0
-    forms = {column.name: column.form for column in STUDIES[result.name].columns}
-    rows = []
-    for arm in result.table:
-        means = (shown(spread.mean if spread else None, forms[key]) for key, spread in arm.figures.items())
-        rows.append([arm.label, *means])
-    print_table([f"mean of {seeds} seeds" if seeds > 1 else "", *forms], rows)
+    print_ranking(result, STUDIES[result.name].columns)
     for verdict in result.verdicts:
         console().print(f"\n{verdict.outcome.capitalize()}: {verdict.claim}", style="bold")
         console().print(verdict.evidence)

@@ -47,7 +47,9 @@ def train(
     from sparring.training import api
 
     chosen: dict[str, Any] = {"method": method, "net": net, "minutes": minutes, "steps": steps, "seed": seed}
-    return _watch(partial(api.train, game, out=out, config=config, **chosen, **_others(setting)), game, json)
+    return _watch(
+        partial(api.train, game, out=out, config=config, **chosen, **other_settings(setting)), game, json
+    )
 
 
 def resume(
@@ -66,7 +68,9 @@ def resume(
     from sparring.training import api
 
     return _watch(
-        partial(api.resume, folder, minutes=minutes, steps=steps, game=game, **_others(setting)), game, json
+        partial(api.resume, folder, minutes=minutes, steps=steps, game=game, **other_settings(setting)),
+        game,
+        json,
     )
 
 
@@ -94,7 +98,7 @@ def settings(
     console().print(table, soft_wrap=False)
 
 
-def _others(setting: dict[str, str]) -> dict[str, Any]:
+def other_settings(setting: dict[str, str]) -> dict[str, Any]:
     if "progress" in setting:  # The library's own keyword.
         raise UserError("Unknown setting 'progress'.")
     return setting

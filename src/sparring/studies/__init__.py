@@ -1,30 +1,38 @@
-"""Experiments made of runs. A new one is a file here and a line in STUDIES."""
+"""Sweeps that test claims. A new one is a file here and a line in STUDIES."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from sparring.charts.page import REPORT, check_report_path
+from sparring.charts.page import REPORT
 from sparring.errors import UserError, unknown
 from sparring.files import PathName, user_path, write_atomically
+from sparring.games import named_game
 from sparring.public import type_checked
 from sparring.studies.collapse import COLLAPSE
 from sparring.studies.cost import COST
-from sparring.studies.design import Arm, Design, Trial
+from sparring.studies.design import Design, Finding
 from sparring.studies.exploration import EXPLORATION
-from sparring.studies.results import Study, conclude
-from sparring.studies.runner import Job, run_jobs
+from sparring.sweeps.folder import Outcome, Plan, Planned, claimed
+from sparring.sweeps.results import Sweep, rate, started_trials, summarise, write_sweep_page
+from sparring.sweeps.runner import Variant, check_seeds, jobs_for, run_jobs
 from sparring.tasks import Progress
-from sparring.training.run import open_run
 
 STUDIES: dict[str, Design] = {"collapse": COLLAPSE, "exploration": EXPLORATION, "cost": COST}
-PLAN, LOCK = "study.json", ".lock"
-MOST_SEEDS, SCALES = 100, (0.001, 1000)
+PLAN, SCALES = "study.json", (0.001, 1000)
 LENGTHS = ("total_games", "steps", "entropy_half_life")
+
+
+@dataclass(frozen=True)
+class Study(Sweep):
+    """A sweep, with a verdict on each of its claims. Its table is in the study's own order."""
+
+    name: str
+    seeds: int
+    scale: float
+    verdicts: list[Finding]
 
 
 @type_checked
@@ -42,61 +50,54 @@ def study(
     """
     if (design := STUDIES.get(name := name.strip().lower())) is None:
         raise unknown("study", name, STUDIES)
-    if not 1 <= seeds <= MOST_SEEDS:
-        raise UserError(f"--seeds must be from 1 to {MOST_SEEDS}, not {seeds}.")
+    check_seeds(seeds)
     if not SCALES[0] <= scale <= SCALES[1]:
         raise UserError(f"--scale must be from {SCALES[0]} to {SCALES[1]}, not {scale}.")
     folder = user_path(out) if out else Path("runs", f"study-{name}")
-    settings = {key: _scaled(arm, scale) for key, arm in design.arms.items()}
-    jobs = [
-        Job(
-            design.game,
-            _run_folder(folder, key, seed).absolute(),
-            settings[key] | {"seed": seed},
-            _run_folder(folder, arm.after, seed).absolute() if arm.after else None,
+    variants = {key: scaled(variant, scale) for key, variant in design.variants.items()}
+    with claimed(folder, "study"):
+        _record(
+            folder,
+            {
+                "study": name,
+                "scale": scale,
+                "settings": {key: each.settings for key, each in variants.items()},
+            },
         )
-        for seed in range(seeds)
-        for key, arm in design.arms.items()
-    ]
-    with _claimed(folder, {"study": name, "scale": scale, "settings": settings}):
-        check_report_path(folder / REPORT)
-        run_jobs(jobs, progress)
-        if progress:
-            progress("Writing the report", 1.0)
-        trials = {
-            key: [Trial(open_run(_run_folder(folder, key, seed)), arm.label) for seed in range(seeds)]
-            for key, arm in design.arms.items()
-        }
-        return conclude(name, design, trials, folder, scale)
+        for run, cause in run_jobs(jobs_for(design.game, variants, range(seeds), folder), progress).items():
+            raise UserError(f"The run {run} failed. {cause}")  # The claims need every run.
+        return conclude(name, folder, seeds, scale, progress)
 
 
-def _run_folder(folder: Path, arm: str, seed: int) -> Path:
-    return folder / f"{arm}-seed{seed}"
+def scaled(variant: Variant, scale: float) -> Variant:
+    lengths = {key: round(value * scale) for key, value in variant.settings.items() if key in LENGTHS}
+    return replace(variant, settings={**variant.settings, **lengths})
 
 
-def _scaled(arm: Arm, scale: float) -> dict[str, Any]:
-    return {key: round(value * scale) if key in LENGTHS else value for key, value in arm.settings.items()}
+def conclude(name: str, folder: Path, seeds: int, scale: float, progress: Progress | None = None) -> Study:
+    design, outcome = STUDIES[name], Outcome()
+    variants = {
+        key: Planned(label=each.label, values=dict(scaled(each, scale).settings), seeds=list(range(seeds)))
+        for key, each in design.variants.items()
+    }
+    plan = Plan(game=design.game, shared={}, variants=variants)
+    trials = started_trials(folder, plan, outcome)
+    rate(named_game(design.game), trials, outcome, progress)
+    if progress:
+        progress("Writing the report", 1.0)
+    found = summarise(folder, folder / REPORT, plan, trials, outcome, design.columns)
+    sections = design.sections(trials)
+    verdicts = [verdict for section in sections for verdict in section.verdicts]
+    result = Study(**vars(found), name=name, seeds=seeds, scale=scale, verdicts=verdicts)
+    write_sweep_page("study.html", result, trials, design.columns, design=design, sections=sections)
+    return result
 
 
-@contextmanager
-def _claimed(folder: Path, plan: dict[str, Any]) -> Iterator[None]:
-    """Hold a folder that is empty, or that has this same study in it."""
-    held = {path.name for path in folder.iterdir()} - {LOCK} if folder.is_dir() else set()
-    if folder.is_file() or (held and PLAN not in held):
-        raise UserError(f"{folder} exists, and is neither empty nor a study. Choose another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / LOCK, timeout=0).acquire()
-    except Timeout:
-        raise UserError(f"Another process is running a study in {folder}.") from None
-    with lock:
-        if not (folder / PLAN).exists():
-            write_atomically(folder / PLAN, json.dumps(plan, indent=1) + "\n")
-        try:
-            same = json.loads((folder / PLAN).read_bytes()) == plan
-        except ValueError:
-            same = False
-        if not same:
-            what = f"another study, or this one at another scale or with other settings (see its {PLAN})"
-            raise UserError(f"{folder} holds {what}. Choose another --out.")
-        yield
+def _record(folder: Path, plan: dict[str, Any]) -> None:
+    if not (folder / PLAN).exists():
+        write_atomically(folder / PLAN, json.dumps(plan, indent=1) + "\n")
+    with suppress(ValueError):
+        if json.loads((folder / PLAN).read_bytes()) == plan:
+            return
+    what = f"another study, or this one at another scale or with other settings (see its {PLAN})"
+    raise UserError(f"{folder} holds {what}. Choose another --out.")

@@ -5,19 +5,9 @@ from typing import Any
 from sparring.charts.key_positions import key_positions
 from sparring.charts.policies import scenes
 from sparring.games import named_game
-from sparring.studies.design import (
-    PLAIN,
-    Arm,
-    Design,
-    Measure,
-    Section,
-    Trials,
-    at_the_end,
-    bands,
-    diagnosed,
-    judged,
-    last_measured,
-)
+from sparring.studies.design import PLAIN, Design, Section, bands, diagnosed, judged
+from sparring.sweeps.runner import Variant
+from sparring.sweeps.trials import MISTAKES, PUNISHER, Measure, Trials, at_the_end
 from sparring.training.run import AGENT
 
 GAME = "connect4"
@@ -49,8 +39,6 @@ FIRST_ENTROPY = Measure("first entropy", ".2f", lambda trial: trial.values("entr
 LOWEST_ENTROPY = Measure("lowest entropy", ".2f", lambda trial: trial.means("entropy").min())
 DISTINCT = at_the_end("distinct games", ".0%", "distinct_games")
 LENGTH = at_the_end("game length", ".1f", "game_length")
-PUNISHER = last_measured("against punisher", "score_vs_punisher")
-MISTAKES = last_measured("mistakes", "mistake_rate")
 
 
 def _sections(trials: Trials) -> list[Section]:
@@ -112,9 +100,9 @@ COLLAPSE = Design(
     title="Policy collapse and the entropy bonus",
     about=f"{SETUP} The two variants differ only in beta, the weight of the entropy bonus.",
     game=GAME,
-    arms={
-        "no-bonus": Arm("no bonus", EXPERIMENT),
-        "bonus": Arm("bonus 0.05", EXPERIMENT | {"entropy_bonus": 0.05}),
+    variants={
+        "no-bonus": Variant("no bonus", EXPERIMENT),
+        "bonus": Variant("bonus 0.05", EXPERIMENT | {"entropy_bonus": 0.05}),
     },
     columns=(FIRST_ENTROPY, LOWEST_ENTROPY, ENTROPY, DISTINCT, LENGTH, PUNISHER, MISTAKES),
     sections=_sections,

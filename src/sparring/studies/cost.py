@@ -9,21 +9,9 @@ import torch
 from sparring.charts.figures import Figure, colour, curve, figure
 from sparring.judge.match import match
 from sparring.methods.labels import cross_entropy, make_labels, zero_cost_label
-from sparring.studies.design import (
-    LARGEST_GRADIENT,
-    PLAIN,
-    Arm,
-    Design,
-    Finding,
-    Measure,
-    Section,
-    Trial,
-    Trials,
-    at_the_end,
-    bands,
-    judged,
-    listed,
-)
+from sparring.studies.design import LARGEST_GRADIENT, PLAIN, Design, Finding, Section, bands, judged
+from sparring.sweeps.runner import Variant
+from sparring.sweeps.trials import Measure, Trial, Trials, at_the_end, listed
 
 GAME = "checkers"
 COMMON: dict[str, Any] = PLAIN | {
@@ -186,14 +174,14 @@ COST = Design(
         "label y for a legal move that was not played, whose output is a."
     ),
     game=GAME,
-    arms={
-        "squared": Arm("squared error", LABELS),
-        "cross-entropy": Arm("cross-entropy, y = a", LABELS | {"cost": "cross_entropy"}),
-        "zero-cost": Arm(
+    variants={
+        "squared": Variant("squared error", LABELS),
+        "cross-entropy": Variant("cross-entropy, y = a", LABELS | {"cost": "cross_entropy"}),
+        "zero-cost": Variant(
             "cross-entropy, zero-cost label",
             LABELS | {"cost": "cross_entropy", "unplayed_label": "zero_cost"},
         ),
-        "reinforce": Arm("masked REINFORCE", REINFORCE),
+        "reinforce": Variant("masked REINFORCE", REINFORCE),
     },
     columns=(FIRST_ILLEGAL, ILLEGAL, RANDOM, GRADIENT, LARGEST_GRADIENT),
     sections=_sections,

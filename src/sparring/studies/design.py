@@ -1,18 +1,17 @@
-"""What a study is made of: variants of one run, figures read from their metrics, and claims to test."""
+"""What a study is made of: the variants of a sweep, and claims to test on their runs."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from sparring.arrays import Mask
-from sparring.charts.curves import band_chart, column
-from sparring.charts.figures import Figure, Numbers
+from sparring.charts.curves import band_chart
+from sparring.charts.figures import Figure
 from sparring.charts.policies import Scene
-from sparring.training.diagnoses import WINDOW_GAMES, diagnose
-from sparring.training.run import Run
+from sparring.sweeps.runner import Variant
+from sparring.sweeps.trials import Measure, Trial, Trials
 
 PLAIN: dict[str, Any] = {
     "epochs": 1,
@@ -28,83 +27,8 @@ PLAIN: dict[str, Any] = {
     "measuring_share": 0.1,
 }
 """Every aid is off. Studies name all that they depend on, so that a change of defaults leaves them alone."""
-FIGURES_OF_GAMES = ("distinct_games", "game_length")
-
-
-@dataclass(frozen=True)
-class Arm:
-    """One variant, which is run once for each seed."""
-
-    label: str
-    settings: Mapping[str, Any]
-    after: str | None = None
-    """The arm whose finished run this one copies and goes on from. Its settings are then only the changes."""
-
-
-class Trial:
-    """A finished run."""
-
-    def __init__(self, run: Run, label: str) -> None:
-        self.run, self.label, self.config, self.lines = run, label, run.config(), run.metrics()
-
-    @cached_property
-    def diagnoses(self) -> list[str]:
-        return [found.name for found in diagnose(self.config, self.lines)]
-
-    def values(self, key: str) -> Numbers:
-        """Those that were logged; one NaN if none was."""
-        values = column(self.lines, key)
-        known = values[np.isfinite(values)]
-        return known if len(known) else np.array([np.nan])
-
-    def means(self, key: str) -> Numbers:
-        """Over the window of games that ends at each line. Short windows would show only noise.
-
-        A figure of positions, such as entropy, is the mean over the window's positions.
-        """
-        games = np.append(0, column(self.lines, "games"))
-        counts = games if key in FIGURES_OF_GAMES else np.append(0, column(self.lines, "steps"))
-        totals = np.append(0, np.cumsum(np.diff(counts) * column(self.lines, key)))
-        window = min(WINDOW_GAMES, games[-1] / 10)
-        total, count = (
-            (running - np.interp(games - window, games, running))[games >= window]
-            for running in (totals, counts)
-        )
-        means: Numbers = total / count
-        return means
-
-
-Trials = Mapping[str, Sequence[Trial]]
-"""By arm, in the order of their seeds."""
-
-
-class Measure(NamedTuple):
-    name: str
-    form: str
-    of: Callable[[Trial], float]
-
-    def across(self, trials: Sequence[Trial]) -> Numbers:
-        return np.array([self.of(trial) for trial in trials])
-
-    def said(self, *arms: Sequence[Trial]) -> str:
-        """A sentence with each seed's figure."""
-        lists = (f"{listed(self.across(trials), self.form)} ({trials[0].label})" for trials in arms)
-        return f"{self.name[0].upper()}{self.name[1:]}: {'; '.join(lists)}."
-
-
-def at_the_end(name: str, form: str, key: str) -> Measure:
-    return Measure(name, form, lambda trial: trial.means(key)[-1])
-
-
-def last_measured(name: str, key: str) -> Measure:
-    return Measure(name, ".1%", lambda trial: trial.values(key)[-1])
-
 
 LARGEST_GRADIENT = Measure("largest gradient", ".3g", lambda trial: trial.values("max_gradient_norm").max())
-
-
-def listed(values: Iterable[float], form: str) -> str:
-    return ", ".join(format(value, form) for value in values)
 
 
 @dataclass(frozen=True)
@@ -149,6 +73,6 @@ class Design:
     title: str
     about: str
     game: str
-    arms: Mapping[str, Arm]
+    variants: Mapping[str, Variant]
     columns: Sequence[Measure]
     sections: Callable[[Trials], list[Section]]

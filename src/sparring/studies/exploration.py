@@ -8,21 +8,10 @@ from sparring.agents.file import load_agent
 from sparring.arrays import Mask
 from sparring.methods import method_named
 from sparring.methods.selfplay import SelfPlay
-from sparring.studies.collapse import DISTINCT, ENTROPY, EXPERIMENT, GAME, MISTAKES, PUNISHER, SETUP
-from sparring.studies.design import (
-    LARGEST_GRADIENT,
-    Arm,
-    Design,
-    Finding,
-    Measure,
-    Section,
-    Trial,
-    Trials,
-    bands,
-    diagnosed,
-    judged,
-    listed,
-)
+from sparring.studies.collapse import DISTINCT, ENTROPY, EXPERIMENT, GAME, SETUP
+from sparring.studies.design import LARGEST_GRADIENT, Design, Finding, Section, bands, diagnosed, judged
+from sparring.sweeps.runner import Variant
+from sparring.sweeps.trials import MISTAKES, PUNISHER, Measure, Trial, Trials, listed
 from sparring.training.config import settings_for
 from sparring.training.metrics import policy_on
 
@@ -198,17 +187,19 @@ EXPLORATION = Design(
     title="Ways to keep exploring",
     about=f"{SETUP} Left alone it tends to collapse. Each variant adds one remedy.",
     game=GAME,
-    arms={
-        "none": Arm("no remedy", EXPERIMENT),
-        "dropout": Arm("dropout 0.2", EXPERIMENT | {"dropout": 0.2}),
-        "dropout-sampling": Arm(
+    variants={
+        "none": Variant("no remedy", EXPERIMENT),
+        "dropout": Variant("dropout 0.2", EXPERIMENT | {"dropout": 0.2}),
+        "dropout-sampling": Variant(
             "dropout 0.2 in sampling too", EXPERIMENT | {"dropout": 0.2, "dropout_in_sampling": True}
         ),
-        "temperature": Arm("temperature 2", EXPERIMENT | {"temperature": 2}),
-        "temperature-late": Arm("temperature 5, late", {"temperature": 5, "total_games": 200_000}, "none"),
-        "epsilon": Arm("epsilon 0.1", EXPERIMENT | {"epsilon": 0.1}),
-        **{f"bonus-{beta}": Arm(f"bonus {beta}", EXPERIMENT | {"entropy_bonus": beta}) for beta in BETAS},
-        "controller": Arm("controller", EXPERIMENT | CONTROLLER),
+        "temperature": Variant("temperature 2", EXPERIMENT | {"temperature": 2}),
+        "temperature-late": Variant(
+            "temperature 5, late", {"temperature": 5, "total_games": 200_000}, "none"
+        ),
+        "epsilon": Variant("epsilon 0.1", EXPERIMENT | {"epsilon": 0.1}),
+        **{f"bonus-{beta}": Variant(f"bonus {beta}", EXPERIMENT | {"entropy_bonus": beta}) for beta in BETAS},
+        "controller": Variant("controller", EXPERIMENT | CONTROLLER),
     },
     columns=(ENTROPY, DISTINCT, PUNISHER, MISTAKES, SMALLEST, LARGEST_GRADIENT, LARGEST_KL),
     sections=lambda trials: [section(trials) for section in (_dropout, _temperature, _epsilon, _bonus)],

@@ -16,9 +16,13 @@ BUDGETS = ("minutes", "steps", "total_games")
 FIXED_FOR_A_RUN = {"net", "layers", "baseline", "opponent", "pool_size"}  # They shape what it stores.
 
 
+def setting_name(key: str) -> str:
+    return key.strip().replace("-", "_").lower()
+
+
 def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
     """`above` wins wherever it is not None. It also displaces the settings below that it would contradict."""
-    above = {key.replace("-", "_").lower(): value for key, value in above.items() if value is not None}
+    above = {setting_name(key): value for key, value in above.items() if value is not None}
     displaced = set(BUDGETS) if above.keys() & set(BUDGETS) else set()
     if above.get("net", below.get("net")) != below.get("net"):
         displaced.add("layers")

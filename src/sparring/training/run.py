@@ -5,6 +5,7 @@ import math
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,11 @@ def read_config(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path, LARGEST_CONFIG))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}.") from error
+
+
+def setting_of(config: dict[str, Any]) -> str:
+    """The same for runs that differ only in their seed."""
+    return sha256(repr(sorted({**config, "seed": 0}.items())).encode()).hexdigest()[:16]
 
 
 def format_line(line: MetricsLine) -> bytes:

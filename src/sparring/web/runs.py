@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 from itertools import count, takewhile
 from pathlib import Path
 from threading import Lock
@@ -13,14 +12,23 @@ from cachetools import LRUCache
 from filelock import FileLock, Timeout
 
 from sparring.cancelling import current_scope
-from sparring.charts.curves import RATINGS, every_chart, group_charts, ratings_chart
+from sparring.charts.curves import RATINGS, all_charts, ratings_chart
 from sparring.charts.figures import COLOURS, LONGEST_NAME, colour
-from sparring.charts.ladder import ladder_charts
 from sparring.errors import UserError
 from sparring.shells import quoted
 from sparring.training.diagnoses import PATIENCE_GAMES, diagnose
 from sparring.training.rating import worth_in_words
-from sparring.training.run import AGENT, CONFIG, LOCK, METRICS, MetricsLine, Run, latest_numbers, parse_lines
+from sparring.training.run import (
+    AGENT,
+    CONFIG,
+    LOCK,
+    METRICS,
+    MetricsLine,
+    Run,
+    latest_numbers,
+    parse_lines,
+    setting_of,
+)
 from sparring.web.folder import Folder, Stamp, game_of_agent, stamp_of
 from sparring.web.metrics import THINNED_ABOVE, Metrics, read_on, sampled
 
@@ -61,13 +69,13 @@ class Runs:
         configs = {title: run.config() for title, run in runs.items()}
         alike = defaultdict(list)
         for title, config in configs.items():
-            alike[title if by_seed else _setting_of(config)].append(title)
+            alike[title if by_seed else setting_of(config)].append(title)
         if len(alike) > MOST_CURVES:
             raise UserError(f"That is {len(alike)} curves a chart, and the limit is {MOST_CURVES}.")
         lines = {title: self._lines(run, rough) for title, run in runs.items()}
         curves = dict(zip(_labels(list(alike.values())), alike.values(), strict=True))
         groups = {label: [lines[title] for title in titles] for label, titles in curves.items()}
-        charts = ladder_charts(groups, against) | group_charts(groups, every_chart(groups), against)
+        charts = all_charts(groups, against)
         rated = {label: self._rated([runs[title] for title in titles]) for label, titles in curves.items()}
         if ratings := ratings_chart(rated):
             charts = {"ratings": ratings} | charts
@@ -151,7 +159,7 @@ class Runs:
             "name": folder.name_of(run.folder),
             "title": self._title(run),
             **{key: str(config.get(key, "")) for key in ("game", "method", "net", "seed")},
-            "setting": None if error else _setting_of(config),
+            "setting": None if error else setting_of(config),
             "state": "damaged" if error else self._state(run, done),
             "error": error,
             "done": done,
@@ -177,11 +185,6 @@ def _is_held(lock: Path) -> bool:
         return True
     except OSError:  # The folder is another user's, or is read-only.
         return False
-
-
-def _setting_of(config: dict[str, Any]) -> str:
-    """The same for runs that differ only in their seed."""
-    return sha256(repr(sorted({**config, "seed": 0}.items())).encode()).hexdigest()[:16]
 
 
 def _labels(groups: list[list[str]]) -> list[str]:
