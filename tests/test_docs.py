@@ -49,7 +49,8 @@ def reader(tmp_path, monkeypatch):
             ready(address)
 
     monkeypatch.setattr(Loop, "done", property(done_early))
-    monkeypatch.setattr("sparring.studies.runner.process_pool", lambda size: ThreadPoolExecutor(1))
+    monkeypatch.setattr("sparring.sweeps.runner.process_pool", ThreadPoolExecutor)
+    monkeypatch.setattr("sparring.sweeps.runner.core_count", lambda: 1)
     monkeypatch.setattr(server, "serve", serve_briefly)
     monkeypatch.setattr("webbrowser.open", print)
     monkeypatch.setattr("sys.stdin", io.StringIO())
