@@ -36,6 +36,8 @@ nav:
       - guides/browser.md
       - guides/judging.md
       - guides/gtp.md
+      - guides/own-network.md
+      - guides/own-method.md
       - guides/own-game.md
       - guides/boards.md
       - guides/export.md

@@ -42,6 +42,11 @@ INTERNAL = {
     "Player": "progress state_size act_in_games one_game_at_a_time",
     "Position": "options repetitions",
     "Match": "evidence",
+    **dict.fromkeys(
+        ("Method", *METHODS.values()),
+        "settings_type head plays_in_a_kernel horizon returns play before_learning objective gone_far_enough "
+        "metrics state restore game settings replay alpha policy",
+    ),
     "GameRecord": "turns_skipped written_tags",
 }
 
@@ -112,7 +117,8 @@ def api_page():
         "[Results](#results), which the functions return.",
         "A `GameLike` is anything that [`game`](#game) accepts, and a `PlayerLike` is anything that\n"
         "[`player`](#player) accepts. A `PathName` is a string or a `Path`. A `Progress` is a function\n"
-        "that is called now and then with a label and the share of the work that is done.",
+        "that is called now and then with a label and the share of the work that is done. A `NetLike` is\n"
+        "[your own network](../guides/own-network.md): its class, its .py file, or a list of those.",
     ]
     for title, items in sections.items():
         parts += [f"## {title}", *(part for item in items for part in api_entry(item))]

@@ -7,11 +7,10 @@ from toys import ENCORE
 
 import sparring
 from sparring.methods import METHODS, method_named
-from sparring.methods.base import BatchSummary, images, rows_of
+from sparring.methods.base import BatchSummary, PolicySamples, images, rows_of
 from sparring.methods.entropy import next_bonus
 from sparring.methods.episodes import Episodes, Games, Steps
 from sparring.methods.labels import LabelSamples, cross_entropy, make_labels, zero_cost_label
-from sparring.methods.policy_gradient import PolicySamples
 from sparring.methods.ppo import clipped_loss
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
 from sparring.methods.selfplay import Rival, SelfPlay
@@ -146,20 +145,19 @@ def test_a_reflected_board_takes_its_mask_along(name):
 @given(st.integers(0, 2**32), st.floats(-1, 1), st.floats(0, 1))
 def test_the_gradient_of_the_reinforce_loss_is_the_closed_form(seed, reward, beta):
     rng = np.random.default_rng(seed)
-    logits, mask = torch.tensor(rng.normal(0, 2, (1, 7)), requires_grad=True), rng.random(7) < 0.7
+    logits, mask = rng.normal(0, 2, (1, 7)), rng.random(7) < 0.7
     action = rng.integers(7)
     mask[action] = True
     settings = settings_for(CONNECT4, {"method": "reinforce", "baseline": False, "entropy_bonus": beta})
-    batch = PolicySamples(
-        None, torch.tensor(mask[None]), torch.tensor([action]), None, None, torch.tensor([reward])
-    )
-    method_named("reinforce")(CONNECT4, settings).loss(logits, batch)[0].backward()
+    unused, slopes = np.zeros(1), logits.copy()
+    batch = PolicySamples(unused, mask[None], np.array([action]), unused, unused, np.array([reward]))
+    method_named("reinforce")(CONNECT4, settings).objective(batch).to_slopes(0, slopes)
 
-    p = np.exp(logits.detach().numpy()[0]) * mask
+    p = np.exp(logits[0]) * mask
     p /= p.sum()
     grad_p = np.diag(p) - np.outer(p, p)
     expected = -reward * grad_p[action] / p[action] + beta * (1 + np.log(p[mask])) @ grad_p[mask]
-    np.testing.assert_allclose(logits.grad[0], expected, atol=1e-6)
+    np.testing.assert_allclose(slopes[0], expected, atol=1e-6)
 
 
 def test_importance_weights_are_the_policy_over_the_sampled_probability():
@@ -167,7 +165,7 @@ def test_importance_weights_are_the_policy_over_the_sampled_probability():
     for weighted in (False, True):
         method, _, samples = played(method="reinforce", net="mlp", epsilon=1, importance_weights=weighted)
         rows.append(samples)
-    ratios = rows[0].probabilities * rows[0].masks.sum(axis=1)
+    ratios = rows[0].old_probabilities * rows[0].masks.sum(axis=1)
     np.testing.assert_allclose(rows[1].advantages, rows[0].advantages * ratios, rtol=1e-4)
     assert "off-policy (epsilon)" in method.settings.notes()[0]
     assert trainer(method="reinforce").method.settings.notes() == []
@@ -215,17 +213,17 @@ OUTPUTS = [0.1, 0.2, 0.3, 0.4]
 )
 def test_labels_and_their_gradient_by_hand(legal, credit, labels):
     outputs = torch.tensor([OUTPUTS])
-    batch = LabelSamples(None, torch.tensor([legal]).bool(), torch.tensor([[2]]), torch.tensor([credit]))
+    batch = LabelSamples(
+        torch.zeros(1), torch.tensor([legal]).bool(), torch.tensor([[2]]), torch.tensor([credit])
+    )
     assert make_labels(outputs, *batch[1:], outputs)[0].tolist() == pytest.approx(labels, abs=1e-6)
 
-    logits = outputs.log().requires_grad_()
-    loss, _ = method_named("labels")(CHECKERS, settings_for(CHECKERS, {"method": "labels"})).loss(
-        logits, batch
-    )
-    loss.backward()
+    method = method_named("labels")(CHECKERS, settings_for(CHECKERS, {"method": "labels"}))
+    objective, slopes = method.objective(LabelSamples(*map(np.asarray, batch))), outputs.log().numpy()
+    objective.to_slopes(0, slopes)
     a, errors = np.array(OUTPUTS), np.array(OUTPUTS) - labels
-    assert loss.item() == pytest.approx(np.mean(errors**2), abs=1e-6)
-    np.testing.assert_allclose(logits.grad[0], 2 / 4 * a * (errors - errors @ a), atol=1e-6)
+    assert objective.means()["loss"] == pytest.approx(np.mean(errors**2), abs=1e-6)
+    np.testing.assert_allclose(slopes[0], 2 / 4 * a * (errors - errors @ a), atol=1e-6)
 
 
 def test_checkers_has_an_output_for_each_piece_and_direction_also_in_mid_jump():

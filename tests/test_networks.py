@@ -14,7 +14,7 @@ from sparring.agents.policy_head import PolicyHead
 from sparring.agents.sampling import draw, draw_one
 from sparring.agents.value_head import ValueHead
 from sparring.compiled.records import NeedsPython
-from sparring.methods.autograd import entropy, masked_log_softmax
+from sparring.methods.batch import entropy, masked_log_softmax
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
 from sparring.nets.pattern_rows import pattern_rows

@@ -9,6 +9,14 @@ from .judge.match import match as match
 from .judge.solve import solve as solve
 from .judge.solve_file import solve_file as solve_file
 from .judge.tournament import tournament as tournament
+from .methods.a2c import A2C as A2C
+from .methods.base import Method as Method
+from .methods.batch import Batch as Batch
+from .methods.gumbel import Gumbel as Gumbel
+from .methods.labels import Labels as Labels
+from .methods.lookahead import Lookahead as Lookahead
+from .methods.ppo import PPO as PPO
+from .methods.reinforce import Reinforce as Reinforce
 from .players import player as player
 from .players.base import Player as Player
 from .players.opinion import Opinion as Opinion

@@ -21,6 +21,8 @@ from sparring.files import PathName, user_path
 from sparring.games import GameLike, named_game
 from sparring.games import game as find_game
 from sparring.methods import method_named
+from sparring.nets import NetLike, net_classes
+from sparring.nets.shape import OWN
 from sparring.public import public
 from sparring.rules.contract import Game
 from sparring.sweeps.folder import PLAN
@@ -61,13 +63,17 @@ class Account:
 
 @public
 def report(
-    folders: PathName | Sequence[PathName], out: PathName | None = None, game: GameLike | None = None
+    folders: PathName | Sequence[PathName],
+    out: PathName | None = None,
+    game: GameLike | None = None,
+    *,
+    net: NetLike | None = None,
 ) -> Path:
     """Write one HTML page with the charts of one or more runs, or of a sweep, and return its path.
 
     Runs that differ only in their seed share a curve and a row of a table. By default the page is
     `report.html`, in the run's or the sweep's folder, or else in the current folder. To draw the boards of
-    your own game, give it as `game`.
+    your own game, give it as `game`, and for those of your own network, give that as `net`.
     """
     given = [user_path(each) for each in ([folders] if isinstance(folders, str | PathLike) else folders)]
     is_sweep = len(given) == 1 and (given[0] / PLAN).is_file()
@@ -80,7 +86,7 @@ def report(
         return write_report(given[0], path).report
     trials = [Trial(run, name) for name, run in runs.items()]
     configs = [trial.config for trial in trials]
-    own = None if game is None else find_game(game)
+    own, nets = None if game is None else find_game(game), net_classes(net)
     if own and all(config.get("game") != own.name for config in configs):
         raise UserError(f"--game is {own.name}, but none of these runs plays it.")
 
@@ -90,7 +96,7 @@ def report(
 
     groups = _seed_groups(trials)
     inks = {trial: colour(index) for index, group in enumerate(groups.values()) for trial in group}
-    accounts = [_account(trial, inks[trial], positions_of) for trial in trials]
+    accounts = [_account(trial, inks[trial], positions_of, nets) for trial in trials]
     ratings = ratings_chart({label: _rated(group) for label, group in groups.items()})
     curves = all_charts({label: [trial.lines for trial in group] for label, group in groups.items()})
     write_page(
@@ -156,7 +162,9 @@ def _known_game(name: str) -> Game:
         raise UserError(f"{name!r} is not a built-in game: name its file with --game.") from None
 
 
-def _account(trial: Trial, ink: str, positions_of: Callable[[str], list[KeyPosition]]) -> Account:
+def _account(
+    trial: Trial, ink: str, positions_of: Callable[[str], list[KeyPosition]], net: NetLike
+) -> Account:
     name, run, config, lines = trial.label, trial.run, trial.config, trial.lines
     latest, measured_at = latest_numbers(lines)
     now = latest.get("steps", 0)
@@ -168,7 +176,7 @@ def _account(trial: Trial, ink: str, positions_of: Callable[[str], list[KeyPosit
     notes = _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])
     early = {f"At {steps:,} steps": path for steps, path in list(run.snapshots().items())[:-1][:1]}
     try:
-        boards = scenes(early | {"Latest": run.folder / AGENT}, positions_of(str(config.get("game"))))
+        boards = scenes(early | {"Latest": run.folder / AGENT}, positions_of(str(config.get("game"))), net)
     except UserError as error:
         boards, notes = [], [*notes, f"No boards are drawn. {error}"]
     return Account(
@@ -177,6 +185,8 @@ def _account(trial: Trial, ink: str, positions_of: Callable[[str], list[KeyPosit
 
 
 def _settings_notes(config: dict[str, Any]) -> list[str]:
+    if str(config.get("method")).startswith(OWN):  # Only its class knows its settings.
+        return []
     try:
         return method_named(str(config.get("method"))).settings_type.model_validate(config).notes()
     except (UserError, ValidationError):

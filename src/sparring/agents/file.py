@@ -13,7 +13,7 @@ from sparring.arrays import Ints
 from sparring.errors import UserError, in_plain_words
 from sparring.files import write_atomically
 from sparring.games import BUILT_IN, named_game
-from sparring.nets import blank_network
+from sparring.nets import NetLike, stored_network
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game
@@ -55,11 +55,15 @@ class Description(BaseModel, frozen=True):
     """Of a user's game, which may be edited. Format 1 has none."""
     symmetries: list[tuple[list[int], list[int]]] | None = None
     """Those that it was trained on, the identity first. Without them, those that the game declares."""
+    probe: list[float] | None = None
+    """Of a user's network, which may be edited: some of its outputs."""
 
     @classmethod
     def of(cls, agent: Agent) -> "Description":
-        game = agent.game
-        stored = cls(game=game.name, shape=agent.network.shape, reading=StoredHead.of(agent.head))
+        game, network = agent.game, agent.network
+        stored = cls(
+            game=game.name, shape=network.shape, reading=StoredHead.of(agent.head), probe=network.probe()
+        )
         if game.name.partition(":")[0] in BUILT_IN:
             return stored
         symmetries = list(zip(*(orders.tolist() for orders in agent.orders), strict=True))
@@ -112,8 +116,8 @@ def save_agent(agent: Agent, path: Path) -> None:
     write_atomically(path, pack("agent", Description.of(agent).as_json(), agent.network.weights()))
 
 
-def load_agent(path: Path, game: Game | None = None) -> Agent:
-    """From an agent file or a run folder, onto the CPU."""
+def load_agent(path: Path, game: Game | None = None, net: NetLike | None = None) -> Agent:
+    """From an agent file or a run folder, onto the CPU. Only an agent of a user's own network uses `net`."""
     file = path / "agent.safetensors" if path.is_dir() else path
     if not file.is_file():
         raise UserError(f"There is no agent at {file}.")
@@ -124,10 +128,12 @@ def load_agent(path: Path, game: Game | None = None) -> Agent:
         description = Description.model_validate(header)
     except ValidationError as error:
         raise UserError(f"{file} is damaged: {in_plain_words(error)}.") from error
-    game, network = description.game_for(path, game), blank_network(description.shape)
+    game = description.game_for(path, game)
     try:
-        network.load(weights)
+        network = stored_network(description.shape, weights, description.probe, net, path)
         orders = description.orders(game)
+    except UserError:
+        raise
     except ValueError as error:
         raise UserError(f"{file} is damaged: {error}.") from error
     if not all_finite(weights):

@@ -22,6 +22,7 @@ from sparring.charts.figures import (
     mean_curve,
 )
 from sparring.charts.ladder import LADDER_KEYS, ladder_charts
+from sparring.methods.metric_names import own_metrics
 from sparring.training.run import MetricsLine
 
 RATINGS = "ratings.json"
@@ -154,7 +155,7 @@ CHARTS = {
 def run_charts(runs: Mapping[str, Sequence[MetricsLine]]) -> dict[str, Figure]:
     """Plotly figures by chart id, for the metrics of one run or several. A chart with no data is left out."""
     groups = {name: [lines] for name, lines in runs.items()}
-    return ladder_charts(groups) | group_charts(groups, CHARTS)
+    return ladder_charts(groups) | group_charts(groups, _own_charts(groups) | CHARTS)
 
 
 def all_charts(groups: Groups, against: str = "steps") -> dict[str, Figure]:
@@ -181,17 +182,30 @@ def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "st
 
 
 def every_chart(groups: Groups) -> dict[str, Chart]:
-    """CHARTS, and then a plain chart for each other metric that was logged."""
-    logged = {key for runs in groups.values() for lines in runs for line in lines for key in line}
-    others = logged - {
+    """A user's own charts, CHARTS, and then a plain chart for each other metric that was logged."""
+    others = _logged(groups) - {
         *COUNTS,
         *LADDER_KEYS,
         *CHARTS,
         *(key for chart in CHARTS.values() for key in chart.series),
     }
-    return CHARTS | {
-        key: Chart(key.replace("_", " ").capitalize(), f"Logged as {key}.", "", {key: key})
-        for key in sorted(others)[:MOST_OTHER_CHARTS]
+    return _own_charts(groups) | CHARTS | _plain_charts(sorted(others)[:MOST_OTHER_CHARTS])
+
+
+def _logged(groups: Groups) -> set[str]:
+    return {key for runs in groups.values() for lines in runs for line in lines for key in line}
+
+
+def _own_charts(groups: Groups) -> dict[str, Chart]:
+    """What a user's own method logs, with its loss. An id must not be that of a chart in CHARTS."""
+    names = own_metrics(_logged(groups))
+    charts = _plain_charts([*names, "loss"] if names else [])
+    return {f"own_{key}" if key in CHARTS else key: chart for key, chart in charts.items()}
+
+
+def _plain_charts(keys: Iterable[str]) -> dict[str, Chart]:
+    return {
+        key: Chart(key.replace("_", " ").capitalize(), f"Logged as {key}.", "", {key: key}) for key in keys
     }
 
 

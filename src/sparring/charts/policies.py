@@ -11,6 +11,7 @@ from sparring.agents.file import load_agent
 from sparring.charts.boards import board_svg
 from sparring.charts.key_positions import KeyPosition
 from sparring.judge.opinions import PositionEvaluation, evaluate_positions
+from sparring.nets import NetLike
 from sparring.players.agent import AgentPlayer
 
 
@@ -29,11 +30,11 @@ class Scene:
     boards: dict[str, Board]
 
 
-def scenes(agents: Mapping[str, Path], keys: list[KeyPosition]) -> list[Scene]:
+def scenes(agents: Mapping[str, Path], keys: list[KeyPosition], net: NetLike | None = None) -> list[Scene]:
     """Each agent file's policy at each position."""
     positions = [key.position for key in keys]
     opinions = {
-        name: evaluate_positions(AgentPlayer(load_agent(path, positions[0].game), name), positions)
+        name: evaluate_positions(AgentPlayer(load_agent(path, positions[0].game, net), name), positions)
         for name, path in agents.items()
     }
     return [

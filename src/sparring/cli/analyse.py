@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from sparring.cli.board import board_text
 from sparring.cli.judging import PlayerName, counted, print_table, shown, verdict_text
-from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def analyse(
     exact: Annotated[
         bool, Parameter(negative="--no-exact", help="Also use the solver, wherever it is quick.")
     ] = True,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Show what a player thinks of a position, or find the blunders in a file of games."""
@@ -37,9 +38,16 @@ def analyse(
         from sparring.judge.analyse import Analysis, analyse, names_a_file
         from sparring.players import player as find_player
 
-        judge = None if names_a_file(position_or_file) else find_player(player, game, progress)
+        judge = None if names_a_file(position_or_file) else find_player(player, game, progress, net=net)
         result = analyse(
-            judge or player, position_or_file, game, out=out, blunder=blunder, exact=exact, progress=progress
+            judge or player,
+            position_or_file,
+            game,
+            out=out,
+            blunder=blunder,
+            exact=exact,
+            net=net,
+            progress=progress,
         )
     if json:
         print_json(result)

@@ -1,6 +1,8 @@
 """Showing a run as it trains: a live panel on a terminal, and plain lines elsewhere."""
 
+from collections import defaultdict
 from contextlib import ExitStack
+from math import isfinite, nan
 from typing import Self
 
 from rich.console import Console, Group
@@ -13,11 +15,13 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring.cli.progress import progress_bar
+from sparring.methods.metric_names import own_metrics
+from sparring.nets.shape import OWN
 from sparring.shells import quoted
 from sparring.training.loop import Status
 from sparring.training.run import as_of
 
-PLAIN_LINE_SECONDS = 10
+PLAIN_LINE_SECONDS, MOST_OWN_ROWS = 10, 8
 SPARKS, SPARK_WIDTH = "▁▂▃▄▅▆▇█", 24
 SPARKED = {"entropy": "entropy", "rating": "rating", "mistakes": "mistake_rate"}
 LOSSES = ("loss", "policy_loss", "value_error", "illegal_mass", "entropy_bonus")
@@ -29,7 +33,7 @@ class Dashboard(ExitStack):
         self.console = console
         self.last: Status | None = None
         self._live = Live(console=console, refresh_per_second=1) if console.is_terminal else None
-        self._history: dict[str, dict[int, float]] = {key: {} for key in SPARKED.values()}
+        self._history: dict[str, dict[int, float]] = defaultdict(dict)
         self._said: set[str] = set()
         self._next_line = 0.0
 
@@ -57,7 +61,7 @@ class Dashboard(ExitStack):
     def _panel(self, status: Status) -> Panel:
         table = Table.grid(padding=(0, 2))
         table.add_column(style="dim", no_wrap=True)
-        curves = {name: self._spark(key, status) for name, key in SPARKED.items()}
+        curves = {name: self._spark(key, status) for name, key in (_own(status) | SPARKED).items()}
         for name, text in _figures(status).items():
             table.add_row(name, Text.assemble(text, "  ", (curves.get(name, ""), "cyan")))
         warnings = [
@@ -76,15 +80,17 @@ class Dashboard(ExitStack):
         )
 
     def _spark(self, key: str, status: Status) -> str:
-        if key not in status.latest:
+        if not isfinite(status.latest.get(key, nan)):
             return ""
         self._history[key][status.measured_at[key]] = status.latest[key]
         history = list(self._history[key].values())
-        shown, top = history[:: len(history) // SPARK_WIDTH + 1], max(history) or 1
-        return "".join(SPARKS[round(max(value, 0) / top * (len(SPARKS) - 1))] for value in shown)
+        shown, bottom = history[:: len(history) // SPARK_WIDTH + 1], min(*history, 0)
+        height = max(history) - bottom or 1
+        return "".join(SPARKS[round((value - bottom) / height * (len(SPARKS) - 1))] for value in shown)
 
 
-def closing_words(status: Status, game_flag: str, *, trained: bool) -> str:
+def closing_words(status: Status, files: dict[str, str], *, trained: bool) -> str:
+    """`files` has the flag for each of the user's own files, by its name."""
     folder, latest = quoted(status.folder), status.latest
     opening = "Trained" if trained else "Nothing left to do: this run has already trained"
     lines = [f"{opening} for {status.steps:,} steps ({status.games:,} games) in {_clock(status.seconds)}."]
@@ -100,8 +106,10 @@ def closing_words(status: Status, game_flag: str, *, trained: bool) -> str:
     if rating := status.rating:
         lines.append(rating.sentences(status.steps))
     lines += [f"{found.finding} {found.advice}" for found in status.diagnoses]
-    commands = (f"play {folder}", f"grade {folder}", f"report {folder}", f"resume {folder} --minutes 5")
-    return "\n".join([*lines, "Next:", *(f"  sparring {command}{game_flag}" for command in commands)])
+    to_load = files.get("game", "") + files.get("net", "")
+    commands = [f"{name} {folder}{to_load}" for name in ("play", "grade", "report")]
+    commands.append(f"resume {folder} --minutes 5{''.join(files.values())}")
+    return "\n".join([*lines, "Next:", *(f"  sparring {command}" for command in commands)])
 
 
 def _clock(seconds: float) -> str:
@@ -124,7 +132,13 @@ def _figures(status: Status) -> dict[str, str]:
         figures["rating"] = f"{rating.elo:.0f} Elo, {rating.claim}{as_of(rating.steps, status.steps)}"
     if "mistake_rate" in latest:
         figures["mistakes"] = f"{latest['mistake_rate']:.1%}{_age(status, 'mistake_rate')}"
-    return figures
+    return figures | {name: f"{latest[key]:.3g}" for name, key in _own(status).items()}
+
+
+def _own(status: Status) -> dict[str, str]:
+    """The first few metrics of a user's own method, by their labels."""
+    keys = own_metrics(status.latest)[:MOST_OWN_ROWS] if status.method.startswith(OWN) else []
+    return {f"{key}:": key for key in keys}
 
 
 def _scores(status: Status) -> dict[str, float]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 ADVICE = {
@@ -23,6 +23,7 @@ def export(
     ],
     out: Annotated[Path, Parameter(help="The file to write.")],
     game: GameOption = None,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Write an agent as one file that runs without sparring."""
@@ -31,7 +32,7 @@ def export(
     with progress_bar("Exporting"), outliving_the_terminal():
         from sparring.export.formats import export_agent
 
-        result = export_agent(player, format, out, game)
+        result = export_agent(player, format, out, game, net=net)
     if json:
         return print_json(result)
     console().print(f"Wrote {result.path} ({decimal(result.bytes)}). {ADVICE[result.format]}")

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sparring.cli.judging import PlayerName, Seed, print_table
-from sparring.cli.output import GameOption, JsonFlag, console, print_json
+from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import progress_bar
 
 
@@ -21,13 +21,14 @@ def grade(
         float, Parameter(help="Time for the solver on each position with no given value.")
     ] = 30,
     seed: Seed = 0,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Count how often a player's move throws away a win or a draw."""
     with progress_bar("Preparing the positions") as progress:
         from sparring.judge.grade import grade
 
-        result = grade(player, files, game, seconds=seconds, seed=seed, progress=progress)
+        result = grade(player, files, game, seconds=seconds, seed=seed, net=net, progress=progress)
     if json:
         return print_json(result)
     rows = []

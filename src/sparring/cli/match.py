@@ -15,7 +15,7 @@ from sparring.cli.judging import (
     print_forfeits,
     print_table,
 )
-from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.output import JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
@@ -31,6 +31,7 @@ def match(
     seed: Seed = 0,
     a_first: Annotated[bool, Parameter(help="Player A moves first in every game.")] = False,
     save: Annotated[Path | None, Parameter(help="Save the games to this new file, in PDN format.")] = None,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Play games between two players, to see which is stronger."""
@@ -38,7 +39,17 @@ def match(
         from sparring.judge.match import WinsDrawsLosses, match
 
         result = match(
-            game, a, b, games, opening_moves, sample, seed, a_first=a_first, save=save, progress=progress
+            game,
+            a,
+            b,
+            games,
+            opening_moves,
+            sample,
+            seed,
+            a_first=a_first,
+            save=save,
+            net=net,
+            progress=progress,
         )
     if json:
         return print_json(result)

@@ -15,6 +15,12 @@ JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as on
 GameOption = Annotated[
     str | None, Parameter(help="The game's name or .py file. A built-in player or your own game needs it.")
 ]
+NetOption = Annotated[
+    list[str] | None,
+    Parameter(
+        help="The .py file of your own network, for an agent that was trained with it. May be repeated."
+    ),
+]
 
 
 def speak_utf8() -> None:

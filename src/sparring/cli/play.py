@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from sparring.cli.analyse import print_analysis
 from sparring.cli.board import PIECES, board_text
 from sparring.cli.judging import PlayerName, SampleFlag
-from sparring.cli.output import GameOption, console
+from sparring.cli.output import GameOption, NetOption, console
 from sparring.cli.progress import progress_bar
 from sparring.errors import UserError
 from sparring.files import fresh_path
@@ -32,6 +32,7 @@ def play(
     position: Annotated[
         str, Parameter(help="Start from these moves, or this board.", allow_leading_hyphen=True)
     ] = "",
+    net: NetOption = None,
     sample: SampleFlag = False,
     seed: Annotated[int | None, Parameter(help="A seed for the opponent's random choices.")] = None,
     save: Annotated[
@@ -48,7 +49,7 @@ def play(
 
         check_seed(seed)
         path, out = fresh_path(save) if save else None, console()
-        opponent = find_player(player, game)
+        opponent = find_player(player, game, net=net)
         human = HumanGame(opponent, side, opponent.game.position(position), seed, sample)
         human.position.legal_moves()  # The rules compile here, under the bar.
 

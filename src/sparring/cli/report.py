@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.output import JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
@@ -16,13 +16,14 @@ def report(
         Parameter(help="The page. By default report.html, in a lone run's folder or else in this one."),
     ] = None,
     game: Annotated[str | None, Parameter(help="Your own game's .py file, to draw its boards.")] = None,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Write one self-contained HTML page about runs."""
     with progress_bar("Writing the report"), outliving_the_terminal():
         from sparring.reports import report
 
-        path = report(folders, out, game)
+        path = report(folders, out, game, net=net)
     if json:
         return print_json({"report": path})
     console().print(f"Wrote {path}. Open it in a browser.")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.output import JsonFlag, NetOption, console, print_json
 
 
 def serve(
@@ -25,6 +25,7 @@ def serve(
         str, Parameter(help="The address to listen on. 0.0.0.0 lets in your whole network.")
     ] = "127.0.0.1",
     open: Annotated[bool, Parameter(help="Open the page in your browser.")] = False,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Play, analyse and watch runs in the browser."""
@@ -43,4 +44,4 @@ def serve(
             webbrowser.open(address)
 
     with suppress(KeyboardInterrupt):
-        server.serve(folder, port, host=host, games=game or (), ready=ready)
+        server.serve(folder, port, host=host, games=game or (), net=net, ready=ready)

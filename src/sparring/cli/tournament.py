@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_forfeits, print_table, shown
-from sparring.cli.output import JsonFlag, console, print_json
+from sparring.cli.output import JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 
@@ -18,6 +18,7 @@ def tournament(
     sample: SampleFlag = False,
     seed: Seed = 0,
     snapshots: Annotated[int, Parameter(help="The most snapshots of a run to enter.")] = 12,
+    net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Play every player against every other, and give each an Elo rating."""
@@ -26,7 +27,7 @@ def tournament(
         from sparring.judge.tournament import tournament
 
         result = tournament(
-            game, players, games, opening_moves, sample, seed, snapshots=snapshots, progress=progress
+            game, players, games, opening_moves, sample, seed, snapshots=snapshots, net=net, progress=progress
         )
     if json:
         return print_json(result)

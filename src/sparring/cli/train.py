@@ -25,9 +25,15 @@ def train(
     *,
     method: Annotated[
         str | None,
-        Parameter(help="How to learn: lookahead (default), reinforce, a2c, ppo, labels or gumbel."),
+        Parameter(
+            help="How to learn: lookahead (default), reinforce, a2c, ppo, labels, gumbel, "
+            "or the .py file of your own method."
+        ),
     ] = None,
-    net: Annotated[str | None, Parameter(help="The network: pattern (default), mlp or resnet.")] = None,
+    net: Annotated[
+        str | None,
+        Parameter(help="The network: pattern (default), mlp, resnet, or the .py file of your own."),
+    ] = None,
     minutes: Annotated[float | None, Parameter(help="How long to train; 5 by default.")] = None,
     steps: Annotated[
         int | None, Parameter(help="Train for this many steps (actions played) instead.")
@@ -48,7 +54,9 @@ def train(
 
     chosen: dict[str, Any] = {"method": method, "net": net, "minutes": minutes, "steps": steps, "seed": seed}
     return _watch(
-        partial(api.train, game, out=out, config=config, **chosen, **other_settings(setting)), game, json
+        partial(api.train, game, out=out, config=config, **chosen, **other_settings(setting)),
+        {"game": game, **chosen},
+        json,
     )
 
 
@@ -61,21 +69,28 @@ def resume(
     ] = None,
     steps: Annotated[int | None, Parameter(help="Train until the run has this many steps in all.")] = None,
     game: GameOption = None,
+    net: Annotated[
+        str | None, Parameter(help="The .py file of your own network, if the run has one.")
+    ] = None,
+    method: Annotated[
+        str | None, Parameter(help="The .py file of your own method, if the run has one.")
+    ] = None,
     json: JsonFlag = False,
     **setting: OtherSetting,
 ) -> int:
     """Continue a run from its last save."""
     from sparring.training import api
 
+    own: dict[str, Any] = {"game": game, "net": net, "method": method}
     return _watch(
-        partial(api.resume, folder, minutes=minutes, steps=steps, game=game, **other_settings(setting)),
-        game,
-        json,
+        partial(api.resume, folder, minutes=minutes, steps=steps, **own, **other_settings(setting)), own, json
     )
 
 
 def settings(
-    method: Annotated[str, Parameter(help="lookahead, reinforce, a2c, ppo, labels or gumbel.")] = "lookahead",
+    method: Annotated[
+        str, Parameter(help="lookahead, reinforce, a2c, ppo, labels, gumbel, or your own method's .py file.")
+    ] = "lookahead",
     *,
     game: Annotated[str, Parameter(help="Show the defaults for this game.")] = "connect4",
     json: JsonFlag = False,
@@ -104,12 +119,13 @@ def other_settings(setting: dict[str, str]) -> dict[str, Any]:
     return setting
 
 
-def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
+def _watch(run: Callable[..., "Status"], given: dict[str, Any], json: bool) -> int:
     from sparring.cli.dashboard import Dashboard, closing_words
     from sparring.ranks import Ranks
+    from sparring.user_files import names_python_file
 
     dashboard = Dashboard(console(stderr=json))
-    flag = f" --game {quoted(game)}" if game and game.lower().endswith(".py") else ""
+    files = {key: f" --{key} {quoted(value)}" for key, value in given.items() if names_python_file(value)}
     try:
         with dashboard:
             status = run(progress=dashboard.show)
@@ -117,7 +133,7 @@ def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
         if dashboard.last:
             folder = quoted(dashboard.last.folder)
             console(stderr=True).print(
-                f"Stopped. Go on from the last save with: sparring resume {folder}{flag}"
+                f"Stopped. Go on from the last save with: sparring resume {folder}{''.join(files.values())}"
             )
         return 130
     if not Ranks().leads:
@@ -125,5 +141,5 @@ def _watch(run: Callable[..., "Status"], game: str | None, json: bool) -> int:
     if json:
         print_json(status)
     else:
-        console().print(closing_words(status, flag, trained=dashboard.last is not None))
+        console().print(closing_words(status, files, trained=dashboard.last is not None))
     return 0

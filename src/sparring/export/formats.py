@@ -8,6 +8,7 @@ from sparring.export.onnx_model import onnx_model
 from sparring.export.standalone import html_page, kaggle_file
 from sparring.files import PathName, check_replaceable, user_path, write_atomically
 from sparring.games import GameLike
+from sparring.nets import NetLike
 from sparring.players import PlayerLike, is_built_in
 from sparring.players import player as find_player
 from sparring.players.agent import AgentPlayer, SearchPlayer
@@ -28,7 +29,14 @@ class Exported:
 
 
 @public
-def export_agent(player: PlayerLike, format: str, out: PathName, game: GameLike | None = None) -> Exported:
+def export_agent(
+    player: PlayerLike,
+    format: str,
+    out: PathName,
+    game: GameLike | None = None,
+    *,
+    net: NetLike | None = None,
+) -> Exported:
     """Write a trained agent to `out` as one file that runs without sparring.
 
     `format` is `onnx` for any game, or `kaggle` or `html` for Connect 4. An existing file is replaced only if
@@ -38,7 +46,7 @@ def export_agent(player: PlayerLike, format: str, out: PathName, game: GameLike 
         raise unknown("format", format, FORMATS)
     path, signature = user_path(out), f"sparring export ({kind})"
     check_replaceable(path, signature, f"an earlier {kind} export")
-    found = None if is_built_in(player) else find_player(player, game)
+    found = None if is_built_in(player) else find_player(player, game, net=net)
     if isinstance(found, SearchPlayer):
         bare = found.name.rpartition("@")[0]
         raise UserError(f"An export holds the network but no tree search. Leave out the budget: {bare}")

@@ -6,6 +6,7 @@ import tomllib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from importlib.metadata import version
 from importlib.resources import files
 from importlib.util import find_spec
@@ -18,6 +19,8 @@ from sparring.agents.agent import Agent
 from sparring.agents.file import StoredHead
 from sparring.agents.policy_head import PieceHead
 from sparring.errors import UserError
+from sparring.nets.base import Network
+from sparring.nets.own_network import OwnNetwork
 from sparring.nets.torch_modules import PatternNet, as_module
 from sparring.players.agent import AgentPlayer
 from sparring.rules.batch import starts, status, view
@@ -38,21 +41,26 @@ class _Lookup(PatternNet):
         return nn.functional.embedding(self.places[rows], self.table).sum(dim=1)
 
 
+def _module_of(network: Network) -> nn.Module:
+    if isinstance(network, OwnNetwork):
+        return deepcopy(network.whole).cpu()
+    module = as_module(network, _Lookup if network.shape.net == "pattern" else None)
+    if isinstance(module, _Lookup):
+        module.pack()
+    return module
+
+
 class _Model(nn.Module):
     """The network, averaged over the board's symmetries where the library's player averages."""
 
     def __init__(self, agent: Agent) -> None:
         super().__init__()
-        self.network = network = as_module(
-            agent.network, _Lookup if agent.network.shape.net == "pattern" else None
-        )
-        if isinstance(network, _Lookup):
-            network.pack()
-        self.has_value, self.logits = agent.head.has_values, network.shape.outputs - agent.head.has_values
+        self.network, shape = _module_of(agent.network), agent.network.shape
+        self.has_value, self.logits = agent.head.has_values, shape.outputs - agent.head.has_values
         self.symmetric = agent.head.symmetric
         self.cell_orders, image_actions = (torch.tensor(table.astype(int)) for table in agent.symmetries)
         # Where each action's logit lies among the outputs of all the images, laid end to end.
-        firsts = torch.arange(len(image_actions))[:, None] * network.shape.outputs
+        firsts = torch.arange(len(image_actions))[:, None] * shape.outputs
         self.logit_places = image_actions + firsts
         self.names = ["logits"] * bool(self.logits) + ["value"] * self.has_value + ["raw"]
 
@@ -82,7 +90,7 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
     )
     if agent.network.shape.layout.by_mover:
         cells = np.column_stack([cells, status(agent.game, start).movers.astype(np.uint8)])
-    with _hushed():
+    with _hushed(), _explained(agent.network.own_class):
         program = torch.onnx.export(
             model,
             (torch.from_numpy(cells),),
@@ -128,6 +136,20 @@ def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
         **({"output.logits": words["piece_logits"]} if by_piece else {}),
         "choosing": words["choosing_by_value" if head.looks_ahead else "choosing_by_logits"],
     }
+
+
+@contextmanager
+def _explained(own_class: type | None) -> Iterator[None]:
+    try:
+        yield
+    except torch.onnx.OnnxExporterError as error:
+        if own_class is None:
+            raise
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise UserError(
+            f"PyTorch cannot export {own_class.__name__} to ONNX: {cause}\n"
+            "The usual causes in forward are len(x) in place of x.shape[0], and an `if` on a tensor's values."
+        ) from error
 
 
 @contextmanager

@@ -43,6 +43,8 @@ def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
             f"The {kind} format is only for Connect 4, and {player.name} plays {game.name}. "
             "Any agent exports as onnx."
         )
+    if player.agent.network.own_class:
+        raise UserError(f"The {kind} format cannot run a network of your own. Any agent exports as onnx.")
     network, (rows, columns) = portable(player.agent.network), game.board
     positions_a_move = (columns if head.looks_ahead else 1) * (1 + head.symmetric)
     for count, limit, what in (

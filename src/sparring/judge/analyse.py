@@ -11,6 +11,7 @@ from sparring.games import GameLike
 from sparring.judge.opinions import evaluate_positions
 from sparring.judge.review import BLUNDER, Review, annotated, review_games
 from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
+from sparring.nets import NetLike
 from sparring.players import PlayerLike, is_built_in
 from sparring.players import player as find_player
 from sparring.players.base import Player
@@ -61,6 +62,7 @@ def analyse(
     out: PathName | None = None,
     blunder: float = BLUNDER,
     exact: bool = True,
+    net: NetLike | None = None,
     progress: Progress | None = None,
 ) -> Analysis | Review:
     """Ask a player about a position, or have it judge every move in a file of games.
@@ -75,13 +77,13 @@ def analyse(
     elif isinstance(subject, os.PathLike) or names_a_file(subject):
         subject = Path(subject)
     if not isinstance(subject, Path):
-        judge = find_player(player, game, progress)
+        judge = find_player(player, game, progress, net=net)
         if out is not None:
             raise UserError("--out writes annotated games, so it needs a file of games and not a position.")
         return analyse_position(judge, position_in(judge.game, subject), exact, progress)
     path = None if out is None else fresh_path(out)
     if game is not None or not is_built_in(player):  # Otherwise the file says which game it is.
-        player = find_player(player, game, progress)
+        player = find_player(player, game, progress, net=net)
         game = player.game
     if not (records := read_games(subject, game)):
         raise UserError(f"There are no games in {subject}.")

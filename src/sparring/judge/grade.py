@@ -13,6 +13,7 @@ from sparring.errors import UserError
 from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.judge.exams import Exam, default_exam, file_exam
+from sparring.nets import NetLike
 from sparring.players import PlayerLike
 from sparring.players import player as find_player
 from sparring.players.base import Player, check_seed
@@ -63,6 +64,7 @@ def grade(
     *,
     seconds: float = SECONDS,
     seed: int = 0,
+    net: NetLike | None = None,
     progress: Progress | None = None,
 ) -> Grade:
     """Count how often a player's move throws away a win or a draw.
@@ -71,7 +73,7 @@ def grade(
     does not give an exact value, the solver gets `seconds` to find it.
     """
     check_seed(seed)
-    effort, graded = Effort(seconds, insist=True), find_player(player, game, progress)
+    effort, graded = Effort(seconds, insist=True), find_player(player, game, progress, net=net)
     names = [files] if isinstance(files, str | PathLike) else files
     paths = [path for name in names for path in _files_at(user_path(name))]
     exams = [file_exam(str(path), graded.game, read_positions(path, graded.game)) for path in paths]

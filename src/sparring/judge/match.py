@@ -13,6 +13,7 @@ from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.intervals import Evidence, score_interval
 from sparring.judge.openings import openings
+from sparring.nets import NetLike
 from sparring.players import PlayerLike
 from sparring.players import player as find_player
 from sparring.players.base import check_seed
@@ -86,6 +87,7 @@ def match(
     a_first: bool = False,
     save: PathName | None = None,
     stream: int = 0,
+    net: NetLike | None = None,
     progress: Progress | None = None,
 ) -> Match:
     """Play `games` games between the players `a` and `b`, and return A's results.
@@ -100,7 +102,7 @@ def match(
     check_seed(seed)
     path = None if save is None else fresh_path(save)
     rules = find_game(game)
-    players = find_player(a, rules, progress), find_player(b, rules, progress)
+    players = find_player(a, rules, progress, net=net), find_player(b, rules, progress, net=net)
     trials, seats = np.divmod(np.arange(games), 1 if a_first else 2)
     book = openings(rules, int(trials[-1]) + 1, opening_moves, seed)
     batch = GameBatch.from_positions([rules.position()] * games)

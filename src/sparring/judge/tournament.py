@@ -16,6 +16,7 @@ from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.judge.match import Match, match
 from sparring.judge.ratings import ratings
+from sparring.nets import NetLike
 from sparring.players import PlayerLike, agent_path, is_built_in
 from sparring.players import player as find_player
 from sparring.players.gtp import is_engine
@@ -59,6 +60,7 @@ def tournament(
     seed: int = 0,
     *,
     snapshots: int = 12,
+    net: NetLike | None = None,
     progress: Progress | None = None,
 ) -> Tournament:
     """Play a match of `games` games between every two players, and give each player an Elo rating.
@@ -76,7 +78,7 @@ def tournament(
         steps, specs = [int(path.stem) for path in chosen], [f"{p}@{budget}" if budget else p for p in chosen]
     if not 2 <= len(specs) <= MOST_PLAYERS:
         raise UserError(f"A tournament takes 2 to {MOST_PLAYERS} players, or one run folder with snapshots.")
-    entrants = [find_player(spec, rules, progress) for spec in specs]
+    entrants = [find_player(spec, rules, progress, net=net) for spec in specs]
     names = [f"{count:,} steps" for count in steps] or [entrant.name for entrant in entrants]
     names = [
         f"{name} #{names[:i].count(name) + 1}" if name in names[:i] else name for i, name in enumerate(names)

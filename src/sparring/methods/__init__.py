@@ -6,12 +6,25 @@ from typing import Any
 from sparring.errors import unknown
 from sparring.methods.base import Method
 
-# Each is the class of that name in its own file, imported when it is wanted: most need PyTorch.
-METHODS = ("lookahead", "reinforce", "a2c", "ppo", "labels", "gumbel")
+# Each has its class in a file of its name, which is imported when it is wanted: most need PyTorch.
+METHODS = {
+    "lookahead": "Lookahead",
+    "reinforce": "Reinforce",
+    "a2c": "A2C",
+    "ppo": "PPO",
+    "labels": "Labels",
+    "gumbel": "Gumbel",
+}
 
 
 def method_named(name: str) -> type[Method[Any, Any]]:
     if name not in METHODS:
         raise unknown("method", name, METHODS)
-    kind: type[Method[Any, Any]] = getattr(import_module(f"sparring.methods.{name}"), name.capitalize())
+    kind: type[Method[Any, Any]] = getattr(import_module(f"sparring.methods.{name}"), METHODS[name])
     return kind
+
+
+def built_in_name(kind: type) -> str | None:
+    """The name of a built-in method's class, and None for any other class."""
+    package, _, name = kind.__module__.rpartition(".")
+    return name if package == __name__ and METHODS.get(name) == kind.__name__ else None

@@ -18,7 +18,9 @@ class A2cSettings(PolicyGradientSettings):
 Own = TypeVar("Own", bound=A2cSettings)
 
 
-class A2c(PolicyGradient[Own]):
+class A2C(PolicyGradient[Own]):
+    """The method `a2c`, to subclass. Override `loss`, or `policy_loss` for the policy's part alone."""
+
     settings_type: ClassVar[type[A2cSettings]] = A2cSettings
 
     def horizon(self) -> tuple[float, int]:

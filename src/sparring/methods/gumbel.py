@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Annotated, Generic, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -12,10 +12,10 @@ from sparring.agents.agent import Agent
 from sparring.agents.options import Options, Query
 from sparring.agents.policy_head import PolicyHead
 from sparring.agents.sampling import softmax
-from sparring.arrays import Floats
+from sparring.arrays import Cells, Floats, Mask
 from sparring.compiled.records import NeedsPython
-from sparring.methods.autograd import AutogradMethod, Column, Loss, masked_log_softmax
-from sparring.methods.base import BatchSummary, images, joined, rows_of
+from sparring.methods.base import BatchSummary, Method, images, joined, rows_of
+from sparring.methods.batch import Batch
 from sparring.methods.episodes import Episodes
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
 from sparring.methods.selfplay import Rival, SelfPlay
@@ -71,19 +71,18 @@ class _Search(NeedsPython):
         self.policies.append(softmax(found.logits))
 
 
-class SearchSamples(NamedTuple, Generic[Column]):
-    cells: Column
-    masks: Column
-    policies: Column
-    returns: Column
+class SearchSamples(NamedTuple):
+    cells: Cells
+    masks: Mask
+    policies: Floats
+    returns: Floats
 
 
-Samples = SearchSamples[np.ndarray]
+class Gumbel(Method[GumbelSettings, SearchSamples]):
+    """The method `gumbel`, to subclass. Its batches hold `cells`, `masks`, `policies` and `returns`."""
 
-
-class Gumbel(AutogradMethod[GumbelSettings, Samples]):
     settings_type = GumbelSettings
-    replay: Samples | None = None
+    replay: SearchSamples | None = None
 
     @property
     def head(self) -> PolicyHead:
@@ -95,7 +94,7 @@ class Gumbel(AutogradMethod[GumbelSettings, Samples]):
 
     def play(
         self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
-    ) -> tuple[Episodes, Samples]:
+    ) -> tuple[Episodes, SearchSamples]:
         own, search = self.settings, _Search(table.agent, self.settings, rng)
         episodes = table.play(search, games, rng, rival)
         steps, following = episodes.steps, following_steps(episodes, same_player=False)
@@ -105,7 +104,9 @@ class Gumbel(AutogradMethod[GumbelSettings, Samples]):
         policies = np.concatenate([np.empty((0, self.game.actions), np.float32), *search.policies])
         return episodes, SearchSamples(steps.cells, steps.masks, policies, returns)
 
-    def before_learning(self, fresh: Samples, progress: BatchSummary, rng: np.random.Generator) -> Samples:
+    def before_learning(
+        self, fresh: SearchSamples, progress: BatchSummary, rng: np.random.Generator
+    ) -> SearchSamples:
         kept = joined([self.replay, fresh]) if self.replay else fresh
         self.replay = replay = rows_of(kept, slice(-self.settings.replay_size, None))
         rows = rng.integers(len(replay.cells), size=round(len(fresh.cells) * self.settings.replay_ratio))
@@ -113,11 +114,11 @@ class Gumbel(AutogradMethod[GumbelSettings, Samples]):
         masks, policies = (images(column, rows, action_orders) for column in (replay.masks, replay.policies))
         return SearchSamples(images(replay.cells, rows, cell_orders), masks, policies, replay.returns[rows])
 
-    def loss(self, outputs: Tensor, batch: SearchSamples[Tensor]) -> Loss:
-        log_policy = masked_log_softmax(outputs[:, :-1], batch.masks)
-        policy_loss = -(batch.policies * log_policy).sum(dim=1).mean()
-        value_error = (outputs[:, -1].tanh() - batch.returns).square().mean()
-        return policy_loss + value_error, {"policy_loss": policy_loss, "value_error": value_error}
+    def loss(self, batch: Batch) -> Tensor:
+        policy_loss: Tensor = -(batch.policies * batch.log_policy).sum(dim=1).mean()
+        value_error: Tensor = (batch.values - batch.returns).square().mean()
+        self.log(policy_loss=policy_loss, value_error=value_error)
+        return policy_loss + value_error
 
     def state(self) -> Arrays:
         return self.replay._asdict() if self.replay else {}

@@ -1,6 +1,6 @@
 """`labels`: squared error between an unmasked softmax and made-up labels, which teach the rules too."""
 
-from typing import Generic, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -9,7 +9,9 @@ from torch import Tensor
 from sparring.agents.agent import Agent
 from sparring.agents.policy_head import PieceHead, PolicyHead
 from sparring.agents.sampling import draw, masked, softmax
-from sparring.methods.autograd import AutogradMethod, Column, Loss, masked_log_softmax
+from sparring.arrays import Cells, Floats, Ints, Mask
+from sparring.methods.base import Method
+from sparring.methods.batch import Batch, masked_log_softmax
 from sparring.methods.episodes import Episodes
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
 from sparring.methods.selfplay import Rival, SelfPlay
@@ -46,17 +48,16 @@ def cross_entropy(outputs: Tensor, labels: Tensor) -> Tensor:
     return -(labels * outputs.log() + (1 - labels) * torch.log1p(-outputs))
 
 
-class LabelSamples(NamedTuple, Generic[Column]):
-    cells: Column
-    legal: Column  # for each output
-    played: Column  # (positions, 1): the output of the action played
-    credit: Column
+class LabelSamples(NamedTuple):
+    cells: Cells
+    legal: Mask  # for each output
+    played: Ints  # (positions, 1): the output of the action played
+    credit: Floats
 
 
-Samples = LabelSamples[np.ndarray]
+class Labels(Method[LabelsSettings, LabelSamples]):
+    """The method `labels`, to subclass. Its batches hold `cells`, `legal`, `played` and `credit`."""
 
-
-class Labels(AutogradMethod[LabelsSettings, Samples]):
     settings_type = LabelsSettings
 
     @property
@@ -65,7 +66,7 @@ class Labels(AutogradMethod[LabelsSettings, Samples]):
 
     def play(
         self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
-    ) -> tuple[Episodes, Samples]:
+    ) -> tuple[Episodes, LabelSamples]:
         # Self-play draws among the legal moves, which is the same as drawing again until the move is legal.
         episodes = table.play(table.agent.head, games, rng, rival)
         steps, following = episodes.steps, following_steps(episodes, same_player=True)
@@ -83,8 +84,8 @@ class Labels(AutogradMethod[LabelsSettings, Samples]):
             legal[rows, output_of[rows, actions]] = True
         return episodes, LabelSamples(cells, legal, played, credit)
 
-    def loss(self, outputs: Tensor, batch: LabelSamples[Tensor]) -> Loss:
-        settings, legal = self.settings, batch.legal
+    def loss(self, batch: Batch) -> Tensor:
+        settings, outputs, legal = self.settings, batch.outputs, batch.legal
         shares = masked_log_softmax(outputs, legal).exp() if settings.masked else outputs.softmax(dim=1)
         if settings.cost == "cross_entropy":
             shares = shares.clamp(NEAR_ZERO, 1 - NEAR_ZERO)
@@ -93,9 +94,9 @@ class Labels(AutogradMethod[LabelsSettings, Samples]):
             unplayed = zero_cost_label(held).nan_to_num(0, 1 / NEAR_ZERO, -1 / NEAR_ZERO)
         labels = make_labels(held, legal, batch.played, batch.credit, unplayed)
         costs = (shares - labels).square() if settings.cost == "squared" else cross_entropy(shares, labels)
-        return costs.mean(), {}
+        return costs.mean()
 
-    def metrics(self, learner: Agent, samples: Samples) -> dict[str, float]:
+    def metrics(self, learner: Agent, samples: LabelSamples) -> dict[str, float]:
         some = slice(None, None, len(samples.cells) // 4096 + 1)
         logits, legal = learner.network.infer(samples.cells[some]), samples.legal[some]
         logits = masked(logits, legal) if self.settings.masked else logits

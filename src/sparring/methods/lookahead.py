@@ -6,7 +6,7 @@ softmax(q / alpha).
 """
 
 from functools import reduce
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -24,10 +24,16 @@ from sparring.methods.entropy import next_alpha
 from sparring.methods.episodes import Episodes
 from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import USUAL_LENGTH, Count, Discount, NotNegative, Positive, Settings, Share
+from sparring.nets.base import Objective
 from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING, score_of, seen_by
 from sparring.rules.survey import TypicalGame, typical_game
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from sparring.methods.batch import Batch
 
 LEAST_KEPT = 0.1
 LARGE_GAME_WORK, LARGE_GAME_STEPS, SHORTLIST = 20_000, 40_000, 12
@@ -215,6 +221,8 @@ class ValueLoss(NamedTuple):
 
 
 class Lookahead(Method[LookaheadSettings, ValueSamples]):
+    """The default method, to subclass. Its batches hold `cells`, `targets` and `weights`."""
+
     settings_type = LookaheadSettings
 
     def __init__(self, game: Game, settings: LookaheadSettings) -> None:
@@ -268,5 +276,15 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
         if self.policy and "weights" in state:
             self.policy.weights[:], self.policy.moments[:] = state["weights"], state["moments"]
 
-    def objective(self, minibatch: ValueSamples) -> ValueLoss:
+    def loss(self, batch: "Batch") -> "Tensor":
+        """`ValueLoss` in PyTorch, for a subclass to build on."""
+        raw, errors = batch.outputs[:, 0], (batch.values - batch.targets).square()
+        cross_entropies = raw.logaddexp(-raw) - batch.targets * raw
+        self.log(value_error=batch.weights * errors)
+        losses: Tensor = batch.weights * (errors if self.settings.cost == "squared" else cross_entropies)
+        return losses.mean()
+
+    def objective(self, minibatch: ValueSamples) -> Objective:
+        if type(self).loss is not Lookahead.loss:
+            return super().objective(minibatch)
         return ValueLoss.on(minibatch, self.settings.cost == "squared")

@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-from sparring.methods.a2c import A2c, A2cSettings
-from sparring.methods.autograd import Loss
-from sparring.methods.policy_gradient import PolicySamples
+from sparring.methods.a2c import A2C, A2cSettings
+from sparring.methods.batch import Batch
 from sparring.methods.settings import Count, NotNegative, Positive
 
 
@@ -24,15 +23,17 @@ def clipped_loss(ratios: Tensor, advantages: Tensor, clip: float) -> Tensor:
     return -torch.minimum(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages)
 
 
-class Ppo(A2c[PpoSettings]):
+class PPO(A2C[PpoSettings]):
+    """The method `ppo`, to subclass. Override `loss`, or `policy_loss` for the policy's part alone."""
+
     settings_type = PpoSettings
 
-    def policy_loss(self, log_probabilities: Tensor, batch: PolicySamples[Tensor]) -> Loss:
+    def policy_loss(self, batch: Batch) -> Tensor:
         # Epsilon can play an action whose probability has rounded to 0.
-        log_ratios = (log_probabilities - batch.probabilities.clamp(min=1e-30).log()).clamp(-20, 20)
+        log_ratios = (batch.log_probabilities - batch.old_probabilities.clamp(min=1e-30).log()).clamp(-20, 20)
         ratios = log_ratios.exp()
-        drift = (ratios - 1 - log_ratios).detach().mean()  # Estimates KL(old, new), and is never negative.
-        return clipped_loss(ratios, batch.advantages, self.settings.clip).mean(), {"drift": drift}
+        self.log(drift=ratios - 1 - log_ratios)  # Estimates KL(old, new), and is never negative.
+        return clipped_loss(ratios, batch.advantages, self.settings.clip).mean()
 
     def gone_far_enough(self, logged: dict[str, float]) -> bool:
-        return 0 < self.settings.kl_stop < logged["drift"]
+        return 0 < self.settings.kl_stop < logged.get("drift", 0)

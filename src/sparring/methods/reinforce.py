@@ -10,6 +10,8 @@ class ReinforceSettings(PolicyGradientSettings):
 
 
 class Reinforce(PolicyGradient[ReinforceSettings]):
+    """The method `reinforce`, to subclass. Override `loss`, or `policy_loss` for the policy's part alone."""
+
     settings_type = ReinforceSettings
 
     @property

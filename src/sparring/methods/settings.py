@@ -1,9 +1,17 @@
 """The settings that all methods share. Each is a key of config.toml, a flag, and a keyword of `train`."""
 
 import re
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
 from sparring.nets.shape import NetName
 from sparring.rules.survey import TypicalGame
@@ -57,7 +65,7 @@ class Budget(Group):
 
 class NetworkSettings(Group):
     net: NetName = "pattern"
-    """The network: pattern, mlp or resnet."""
+    """The network: pattern, mlp, resnet, or the .py file of your own."""
     layers: Layers = ()
     """The hidden layers' widths, such as 128,32. For resnet, the channels of each residual block."""
     device: Annotated[str, AfterValidator(_known_device)] = "cpu"
@@ -122,6 +130,17 @@ class RecordSettings(Group):
     """The share of the time that is spent on measuring the agent's strength. More gives finer curves."""
 
 
+class OwnClasses(NamedTuple):
+    """What the user gave as `net` and `method`. A run stores only their names."""
+
+    net: type[Any] | None = None
+    method: type[Any] | None = None
+    based_on: str | None = None
+    """The built-in method that `method` inherits from."""
+    defaults: tuple[str, ...] = ()
+    """The built-in settings to which `method` gives defaults of its own."""
+
+
 class Settings(
     RecordSettings, OpponentSettings, ExplorationSettings, LearningSettings, NetworkSettings, Budget
 ):
@@ -132,10 +151,25 @@ class Settings(
     method: str
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """The random seed. The same seed, steps and number of threads give the same weights."""
+    _own: OwnClasses = PrivateAttr(OwnClasses())
+
+    @property
+    def own(self) -> OwnClasses:
+        return self._own
+
+    def with_own(self, own: OwnClasses) -> Self:
+        settings = self.model_copy()
+        settings._own = own
+        return settings
+
+    @property
+    def family(self) -> str:
+        """The method whose defaults for a game apply: a user's subclass gets those of its parent."""
+        return self.own.based_on or self.method
 
     @property
     def widths(self) -> tuple[int, ...]:
-        return self.layers or USUAL_LAYERS[self.net]
+        return self.layers or USUAL_LAYERS.get(self.net, ())
 
     def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
         """Defaults that follow the game: a long one needs a gentler discount."""
@@ -151,3 +185,20 @@ class Settings(
         causes = ", ".join(name for name, applies in departures.items() if applies and self.on_policy)
         note = f"It samples off-policy ({causes}): its moves are not drawn from the policy that it trains."
         return [note] if causes else []
+
+
+class PolicySettings(Settings):
+    """For a method that learns a policy from the games that it has just played."""
+
+    importance_weights: bool = False
+    """Correct for temperature and epsilon: weight each action by policy probability / sampled probability."""
+    random_starts: Share = 0.5
+    games: Count = 512
+    batch_size: Count = 1_000_000  # One step a batch: a second would learn from a policy already left behind.
+    learning_rate: NotNegative = 2e-3
+    settle_steps: NotNegative = 5e6
+
+    def notes(self) -> list[str]:
+        state = "on" if self.importance_weights else "off"
+        remedy = f"importance_weights, which corrects for temperature and epsilon, is {state}."
+        return [f"{note} {remedy}" for note in super().notes()]

@@ -72,6 +72,8 @@ class Network(ABC):
 
     shape: Shape
     device = "cpu"
+    own_class: type[Any] | None = None
+    """The user's class that it was built from."""
 
     @abstractmethod
     def weights(self) -> Arrays:
@@ -114,6 +116,10 @@ class Network(ABC):
         outputs = np.empty((len(cells), self.shape.outputs), np.float32)
         self.runner().infer(np.ascontiguousarray(cells), np.arange(len(cells) + 1), outputs)
         return outputs
+
+    def probe(self) -> list[float] | None:
+        """For a user's class, some outputs to know it again by: two classes may take the same weights."""
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is built afresh, since the weights are views of memory that kernels also hold."""

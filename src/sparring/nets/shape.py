@@ -3,26 +3,39 @@
 from functools import cached_property
 from itertools import pairwise
 from math import prod
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from sparring.nets.pattern_rows import pattern_rows
 from sparring.rules.layout import Layout
 
-NetName = Literal["pattern", "mlp", "resnet"]
+NETS = ("pattern", "mlp", "resnet")
+OWN = "own:"  # With a class's name after it, this stands for a user's network or method in what is stored.
 LARGEST_TABLE = 2**28
+MOST_WEIGHTS = 2**27  # 512 MB. A save holds several copies.
+
+
+def _known_net(name: str) -> str:
+    if name not in NETS and not name.startswith(OWN):
+        raise ValueError("it should be 'pattern', 'mlp' or 'resnet', or the .py file of your own network")
+    return name
+
+
+NetName = Annotated[str, AfterValidator(_known_net)]
 
 
 class Shape(BaseModel, frozen=True):
     net: NetName
     layout: Layout
-    layers: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(min_length=1, max_length=64)
+    layers: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(max_length=64)
     """The width of each hidden layer; for `resnet`, the channels of each block."""
     outputs: int = Field(ge=1)
 
     @model_validator(mode="after")
     def _fits_the_kernels(self) -> Self:
+        if not self.layers and not self.is_own:
+            raise ValueError("it has no layers")
         layout = self.layout
         cells = [cell for pattern in layout.patterns for cell in pattern]
         ranges = (
@@ -50,6 +63,11 @@ class Shape(BaseModel, frozen=True):
                 )
         return self
 
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's class, which has no `layers` and has to be given again."""
+        return self.net.startswith(OWN)
+
     @cached_property
     def inputs(self) -> int:
         """The pattern table's rows. For the other networks, a number for each square or one-hot cells."""
@@ -61,6 +79,8 @@ class Shape(BaseModel, frozen=True):
     @property
     def weight_count(self) -> int:
         """Near enough to refuse a network that is too large, before any of it is built."""
+        if self.is_own:
+            return 0
         if self.net == "resnet":
             return 18 * self.layers[0] * sum(self.layers)
         return sum(map(prod, pairwise((self.inputs, *self.layers, self.outputs))))

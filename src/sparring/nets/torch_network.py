@@ -1,13 +1,14 @@
-"""A network that PyTorch runs and trains: `resnet`, and any network on a GPU."""
+"""A network that PyTorch runs and trains: `resnet`, a user's own, and any network on a GPU."""
 
 import math
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from sparring.arrays import Cells, Floats, Ints
@@ -39,10 +40,22 @@ CELLS_A_PASS, CELLS_A_GPU_PASS = 50_000, 2_000_000
 class TorchNetwork(Network):
     def __init__(self, shape: Shape, device: str = "cpu") -> None:
         self.shape, self.device = shape, own_device(device)
-        self.module = blank_module(shape).to(self.device)
+        self.module = self._blank_module()
         self.positions_a_pass = 1 + (CELLS_A_PASS if device == "cpu" else CELLS_A_GPU_PASS) // len(
             shape.layout.kinds
         )
+
+    def _blank_module(self) -> nn.Module:
+        return blank_module(self.shape).to(self.device)
+
+    def forward(self, cells: Tensor, dropout: Dropout | None) -> Tensor:
+        outputs: Tensor = self.module(cells, partial(_drop, dropout))
+        return outputs
+
+    def on_device(self, cells: Cells) -> Tensor:
+        """Every pass begins here, so it is also where a stop is heard."""
+        current_scope().check()
+        return torch.from_numpy(cells).to(self.device)
 
     def weights(self) -> Arrays:
         return {name: tensor.cpu().numpy() for name, tensor in self.module.state_dict().items()}
@@ -56,12 +69,15 @@ class TorchNetwork(Network):
         return _TorchRunner(self, dropout)
 
     def optimiser(self) -> Optimiser:
-        return _TorchOptimiser(self)
+        return TorchOptimiser(self)
 
     @torch.no_grad()
     def move_towards(self, other: Any, share: float) -> None:
-        for mean, latest in zip(self.module.parameters(), other.module.parameters(), strict=True):
-            mean.lerp_(latest, share)
+        """Buffers, such as BatchNorm's statistics, move too. Those that count are copied."""
+        latest = other.module.state_dict()
+        names = {mean: name for name, mean in self.module.state_dict(keep_vars=True).items()}  # Tied: once.
+        for mean, name in names.items():
+            mean.copy_(mean.lerp(latest[name], share) if mean.is_floating_point() else latest[name])
 
 
 @dataclass(frozen=True)
@@ -71,28 +87,28 @@ class _TorchRunner(NeedsPython):
 
     @torch.inference_mode()
     def infer(self, cells: Cells, families: Ints, outputs: Floats) -> None:
-        for piece in even_slices(len(cells), math.ceil(len(cells) / self.network.positions_a_pass)):
-            with turn_on(self.network.device):
-                outputs[piece] = self.forward(cells[piece]).cpu().numpy()
-
-    def forward(self, cells: Cells) -> Tensor:
-        current_scope().check()
-        outputs: Tensor = self.network.module(torch.from_numpy(cells).to(self.network.device), self._drop)
-        return outputs
-
-    def _drop(self, activations: Tensor) -> Tensor:
-        """From our own generator: PyTorch's is shared by all threads, so runs would not repeat."""
-        if not (self.dropout and self.dropout.rate):
-            return activations
-        kept = torch.from_numpy(self.dropout.rng.random(activations.shape, np.float32) >= self.dropout.rate)
-        return activations * kept.to(activations.device) / (1 - self.dropout.rate)
+        network = self.network
+        for piece in even_slices(len(cells), math.ceil(len(cells) / network.positions_a_pass)):
+            with turn_on(network.device):
+                outputs[piece] = network.forward(network.on_device(cells[piece]), self.dropout).cpu().numpy()
 
 
-class _TorchOptimiser(Optimiser):
+def _drop(dropout: Dropout | None, activations: Tensor) -> Tensor:
+    """From our own generator: PyTorch's is shared by all threads, so runs would not repeat."""
+    if not (dropout and dropout.rate):
+        return activations
+    kept = torch.from_numpy(dropout.rng.random(activations.shape, np.float32) >= dropout.rate)
+    return activations * kept.to(activations.device) / (1 - dropout.rate)
+
+
+class TorchOptimiser(Optimiser):
     """AdamW on every weight but a pattern table's. Its state is the same as the kernels' optimisers keep."""
 
+    least_rows_a_piece = 1
+
     def __init__(self, network: TorchNetwork) -> None:
-        self.network, self.parameters = network, list(network.module.parameters())
+        self.network = network
+        self.parameters = [parameter for parameter in network.module.parameters() if parameter.requires_grad]
         self.table_step = TorchTableStep(network.module) if isinstance(network.module, PatternNet) else None
         self.dense = self.parameters[1:] if self.table_step else self.parameters  # The table comes first.
         self.sizes = [parameter.numel() for parameter in self.dense]
@@ -105,20 +121,32 @@ class _TorchOptimiser(Optimiser):
         on_cpu = network.device == "cpu"
         threads = min(core_count(), len(cells)) if on_cpu else 1
         pieces = threads * math.ceil(len(cells) / threads / network.positions_a_pass)
-
+        pieces = max(1, min(pieces, len(cells) // self.least_rows_a_piece))
         spans, rngs = even_slices(len(cells), pieces), dropout.rng.spawn(pieces)
 
         def work(piece: int) -> Tensor:
             rows = spans[piece]
             with mixed_precision(network.device) if network.shape.net == "resnet" else nullcontext():
-                outputs = network.runner(Dropout(dropout.rate, rngs[piece])).forward(cells[rows]).float()
+                outputs = self._forward(
+                    piece, network.on_device(cells[rows]), Dropout(dropout.rate, rngs[piece])
+                ).float()
             slopes = outputs.detach().cpu().numpy().copy()
             objective.to_slopes(rows.start, slopes)
-            found = torch.autograd.grad(outputs, self.parameters, torch.from_numpy(slopes).to(outputs.device))
-            return torch.cat([gradient.flatten() for gradient in found])
+            return self._backward(outputs, torch.from_numpy(slopes))
 
         found = in_parallel(work, range(pieces))
         self._gradient, self._cells = sum(found[1:], found[0]), cells
+
+    def _forward(self, piece: int, cells: Tensor, dropout: Dropout) -> Tensor:
+        return self.network.forward(cells, dropout)
+
+    def _backward(self, outputs: Tensor, slopes: Tensor) -> Tensor:
+        if not slopes.any():  # As when an objective only wants to see the outputs.
+            return outputs.new_zeros(sum(parameter.numel() for parameter in self.parameters))
+        found = torch.autograd.grad(
+            outputs, self.parameters, slopes.to(outputs.device), materialize_grads=True
+        )
+        return torch.cat([gradient.to_dense().flatten() for gradient in found])
 
     @torch.no_grad()
     def update(self, size: StepSize, ranks: Ranks) -> float:

@@ -8,6 +8,7 @@ from sparring import games
 from sparring.errors import UserError, unknown
 from sparring.files import user_path
 from sparring.games import GameLike
+from sparring.nets import NetLike
 from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
 from sparring.players.gtp import GtpPlayer, is_engine
@@ -32,12 +33,19 @@ BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
 
 
 @type_checked
-def player(spec: PlayerLike, game: GameLike | None = None, progress: Progress | None = None) -> Player:
+def player(
+    spec: PlayerLike,
+    game: GameLike | None = None,
+    progress: Progress | None = None,
+    *,
+    net: NetLike | None = None,
+) -> Player:
     """Get a `Player` from a name such as `alphabeta@6`, a run such as `runs/c4@600`, or a function.
 
     The function takes a position and returns a move. A built-in player or a function needs `game`, and so
     does an agent of your own game. If a folder has a built-in player's name, write it as `./random`.
     `gtp:COMMAND` runs an outside engine, so `spec` must come from someone whom you trust.
+    An agent of your own network needs `net`: the class, or its .py file.
     """
     rules = None if game is None else games.game(game)
     if isinstance(spec, Player):
@@ -60,7 +68,7 @@ def player(spec: PlayerLike, game: GameLike | None = None, progress: Progress | 
     path, search = agent_path(name)
     from sparring.players.agent import agent_player
 
-    return agent_player(path, rules, search, name)
+    return agent_player(path, rules, search, name, net)
 
 
 def is_built_in(spec: PlayerLike) -> bool:

@@ -10,6 +10,7 @@ from sparring.agents.file import load_agent
 from sparring.agents.sampling import draw, softmax
 from sparring.arrays import Floats, Ints, States
 from sparring.compiled.records import NeedsPython
+from sparring.nets import NetLike
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
 from sparring.players.opinion import Opinion
@@ -95,6 +96,10 @@ class SearchPlayer(RepetitionAware):
             actions[has_choice], _, action_values[has_choice], _ = self._search(states[has_choice])
         return actions, action_values
 
+    def _state_values(self, states: States) -> Floats:
+        """For the moves that the search never tried."""
+        return AgentPlayer(self.agent, self.name).opinion(states).values
+
     def _evaluate(self, states: States, seen: View) -> Evaluation:
         return self.agent.evaluate(states, seen, averaged=len(self.agent.symmetries.cells) <= 2)
 
@@ -103,7 +108,7 @@ class SearchPlayer(RepetitionAware):
         return puct_search(self.game, self._evaluate, states, settings, self.expansions, self.seconds)
 
 
-def agent_player(path: Path, game: Game | None, budget: str | None, name: str) -> Player:
+def agent_player(path: Path, game: Game | None, budget: str | None, name: str, net: NetLike | None) -> Player:
     """The agent at `path`, with a tree search if there is a budget, such as `600` or `1s`."""
-    agent = load_agent(path, game)
+    agent = load_agent(path, game, net)
     return AgentPlayer(agent, name) if budget is None else SearchPlayer(agent, name, budget)

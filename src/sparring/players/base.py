@@ -8,7 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from sparring.arrays import Ints, States
+from sparring.arrays import Floats, Ints, States
 from sparring.cancelling import interruptible, on_calling_thread
 from sparring.errors import UserError
 from sparring.games import GameLike
@@ -16,12 +16,17 @@ from sparring.games import game as find_game
 from sparring.players.guards import as_positions, as_states, as_unfinished_states, legal_answer, sound_opinion
 from sparring.players.opinion import Opinion
 from sparring.players.turns import play_turn
-from sparring.public import type_checked
+from sparring.players.whole_moves import WholeMoves
+from sparring.public import public, type_checked
 from sparring.rules.game_batch import GameBatch
-from sparring.rules.position import Position
+from sparring.rules.position import RESULTS, Position, stack
+from sparring.rules.results import scores_by_player, seen_by
 from sparring.tasks import Progress
 
 QUICK_SECONDS = 0.05
+OUTCOMES = {result: outcome for outcome, result in RESULTS.items()}
+
+ByMove = dict[str, float]
 
 # For each method: how its states are read, and how a user's answer is checked.
 GUARDS: dict[str, tuple[Callable[..., States], Callable[..., Any]]] = {
@@ -96,11 +101,75 @@ class Player(ABC):
         ]
         return moves[0] if isinstance(positions, Position | str) else moves
 
+    @overload
+    def policy(self, positions: Position | str) -> ByMove: ...  # type: ignore[overload-overlap]
+    @overload
+    def policy(self, positions: Iterable[Position | str]) -> list[ByMove]: ...
+    @public
+    def policy(self, positions: Position | str | Iterable[Position | str]) -> ByMove | list[ByMove]:
+        """A `{move: probability}` for each position, with every legal move. A single position gets one dict.
+
+        A player that has no probabilities, such as a function, gives 1 to the move that it chooses.
+        """
+        if not (batch := as_positions(self, positions)):
+            return []
+        moves = WholeMoves(batch)
+        if (by_action := self._action_probabilities(moves.states)) is not None:
+            policies = moves.probabilities(by_action)
+        else:
+            policies = [
+                {move: float(move == chosen) for move in position.legal_moves()}
+                for position, chosen in zip(batch, self.choose(batch, seed=0), strict=True)
+            ]
+        return policies[0] if isinstance(positions, Position | str) else policies
+
+    @overload
+    def values(self, positions: Position | str) -> ByMove: ...  # type: ignore[overload-overlap]
+    @overload
+    def values(self, positions: Iterable[Position | str]) -> list[ByMove]: ...
+    @public
+    def values(self, positions: Position | str | Iterable[Position | str]) -> ByMove | list[ByMove]:
+        """A `{move: value}` for each position, with every legal move. A single position gets one dict.
+
+        Values run from -1 to 1, for the player who makes the move. A move that ends the game is worth its
+        result. A player that has no estimates, such as `random`, gives 0 to every other move.
+        """
+        if not (batch := as_positions(self, positions)):
+            return []
+        moves = WholeMoves(batch)
+        opinion = self.opinion(moves.states)
+        known = moves.values(opinion.action_values) if opinion else [{} for _ in batch]
+        values: list[ByMove] = []
+        unvalued: list[tuple[ByMove, int, Position]] = []
+        for position, estimates in zip(batch, known, strict=True):
+            values.append(row := {})
+            for move, child in position.children().items():
+                row[move] = _score(position.mover, child) if child.result else estimates.get(move, 0.0)
+                if not child.result and move not in estimates:
+                    unvalued.append((row, position.mover, child))
+        if unvalued and (after := self._state_values(stack([child for *_, child in unvalued]))) is not None:
+            for (row, mover, child), value in zip(unvalued, np.nan_to_num(after).tolist(), strict=True):
+                row[str(child.last_move)] = seen_by(mover, child.mover, value) or 0.0  # Never -0.0.
+        return values[0] if isinstance(positions, Position | str) else values
+
+    def _action_probabilities(self, states: States) -> Floats | None:
+        opinion = self.opinion(states)
+        return opinion.probabilities if opinion else None
+
+    def _state_values(self, states: States) -> Floats | None:
+        """A move that `opinion` gives no value is worth the state that it leads to."""
+        opinion = self.opinion(states)
+        return opinion.values if opinion else None
+
     def release(self) -> None:  # noqa: B027 (few players hold anything)
         """Let go of what the player holds, such as an engine's process. It can still play afterwards."""
 
     def __repr__(self) -> str:
         return f"<player {self.name} at {self.game.name}>"
+
+
+def _score(player: int, finished: Position) -> float:
+    return float(scores_by_player(np.array([OUTCOMES[finished.result]]), finished.game.players)[0, player])
 
 
 def check_seed(seed: int | None) -> None:

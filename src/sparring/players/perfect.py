@@ -1,12 +1,15 @@
 """The player who never worsens the exact value."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
-from sparring.arrays import Ints, Mask, States
+from sparring.arrays import Floats, Ints, Mask, States
 from sparring.errors import UserError
 from sparring.players.budget import read_budget
 from sparring.players.searching import Searcher
-from sparring.rules.batch import after_actions, random_actions
+from sparring.rules.batch import after_actions, random_actions, view
 from sparring.rules.contract import Game
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores, successor_scores
 from sparring.search.scores import WIN
@@ -24,8 +27,27 @@ class Perfect(Searcher):
         self.seconds = (budget and read_budget(budget, name, "", 0)[1]) or SECONDS
 
     def decide(self, states: States, masks: Mask, rng: np.random.Generator) -> Ints:
-        try:
+        with self._never_guessing():
             return random_actions(self._keeping(states, masks), rng)
+
+    def _action_probabilities(self, states: States) -> Floats:
+        keeping = view(self.game, states).masks
+        if len(rows := np.flatnonzero(keeping.sum(axis=1) > 1)):
+            with self._never_guessing():
+                keeping[rows] = self._keeping(states[rows], keeping[rows])
+        shares: Floats = keeping / keeping.sum(axis=1, keepdims=True)
+        return shares
+
+    def _state_values(self, states: States) -> Floats:
+        with self._never_guessing():
+            scores = exact_scores(self.game, states, Effort(self.seconds, insist=True), self.progress).scores
+        values: Floats = np.sign(scores).astype(np.float32)
+        return values
+
+    @contextmanager
+    def _never_guessing(self) -> Iterator[None]:
+        try:
+            yield
         except Unsolved:
             raise UserError(
                 f"{self.name} could not solve a position of {self.game.name} within {self.seconds:g} s, and "

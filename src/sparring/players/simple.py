@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparring.arrays import Ints, States
+from sparring.arrays import Floats, Ints, States
 from sparring.players.base import Player
 from sparring.players.budget import refuse_budget
 from sparring.rules.batch import random_actions, view
@@ -24,6 +24,11 @@ class Uniform(Player):
         blocks = self._blocks(states, RANDOM_BLOCK)
         return np.concatenate([random_actions(view(self.game, states[rows]).masks, rng) for rows in blocks])
 
+    def _action_probabilities(self, states: States) -> Floats:
+        masks = view(self.game, states).masks
+        shares: Floats = masks / masks.sum(axis=1, keepdims=True)
+        return shares
+
     def _blocks(self, states: States, size: int) -> list[slice]:
         return even_slices(len(states), 1 + min(len(states) * self.game.actions // size, len(states)))
 
@@ -32,7 +37,16 @@ class Punisher(Uniform):
     """The first move that wins at once, else the first that blocks an immediate win, else a uniform one."""
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
-        actions = super().act(states, rng)
+        return self._punished(states, super().act(states, rng))
+
+    def _action_probabilities(self, states: States) -> Floats:
+        """Each uniform draw passes its share to the action that is played after it."""
+        uniform = super()._action_probabilities(states)
+        (rows, drawn), shares = uniform.nonzero(), np.zeros_like(uniform)
+        np.add.at(shares, (rows, self._punished(states[rows], drawn.copy())), uniform[rows, drawn])
+        return shares
+
+    def _punished(self, states: States, actions: Ints) -> Ints:
         in_parallel(
             lambda rows: punish(self.game, states[rows], actions[rows]), self._blocks(states, PUNISHER_BLOCK)
         )

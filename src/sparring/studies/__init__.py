@@ -82,7 +82,7 @@ def conclude(name: str, folder: Path, seeds: int, scale: float, progress: Progre
     }
     plan = Plan(game=design.game, shared={}, variants=variants)
     trials = started_trials(folder, plan, outcome)
-    rate(named_game(design.game), trials, outcome, progress)
+    rate(named_game(design.game), (), trials, outcome, progress)
     if progress:
         progress("Writing the report", 1.0)
     found = summarise(folder, folder / REPORT, plan, trials, outcome, design.columns)

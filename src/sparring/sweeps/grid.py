@@ -22,6 +22,7 @@ from sparring.training.patterns import gets_chosen_patterns
 from sparring.training.run import AGENT
 from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
+from sparring.user_files import without_class
 
 MOST_VARIANTS = 200
 NOT_VARIED = {"seed": "Use --seeds N for N seeds of each variant.", "game": "A sweep has one game."}
@@ -92,7 +93,7 @@ def check_starts(game: Game, points: Sequence[Point]) -> None:
         try:
             # A short budget cuts short the choice of patterns, which no mistake depends on.
             given = overlaid(point.given, {"minutes": 0.01})
-            Trainer(game, fitted(settings_for(game, given), game, given), Ranks(alone=True))
+            Trainer(game, fitted(settings_for(game, given), game, given), Ranks(alone=True)).rehearse()
         except UserError as error:
             raise UserError(f"With {point.label}: {error}") from None
 
@@ -140,7 +141,7 @@ def _digest(value: Any) -> str | None:
         return "unknown"  # Python does not keep the source of a notebook's classes.
     if not isinstance(value, str | PathLike):
         return None
-    path = user_path(value)
+    path = user_path(without_class(str(value)))
     with suppress(OSError), (path / AGENT if path.is_dir() else path).open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
     return None

@@ -9,6 +9,7 @@ from sparring.charts.curves import all_charts
 from sparring.charts.page import compared, write_page
 from sparring.errors import UserError
 from sparring.judge.match import match
+from sparring.nets import NetLike
 from sparring.players import player
 from sparring.players.base import Player
 from sparring.rules.blame import blaming_user
@@ -69,11 +70,11 @@ def finished_among(trials: Trials, outcome: Outcome) -> Trials:
     }
 
 
-def rate(game: Game, trials: Trials, outcome: Outcome, progress: Progress | None) -> None:
+def rate(game: Game, net: NetLike, trials: Trials, outcome: Outcome, progress: Progress | None) -> None:
     """Bring the outcome's tournament up to date. An agent that cannot play joins the failures."""
 
     def player_of(trial: Trial) -> Player:
-        return player(trial.run.folder, game)
+        return player(trial.run.folder, game, net=net)
 
     if outcome.rated_at == _steps(finished_among(trials, outcome)):
         return

@@ -17,11 +17,12 @@ from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.methods.settings import Settings
-from sparring.nets.storage import unpack
+from sparring.nets import stored_network
+from sparring.nets.storage import unpack, within
 from sparring.public import type_checked
 from sparring.ranks import Ranks
 from sparring.training.clock import Clock
-from sparring.training.config import overlaid, resumed_settings, settings_for
+from sparring.training.config import from_file, overlaid, resumed_settings, settings_for
 from sparring.training.loop import Loop, OnProgress, Status
 from sparring.training.patterns import gets_chosen_patterns
 from sparring.training.run import CHECKPOINT, open_run, read_config
@@ -44,15 +45,19 @@ def train(
     The run is written to the folder `out`, which must be new or empty; by default it is a new folder under
     `runs`. `settings` are those that `sparring settings` lists, such as method, net, minutes, steps and seed.
     They override the TOML file `config`. `progress` is called with the `Status` about twice a second.
+
+    `net` may also be your own `torch.nn.Module` class, and `method` your own subclass of `Method`. Either
+    can be given as the name of its .py file.
     """
     rules, ranks, clock = find_game(game), Ranks(), Clock()
 
     def start() -> Status:
-        given = overlaid(overlaid({}, read_config(user_path(config)) if config else {}), settings)
+        given = overlaid(from_file(read_config(user_path(config))) if config else {}, settings)
         chosen = settings_for(rules, given)
         with _getting_ready(clock):
             quick_check(rules, sees_mover=gets_chosen_patterns(rules, chosen))
             trainer = Trainer(rules, fitted(chosen, rules, given), ranks)
+            trainer.rehearse()
             state = trainer.state()
         folder = user_path(out) if out else _unused_folder(chosen)
         with _writing(folder, ranks, new=True) as writer:
@@ -77,7 +82,8 @@ def resume(
     """Continue a run from its last save, and return its final `Status`.
 
     It trains for `minutes` more, or until it has `steps` in all, or else for what is left of its own budget.
-    `settings` change the run's settings from here on. A game of your own must be given again as `game`.
+    `settings` change the run's settings from here on. A game of your own must be given again as `game`,
+    and so must your own `net` and `method`.
     """
     path, own_game, ranks, clock = (
         user_path(folder),
@@ -102,6 +108,9 @@ def resume(
                 changes = settings | {"minutes": minutes, "steps": steps}
                 chosen = resumed_settings(rules, header, config, changes)
                 quick_check(rules, sees_mover=description.shape.layout.by_mover)
+                if chosen.own.net:  # It refuses a class that has been edited since.
+                    weights = within("average", arrays) or within("learner", arrays)
+                    stored_network(description.shape, weights, description.probe, chosen.own.net, path)
                 trainer = Trainer(rules, chosen, ranks, description.shape)
                 trainer.restore(header, arrays)
             if writer:

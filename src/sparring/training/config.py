@@ -8,12 +8,15 @@ from pydantic import ValidationError
 
 from sparring.errors import UserError, in_plain_words, unknown
 from sparring.methods import METHODS, method_named
-from sparring.methods.settings import Group, Settings
+from sparring.methods.own import settings_of
+from sparring.methods.settings import Group, OwnClasses, Settings
 from sparring.rules.contract import Game
+from sparring.training.own_classes import disarmed, resolved
 
 DEFAULT_METHOD, DEFAULT_MINUTES = "lookahead", 5.0
 BUDGETS = ("minutes", "steps", "total_games")
 FIXED_FOR_A_RUN = {"net", "layers", "baseline", "opponent", "pool_size"}  # They shape what it stores.
+FOR_BUILT_IN_NETS = ("layers", "dropout", "dropout_in_sampling")
 
 
 def setting_name(key: str) -> str:
@@ -31,21 +34,43 @@ def overlaid(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, An
     return {key: value for key, value in below.items() if key not in displaced} | above
 
 
+def from_file(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings as a file holds them, ready to be overlaid."""
+    return disarmed(overlaid({}, stored))
+
+
 def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
-    """The method's defaults, under the game's, under what was given."""
-    method = str(given.get("method", DEFAULT_METHOD)).lower()
-    kind = method_named(method).settings_type
+    """The method's defaults, under the game's, under those of a user's subclass, under what was given.
+
+    `net` and `method` may be the user's classes, or their files, which are then run.
+    """
+    return _checked(game, *resolved(given, {}))
+
+
+def _method_in(given: Mapping[str, Any], own: OwnClasses) -> str:
+    method = str(given.get("method", DEFAULT_METHOD))
+    return method if own.method else method.lower()
+
+
+def _checked(game: Game, given: Mapping[str, Any], own: OwnClasses) -> Settings:
+    method = _method_in(given, own)
+    kind, own_defaults = settings_of(own.method) if own.method else (method_named(method).settings_type, {})
     for key in sorted(given.keys() - kind.model_fields.keys()):
         if owners := [name for name in METHODS if key in method_named(name).settings_type.model_fields]:
             raise UserError(f"{key} is not a setting of {method}, but of {', '.join(owners)}.")
         raise unknown("setting", key, kind.model_fields)
     defaults = {"minutes": DEFAULT_MINUTES, "net": kind.model_fields["net"].default}
-    values = overlaid(defaults | dict(game.training_defaults.get(method, {})), given)
+    defaults |= game.training_defaults.get(own.based_on or method, {})
+    values = overlaid(overlaid(defaults, own_defaults), given)
     try:
         settings = kind.model_validate(values | {"game": game.name, "method": method})
     except ValidationError as error:
         raise UserError(f"Bad setting: {in_plain_words(error)}.") from error
     _check_machine(settings)
+    if own.net and (unused := [name for name in FOR_BUILT_IN_NETS if getattr(settings, name)]):
+        advice = f"Leave it out, and write the layers and any nn.Dropout in {own.net.__name__} itself."
+        raise UserError(f"{unused[0]} is a setting of the built-in networks. {advice}")
+    settings = settings.with_own(own._replace(defaults=tuple(own_defaults)))
     return settings.model_copy(update={"layers": settings.widths})
 
 
@@ -59,10 +84,11 @@ def resumed_settings(
             "This run's config.toml has lost some of its settings, and its save has no copy of them."
         )
     changes = overlaid({}, changes)
-    given = overlaid(overlaid(saved, overlaid({}, config)), changes)
-    _refuse_change("method", saved, str(given["method"]).lower())  # First, since it decides the other names.
-    settings = settings_for(game, given)
-    for name, value in settings.model_dump(mode="json", include=FIXED_FOR_A_RUN).items():
+    given, own = resolved(overlaid(overlaid(from_file(saved), from_file(config)), changes), saved)
+    _refuse_change("method", saved, _method_in(given, own))  # First, since it decides the other names.
+    settings = _checked(game, given, own)
+    fixed = FIXED_FOR_A_RUN & (own.method or method_named(settings.method)).settings_type.model_fields.keys()
+    for name, value in sorted(settings.model_dump(mode="json", include=fixed).items(), reverse=True):
         _refuse_change(name, saved, value)
     if "minutes" in changes and settings.minutes:
         return settings.model_copy(update={"minutes": settings.minutes + header["counts"]["seconds"] / 60})

@@ -68,7 +68,8 @@ class Window:
             "learn_seconds": sum(learning),
         }
         if logged:
-            line |= {name: fmean(each[name] for each in logged) for name in logged[0]}
+            names = dict.fromkeys(name for each in logged for name in each)
+            line |= {name: fmean(each[name] for each in logged if name in each) for name in names}
             line["max_gradient_norm"] = max(each["gradient_norm"] for each in logged)
         line |= self._figures
         self._rounds, self._logged, self._figures = [], [], {}

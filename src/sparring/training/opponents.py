@@ -25,9 +25,9 @@ class Opponents:
         self.copies: list[AgentPlayer] = []
         self.scores = np.zeros(0)  # The learner's recent score against each copy.
         self.batches_since_copy = 0
-        self.fixed = (
-            None if self.room or settings.opponent == "self" else player(settings.opponent, learner.game)
-        )
+        self.fixed = None
+        if not self.room and settings.opponent != "self":
+            self.fixed = player(settings.opponent, learner.game, net=learner.network.own_class)
         if self.room:
             self._add_copy()
 

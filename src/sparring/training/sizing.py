@@ -12,12 +12,13 @@ MOST_BYTES_A_BATCH = 2**30
 
 def fitted(settings: Settings, game: Game, given: Container[str]) -> Settings:
     """With the defaults that follow the game, but for settings that were `given` or that it sets itself."""
-    typical, own = typical_game(game), game.training_defaults.get(settings.method, {})
+    typical, own = typical_game(game), game.training_defaults.get(settings.family, {})
     affordable = max(MOST_WORK_A_BATCH / typical.work, LEAST_STEPS_A_BATCH / typical.length, 16)
     defaults = {"games": min(settings.games, int(affordable))}
     defaults |= Settings.suited_to(settings, typical) if own else settings.suited_to(typical)
+    kept = {*own, *settings.own.defaults}
     return settings.model_copy(
-        update={k: value for k, value in defaults.items() if k not in given and k not in own}
+        update={k: value for k, value in defaults.items() if k not in given and k not in kept}
     )
 
 

@@ -134,7 +134,8 @@ class Strength:
         its_steps, path = earlier[-1]
         if path not in self._past:
             try:
-                self._past = {path: AgentPlayer(load_agent(path, self.game), f"past@{its_steps}")}
+                past = load_agent(path, self.game, self.player.agent.network.own_class)
+                self._past = {path: AgentPlayer(past, f"past@{its_steps}")}
             except UserError:
                 return None  # A damaged snapshot costs one figure, not the run.
         return self._past[path]

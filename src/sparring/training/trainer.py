@@ -17,22 +17,22 @@ from sparring.errors import UserError, in_plain_words
 from sparring.methods import method_named
 from sparring.methods.base import BatchSummary, joined, rows_of
 from sparring.methods.episodes import Episodes, Tally, tally
+from sparring.methods.own import attributes_of, own_method, restore_attributes
 from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Settings
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
-from sparring.nets.shape import Shape
+from sparring.nets.shape import MOST_WEIGHTS, Shape
 from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
 from sparring.ranks import Ranks
 from sparring.rules.contract import Game
 from sparring.rules.survey import typical_game
-from sparring.threads import core_count, even_slices, in_parallel
+from sparring.threads import core_count, even_slices, in_parallel, one_torch_thread
 from sparring.training.opponents import Opponents
 from sparring.training.patterns import chosen_layout, gets_chosen_patterns
 from sparring.training.sizing import games_in_batch, least_games_a_task
 
-MOST_WEIGHTS = 2**27  # 512 MB. A save holds several copies.
 TASKS_A_CORE = 2  # A fast core then takes over some of a slow one's games.
 GAMES_A_PYTHON_TASK = 64  # Where each ply costs Python calls, fewer would only wait for the GIL.
 AVERAGING_STEP = 0.05  # The running mean is updated when the latest weights would get this share.
@@ -65,8 +65,17 @@ class Round:
 class Trainer:
     def __init__(self, game: Game, settings: Settings, ranks: Ranks, shape: Shape | None = None) -> None:
         self.game, self.settings, self.ranks = game, settings, ranks
-        self.method = method_named(settings.method)(game, settings)
-        network = build_network(shape or self._new_shape(), settings.seed, settings.device)
+        own = settings.own
+        self.method = (
+            own_method(own.method, game, settings)
+            if own.method
+            else method_named(settings.method)(game, settings)
+        )
+        if shape and shape.outputs != self.method.head.outputs(game):
+            raise UserError(
+                f"{settings.method} needs other outputs than this run's network has. Undo that edit."
+            )
+        network = build_network(shape or self._new_shape(), settings.seed, settings.device, own.net)
         self.learner = Agent(game, network, self.method.head)
         self.agent = self.learner.twin() if settings.averaging else self.learner
         """What is saved and graded."""
@@ -83,6 +92,18 @@ class Trainer:
             1 + (self.counts.steps / settle_steps if settle_steps else 0)
         )
 
+    def rehearse(self) -> None:
+        """Take a round on a copy, so that a fault in the user's code shows before anything is written."""
+        if not (self.settings.own.net or self.settings.own.method):
+            return
+        copy = Trainer(self.game, self.settings, Ranks(alone=True), self.learner.network.shape)
+        try:
+            with one_torch_thread():
+                copy.advance()
+        except FloatingPointError:
+            advice = "Look for a log of 0, a division by 0, or the square root of a negative number."
+            raise UserError(f"The loss is not finite on the very first games. {advice}") from None
+
     def advance(self) -> Round:
         """Play, then learn. If it ends in `Cancelled`, the trainer is as it was before."""
         started, counts = perf_counter(), self.counts
@@ -97,6 +118,7 @@ class Trainer:
         counts.steps += int(total.steps)
         counts.games += int(total.games)
         counts.batches += 1
+        self.method.steps_trained = counts.steps
         progress = BatchSummary(counts.steps, total.entropy / max(total.max_entropy, 1e-9))
         try:
             with CancelScope(shielded=before is None):
@@ -120,6 +142,8 @@ class Trainer:
         }
         arrays = under("learner", self.learner.network.weights()) | under("method", self.method.state())
         arrays |= under("optimiser", self.optimiser.state()) | under("opponents", self.opponents.state())
+        if self.settings.own.method:
+            arrays |= under("attributes", attributes_of(self.method))
         if self.agent is not self.learner:
             arrays |= under("average", self.agent.network.weights())
         return header, arrays
@@ -128,6 +152,7 @@ class Trainer:
         self.counts = Counts(**header["counts"])
         self.agent.network.load(within("average", arrays) or within("learner", arrays))
         self.learner.network.load(within("learner", arrays))
+        restore_attributes(self.method, within("attributes", arrays))
         self.method.restore(within("method", arrays))
         self.learner.head = self.agent.head = self.method.head
         self.optimiser.restore(within("optimiser", arrays))
@@ -210,7 +235,8 @@ class Trainer:
         steps = min(max(1, round(counts.mean() / settings.batch_size)), int(counts.min()))
         size, logged = StepSize(self.learning_rate, settings.table_rate, settings.max_gradient_norm), []
         for _ in range(settings.epochs):
-            shuffled = rows_of(samples, rng.permutation(count)) if steps > 1 else samples
+            # BatchNorm in a user's network sees one piece at a time, so each must be like the whole.
+            shuffled = rows_of(samples, rng.permutation(count)) if steps > 1 or settings.own.net else samples
             for span in even_slices(count, steps):
                 logged.append(self._step(rows_of(shuffled, span), size, Dropout(settings.dropout, rng)))
                 if self.method.gone_far_enough(logged[-1]):
@@ -220,6 +246,8 @@ class Trainer:
     def _step(self, minibatch: Any, size: StepSize, dropout: Dropout) -> dict[str, float]:
         current_scope().check()
         objective = self.method.objective(minibatch)
+        if prepare := getattr(objective, "prepare", None):
+            prepare(self.optimiser, dropout)
         self.optimiser.find_gradient(minibatch[0], objective, dropout)
         means = objective.means()
         if self.ranks.size > 1:

@@ -13,6 +13,7 @@ from sparring.agents.file import load_agent
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games.own import installed_games
+from sparring.nets import NetLike, net_classes
 from sparring.players.agent import AgentPlayer, SearchPlayer
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
@@ -39,8 +40,8 @@ MOST_SECONDS, SECONDS_IN_A_REVIEW = 10, 0.05
 
 
 class Roster:
-    def __init__(self, folder: Folder, own_games: Iterable[GameLike]) -> None:
-        self._folder = folder
+    def __init__(self, folder: Folder, own_games: Iterable[GameLike], net: NetLike | None = None) -> None:
+        self._folder, self._nets = folder, net_classes(net)
         self._own = {game.name.lower(): game for game in map(games.game, own_games)}
 
     def game_names(self) -> list[str]:
@@ -79,16 +80,17 @@ class Roster:
         return players.BUILT_IN[kind](game, title, budget)
 
     def _agent_player(self, path: Path, game: Game, budget: str | None, name: str) -> Player:
-        agent, _ = _loaded(path, stamp_of(path), game)
+        agent, _ = _loaded(path, stamp_of(path), game, self._nets)
         if agent.game.name != game.name:
             raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
         return SearchPlayer(agent, name, budget) if budget else AgentPlayer(agent, name)
 
 
 @cached(LRUCache(MOST_AGENT_BYTES, getsizeof=lambda loaded: loaded[1]), condition=Condition())
-def _loaded(path: Path, stamp: Stamp, game: Game) -> tuple[Agent, int]:
+def _loaded(path: Path, stamp: Stamp, game: Game, nets: tuple[type, ...]) -> tuple[Agent, int]:
     """The agent, and the room that it takes in the cache. A new stamp loads it again."""
-    return load_agent(path, game), min(max(stamp.size, MOST_AGENT_BYTES // MOST_AGENTS), MOST_AGENT_BYTES)
+    room = min(max(stamp.size, MOST_AGENT_BYTES // MOST_AGENTS), MOST_AGENT_BYTES)
+    return load_agent(path, game, nets), room
 
 
 def _within_caps(text: str, spec: str, cap: Cap | None, reviewing: bool) -> str:

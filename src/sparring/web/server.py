@@ -19,6 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from sparring.errors import UserError
 from sparring.files import PathName, user_path
 from sparring.games import GameLike
+from sparring.nets import NetLike
 from sparring.public import type_checked
 from sparring.web.api import routes
 from sparring.web.folder import Folder, NotFound
@@ -38,6 +39,7 @@ def serve(
     *,
     host: str = LOOPBACK,
     games: Iterable[GameLike] = (),
+    net: NetLike | None = None,
     ready: Callable[[str], object] | None = None,
 ) -> None:
     """Serve the browser app for the runs and agents under `folder`, by default `runs`, until Ctrl-C.
@@ -45,7 +47,7 @@ def serve(
     `games` adds games of your own. `ready` is called with the address once the server answers. Port 0 takes
     any free port.
     """
-    with serving(folder, port, host=host, games=games) as address:
+    with serving(folder, port, host=host, games=games, net=net) as address:
         if ready:
             ready(address)
         while True:
@@ -54,10 +56,15 @@ def serve(
 
 @contextmanager
 def serving(
-    folder: PathName | None = None, port: int = 0, *, host: str = LOOPBACK, games: Iterable[GameLike] = ()
+    folder: PathName | None = None,
+    port: int = 0,
+    *,
+    host: str = LOOPBACK,
+    games: Iterable[GameLike] = (),
+    net: NetLike | None = None,
 ) -> Iterator[str]:
     """Like `serve`, but on a thread of its own for the length of a `with`. It gives the address."""
-    app = create_app(folder, host=host, games=games)
+    app = create_app(folder, host=host, games=games, net=net)
     with _listener(host, port) as listener:
         config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
         server = uvicorn.Server(config)
@@ -76,7 +83,11 @@ def serving(
 
 
 def create_app(
-    folder: PathName | None = None, *, host: str = LOOPBACK, games: Iterable[GameLike] = ()
+    folder: PathName | None = None,
+    *,
+    host: str = LOOPBACK,
+    games: Iterable[GameLike] = (),
+    net: NetLike | None = None,
 ) -> FastAPI:
     """With no folder it serves `runs`, which need not exist yet: the built-in players need none."""
     root = user_path(folder or "runs")
@@ -86,7 +97,7 @@ def create_app(
     app = FastAPI(openapi_url=None)  # Its documentation pages would load from a CDN.
     app.state.work_under_way = set()  # The CancelScope of each long request.
     app.add_middleware(Guard, host=host)
-    app.include_router(routes(Roster(served, games), Runs(served)))
+    app.include_router(routes(Roster(served, games, net), Runs(served)))
     for kind in (UserError, RequestValidationError, OSError):
         app.add_exception_handler(kind, _refuse)
 
