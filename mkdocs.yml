@@ -32,6 +32,7 @@ nav:
       - guides/training.md
       - guides/troubleshooting.md
       - guides/reports.md
+      - guides/sweeps.md
       - guides/players.md
       - guides/browser.md
       - guides/judging.md

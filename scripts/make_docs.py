@@ -25,6 +25,8 @@ RESULTS = (
     "training.loop.Status",
     "training.diagnoses.Diagnosis",
     "training.run.Run",
+    "sweeps.results.Sweep",
+    "sweeps.table.Row",
     "judge.match.Match",
     "judge.tournament.Tournament",
     "judge.grade.Grade",

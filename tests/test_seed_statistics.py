@@ -98,7 +98,7 @@ def test_the_table_ranks_and_says_where_the_order_may_be_luck():
         ("c", None, []),
     ]
     lead, others = noise_warnings(rows)
-    assert "b over d is within the noise" in lead and others.endswith("within the noise: 3 and 4.")
+    assert "b over d is within the noise" in lead and "within the noise: 3 and 4." in others
     cells = in_words(rows, [])
     assert cells["95% interval"][0] == "+241 to +369" and cells["clearly above"][:3] == ["3-4", "3-4", ""]
     assert noise_warnings(table(a=(0, 2), b=(500, 502))) == noise_warnings(table(a=(0, 9))) == []

@@ -67,6 +67,8 @@ def ladder_charts(
     }
     for chart in charts.values():
         chart["layout"]["showlegend"] = len(groups) > 1
+        if any(len(group) > 1 for group in groups.values()):
+            chart["layout"]["meta"]["about"] += " For several seeds, the band is their range instead."
     if len(fitted) == 1:  # Each run has its own fit of the ladder.
         charts["rating"]["layout"]["shapes"] = _rungs(fitted[0].history)
     return charts

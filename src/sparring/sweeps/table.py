@@ -102,14 +102,13 @@ def noise_warnings(table: Sequence[Row]) -> list[str]:
     if all(len(row.elos) == 1 for row in ranked):
         return ["With one seed each, any of these differences may be within the noise. Add seeds."]
     warnings, leader = [], ranked[0]
-    if rivals := [row.label for row in ranked[1:] if row.rank not in leader.clearly_above]:
-        behind = "any other variant" if len(rivals) == len(ranked) - 1 > 1 else " or ".join(rivals)
-        warnings.append(
-            f"The lead of {leader.label} over {behind} is within the noise: it may be luck. "
-            "More seeds would narrow the intervals."
-        )
+    if rivals := [rank for rank in range(2, len(ranked) + 1) if rank not in leader.clearly_above]:
+        behind = f"ranks {_ranges(rivals)}" if rivals[1:] else ranked[rivals[0] - 1].label
+        warnings.append(f"The lead of {leader.label} over {behind} is within the noise: it may be luck.")
     if ties := [f"{a.rank} and {b.rank}" for a, b in pairwise(ranked[1:]) if b.rank not in a.clearly_above]:
         warnings.append(f"The gaps between these ranks are within the noise: {'; '.join(ties)}.")
+    if warnings:
+        warnings[-1] += " More seeds would narrow the intervals."
     return warnings
 
 
