@@ -12,7 +12,7 @@ from sparring.training.run import MetricsLine
 
 RATING = (
     "With no search, from its games against mcts, random and its own past. Random is at 0. "
-    "The band is a 95% interval beside the nearest mcts."
+    "The band is a 95% interval for its lead over the nearest mcts."
 )
 WORTH = (
     "The playouts at which mcts is the agent's equal, with a 95% interval. It is dotted where the "

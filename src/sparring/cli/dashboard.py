@@ -98,7 +98,7 @@ def closing_words(status: Status, files: dict[str, str], *, trained: bool) -> st
         lines = ["The time ran out before its first games had ended, so it has learned nothing yet."]
     if "mistake_rate" in latest:
         mistakes = f"{latest['mistake_rate']:.1%} of the exam's positions{_age(status, 'mistake_rate')}"
-        lines.append(f"With no search it errs in {mistakes}.")
+        lines.append(f"With no search it makes a mistake in {mistakes}.")
     if scores := _scores(status):
         scored = " and ".join(f"{scores[name]:.1%} against {name}" for name in scores if name != "past")
         games = f", in {latest['measured_games']} games each" if "measured_games" in latest else ""

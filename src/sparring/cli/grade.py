@@ -34,10 +34,10 @@ def grade(
     rows = []
     for part in result.files:
         for heading in part.headings:
-            console(stderr=True).print(f"{part.name}: passed over the heading {heading!r}.")
+            console(stderr=True).print(f"{part.name}: skipped the heading {heading!r}.")
         counts = part.positions, part.wins_to_draws, part.wins_to_losses, part.draws_to_losses
         rows.append([part.name, *(f"{count:,}" for count in counts), f"{part.mistake_rate:.1%}"])
-    print_table(["exam", "positions", "win>draw", "win>loss", "draw>loss", "mistakes"], rows)
+    print_table(["exam", "positions", "win to draw", "win to loss", "draw to loss", "mistakes"], rows)
     over = f", as the mean of {len(rows)} files" if len(rows) > 1 else ""
     console().print(
         f"\n{result.player} makes {result.mean_mistake_rate:.2%} mistakes at {result.game}{over}."

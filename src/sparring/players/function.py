@@ -38,4 +38,4 @@ class FunctionPlayer(Player):
         try:
             return position.options()[str(position.play(move).last_move)].actions
         except UserError as error:
-            raise UserError(f"{self.name} chose badly. {error}") from None
+            raise UserError(f"{self.name} returned a move that cannot be played. {error}") from None

@@ -81,7 +81,7 @@ def resumed_settings(
     saved = header.get("settings") or header["fixed"]
     if "settings" not in header and not {*saved, "learning_rate"} <= config.keys():
         raise UserError(
-            "This run's config.toml has lost some of its settings, and its save has no copy of them."
+            "This run's config.toml has lost some of its settings, and its last save does not hold them."
         )
     changes = overlaid({}, changes)
     given, own = resolved(overlaid(overlaid(from_file(saved), from_file(config)), changes), saved)

@@ -102,7 +102,7 @@ def _not_finite(run: _History) -> Diagnosis | None:
     if not run.lines[-1].get("not_finite"):
         return None
     finding = (
-        f"The run died after {run.games:,.0f} games: its loss or its weights were no longer finite numbers."
+        f"The run died after {run.games:,.0f} games: its loss or one of its weights became infinite or NaN."
     )
     return Diagnosis("not_finite", finding, f"Resume it with a lower {run.setting('learning_rate')}.")
 
@@ -112,8 +112,8 @@ def _collapse(run: _History) -> Diagnosis | None:
         return None
     finding = (
         f"The policy has collapsed: its entropy is {run.entropy:.2f} of a possible {run.most:.2f}, "
-        f"so it hardly tries other moves, and {run.recent_mean('distinct_games'):.0%} of its recent games "
-        "are distinct."
+        f"so it hardly tries other moves. Of its recent games, {run.recent_mean('distinct_games'):.0%} "
+        "differ from one another."
     )
     return Diagnosis("collapse", finding, run.entropy_advice(more=True))
 
@@ -140,8 +140,9 @@ def _exploding(run: _History) -> Diagnosis | None:
     if len(jumps) < 2 and max(jumps, default=0) < 5 * limit:
         return None
     finding = (
-        f"Updates exploded: one moved the policy by a KL of {max(jumps):.1f}, far past the usual, "
-        f"and the gradient's norm reached {max(run.series('max_gradient_norm'), default=0):.3g}."
+        f"Updates exploded: one changed the policy far more than usual, by a KL divergence of "
+        f"{max(jumps):.1f}. The gradient's norm reached "
+        f"{max(run.series('max_gradient_norm'), default=0):.3g}."
     )
     return Diagnosis("exploding", finding, f"Lower {run.setting('learning_rate')}.")
 
@@ -153,8 +154,8 @@ def _no_progress(run: _History) -> Diagnosis | None:
     if isinstance(rate, int | float) and not USUAL_LEARNING_RATE / 4 <= rate <= USUAL_LEARNING_RATE * 4:
         remedy = f"bring {run.setting('learning_rate')} nearer {USUAL_LEARNING_RATE}"
     else:
-        remedy = "train for longer, and make sure that the game's cells show all that decides it"
-    advice = f"Mend any other diagnosis first; then {remedy}."
+        remedy = "train for longer, and in a game of your own, check that observe shows all that matters"
+    advice = f"Fix any other warning first. Then {remedy}."
     return Diagnosis("no_progress", f"There is no progress: {evidence}.", advice)
 
 
@@ -190,7 +191,7 @@ def _forgetting(run: _History) -> Diagnosis | None:
         evidence = f"its score against punisher has fallen from {max(fixed):.0%} to {fixed[-1]:.0%}"
     else:
         return None
-    finding = f"It is forgetting: {evidence}."
+    finding = f"The agent is forgetting what it had learned: {evidence}."
     pool = "" if run.config.get("opponent") == "pool" else ", or start a new run with opponent set to pool"
     return Diagnosis("forgetting", finding, f"Lower {run.setting('learning_rate')}{pool}.")
 

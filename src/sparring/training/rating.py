@@ -59,12 +59,12 @@ class Rating:
 
     def _trend_in_full(self) -> str:
         if self.gain is None or (self.trend == "unclear" and self.steps < EARLY_STEPS):
-            return "It is too early to say whether more time would buy strength."
+            return "It is too early to say whether more time would make it stronger."
         verdict = {
-            "rising": "More time is still buying strength",
-            "level": "More time is buying little or no strength",
+            "rising": "It is still getting stronger",
+            "level": "It is gaining little or no strength",
             "falling": "It is getting weaker",
-            "unclear": "Too few games were played to say whether more time is buying strength",
+            "unclear": "Too few games were played to say whether it is still getting stronger",
         }[self.trend]
         return f"{verdict}: {self.gain_in_words()}."
 
