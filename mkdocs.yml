@@ -5,16 +5,13 @@ use_directory_urls: false  # So that the site also opens straight from the disk.
 hooks: [scripts/mkdocs_hooks.py]
 
 theme:
-  name: material
-  font: false  # The theme's own fonts would come from another host.
-  features: [navigation.sections, navigation.footer, content.code.copy]
-  palette:
-    - {media: "(prefers-color-scheme: light)", scheme: default}
-    - {media: "(prefers-color-scheme: dark)", scheme: slate}
+  name: readthedocs
+  highlightjs: false  # It would come from another host. Pygments colours the code instead.
+extra_css: [site.css, pygments.css]
 
 markdown_extensions:
-  - pymdownx.superfences
-  - toc: {permalink: true, toc_depth: 3}
+  - codehilite: {guess_lang: false}
+  - toc: {permalink: true}
 
 validation:
   omitted_files: warn
