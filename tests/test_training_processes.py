@@ -1,6 +1,7 @@
-"""Training in real processes: signals, a terminal, and two ranks over loopback."""
+"""Training in real processes: signals, a terminal, and two ranks, on one machine and on two."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -19,8 +20,8 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"
 def start():
     processes = []
 
-    def launch(*arguments, **environment):
-        command = [sys.executable, *map(str, arguments)]
+    def launch(*arguments, within=(), **environment):
+        command = [*within, sys.executable, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         processes.append(subprocess.Popen(command, env=os.environ | environment, **pipes))
         return processes[-1]
@@ -35,8 +36,8 @@ def endless(folder):
     return "-m", "sparring", "train", SMALL, "--minutes", 10, "--save-seconds", 0.05, "--out", folder
 
 
-def wait_for_lines(folder, process):
-    while not (folder / "config.toml").exists() or len(sparring.open_run(folder).metrics()) < 8:
+def wait_for_lines(folder, process, count=8):
+    while not (folder / "config.toml").exists() or len(sparring.open_run(folder).metrics()) < count:
         assert process.poll() is None, process.communicate()
         time.sleep(0.02)
 
@@ -83,8 +84,7 @@ def ranks(start, *arguments):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])
     team = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
-    loopback = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
-    return [start(*arguments, RANK=str(rank), **team, **loopback) for rank in (0, 1)]
+    return [start(*arguments, RANK=str(rank), **team) for rank in (0, 1)]
 
 
 SHOW_WEIGHTS = """
@@ -138,3 +138,62 @@ def test_a_killed_rank_ends_the_job_which_resumes_on_any_number_of_ranks(tmp_pat
     again = ranks(start, "-m", "sparring", "resume", tmp_path / "run", "--steps", steps)
     assert [process.wait(timeout=300) for process in again] == [0, 0]
     assert lines(tmp_path / "run")[-1]["steps"] >= steps
+
+
+def ip(words):
+    return subprocess.run(["ip", *words.split()], capture_output=True).returncode == 0
+
+
+@pytest.fixture
+def two_machines():
+    """Network namespaces, joined by a cable whose ends are both named wire."""
+    first, second = names = [f"sparring-{os.getpid()}-{number}" for number in (1, 2)]
+    if not (shutil.which("ip") and ip(f"netns add {first}")):
+        pytest.skip("needs the right to make network namespaces, which Linux gives to root")
+    try:
+        assert ip(f"netns add {second}")
+        assert ip(f"-n {first} link add name wire type veth peer name wire netns {second}")
+        for number, name in enumerate(names, 1):
+            for step in (f"address add 192.0.2.{number}/24 dev wire", "link set wire up", "link set lo up"):
+                assert ip(f"-n {name} {step}")
+        yield names
+    finally:
+        for name in names:
+            ip(f"netns delete {name}")
+
+
+IMPATIENT = """
+import sys, sparring.cli.main, sparring.rank_links
+sparring.rank_links.SILENT_SECONDS = 2
+sys.exit(sparring.cli.main.main())
+"""
+
+
+def test_two_machines_find_each_other_wait_for_a_slow_rank_and_stop_when_cut_off(
+    tmp_path, two_machines, start
+):
+    run, team = tmp_path / "run", {"MASTER_PORT": "29500", "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "1"}
+    # As on Ubuntu, the first machine takes its own name for a loopback address.
+    leader, other = (
+        start(
+            "-c",
+            IMPATIENT,
+            *endless(run)[2:],
+            within=("ip", "netns", "exec", name),
+            RANK=rank,
+            MASTER_ADDR=first,
+            **team,
+        )
+        for rank, name, first in zip("01", two_machines, ("127.0.1.1", "192.0.2.1"), strict=True)
+    )
+    wait_for_lines(run, leader)
+    other.send_signal(signal.SIGSTOP)
+    time.sleep(4)
+    other.send_signal(signal.SIGCONT)
+    wait_for_lines(run, leader, len(sparring.open_run(run).metrics()) + 2)
+
+    assert ip(f"-n {two_machines[1]} link set wire down")
+    for process in (leader, other):
+        assert "out of reach" in process.communicate(timeout=120)[1]
+        assert process.returncode == 2
+    assert_whole(run)

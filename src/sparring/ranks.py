@@ -23,7 +23,9 @@ class Ranks:
             from torch import distributed
 
             if launched and not distributed.is_initialized():
-                distributed.init_process_group("gloo")
+                from sparring.rank_links import connect_ranks
+
+                connect_ranks()
                 # Stop gloo's threads: one that frees an array while Python shuts down aborts the process.
                 atexit.register(lambda: distributed.is_initialized() and distributed.destroy_process_group())
             if distributed.is_available() and distributed.is_initialized():
@@ -70,4 +72,6 @@ def _exchange(own: NDArray[Any], gathered: NDArray[Any] | None = None) -> None:
         else:
             distributed.all_gather(list(from_numpy(gathered)), from_numpy(own))
     except RuntimeError as error:
-        raise UserError("Another rank stopped. The run can be resumed from its last save.") from error
+        raise UserError(
+            "Another rank stopped, or is out of reach. The run can be resumed from its last save."
+        ) from error
