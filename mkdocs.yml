@@ -39,6 +39,7 @@ nav:
       - guides/own-game.md
       - guides/boards.md
       - guides/export.md
+      - guides/platforms.md
   - Reference:
       - reference/glossary.md
       - reference/commands.md

@@ -143,7 +143,11 @@ def test_a_path_on_an_absent_drive_is_refused(command):
 
 @only_on_windows
 def test_redirected_output_spells_any_name():
-    error = subprocess.run([sys.executable, "-m", "sparring", "settings", "囲碁"], capture_output=True).stderr
+    error = subprocess.run(
+        [sys.executable, "-m", "sparring", "settings", "囲碁"],
+        capture_output=True,
+        env=os.environ | {"PYTHONUTF8": "0"},
+    ).stderr
     assert "囲碁" in error.decode()
 
 
