@@ -1,7 +1,6 @@
 """`gtp:COMMAND`, with small fake engines, with our own engine, and with GNU Go and GRhino."""
 
 import io
-import os
 import shutil
 import signal
 import subprocess
@@ -113,7 +112,7 @@ def test_forfeits_in_a_tournament_and_against_a_person(fake, command, monkeypatc
     assert sparring.read_games(tmp_path / "game.pdn", TICTACTOE)[0].result == "first"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="it sends signals")
+@pytest.mark.posix("sends signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_no_engine_outlives_the_command(fake, name):
     process = subprocess.Popen(

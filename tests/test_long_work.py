@@ -12,7 +12,7 @@ import pytest
 import sparring
 from sparring.cli import progress
 
-needs_signals = pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="these signals are Unix's")
+needs_signals = pytest.mark.posix("sends signals")
 
 
 def started(*arguments, **pipes):

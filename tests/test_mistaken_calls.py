@@ -122,6 +122,7 @@ def test_a_users_players_run_on_the_thread_that_called():
     assert threads == {threading.current_thread()}
 
 
+@pytest.mark.posix("relies on Unix's home folders")
 def test_a_tilde_is_read_as_a_shell_reads_it(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     assert user_path("~/runs") == tmp_path / "runs"

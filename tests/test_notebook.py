@@ -34,6 +34,7 @@ def test_a_board_shows_without_pytorch():
     assert "Red won, after 1" in subprocess.check_output([sys.executable, "-c", script], text=True)
 
 
+@pytest.mark.posix("puts < and > in a folder's name")
 def test_a_runs_name_stays_text_and_scripts_get_no_progress(tmp_path):
     assert notebook_progress() is None
     status = sparring.train("connect4", steps=300, net="mlp", out=tmp_path / "<blink>")

@@ -104,6 +104,7 @@ def test_an_own_game_has_boards_only_when_it_is_given(tmp_path):
     assert "<svg" in words(sparring.report(tmp_path, game=ENCORE))
 
 
+@pytest.mark.posix("puts < and > in a folder's name")
 def test_a_hostile_name_and_a_damaged_line_are_harmless_in_a_browser(run, trained, tmp_path):
     if not CHROMIUM:
         pytest.skip("Chromium is not installed")

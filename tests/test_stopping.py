@@ -26,7 +26,7 @@ def saved_steps(folder):
     return unpack("resume", (folder / "resume.safetensors").read_bytes(), folder)[0]["counts"]["steps"]
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.posix("sends signals")
 @pytest.mark.parametrize("closing", ["terminal", "pipe"])
 def test_closing_the_terminal_or_the_pipe_saves_first(tmp_path, start, closing):  # noqa: F811
     folder = tmp_path / "run"

@@ -42,7 +42,7 @@ def killed(tmp_path_factory):
         said = script.stdout.readline() + script.stdout.readline()
         script.kill()
         out, _ = script.communicate(timeout=60)  # Workers hold standard error open while they live.
-    assert script.returncode == -signal.SIGKILL
+    assert script.returncode != 0
     return home / "study", (said + out).decode().split()
 
 
@@ -68,7 +68,7 @@ def test_a_killed_study_leaves_no_worker_and_is_picked_up(killed, finished):
     assert {key for key in first if first[key] != second[key]} == {"entropy_bonus"}
 
 
-@pytest.mark.skipif(os.name != "posix", reason="It signals a process group, as a terminal does.")
+@pytest.mark.posix("sends signals")
 def test_ctrl_c_saves_the_runs_in_hand(tmp_path):
     arguments = [sys.executable, "-m", "sparring", "study", "collapse", "--seeds", "1", "--out", tmp_path]
     environment = os.environ | {"SPARRING_THREADS": "1"}

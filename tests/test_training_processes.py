@@ -13,7 +13,7 @@ from test_training import SMALL, assert_whole, lines, same_weights
 
 import sparring
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+pytestmark = pytest.mark.posix("sends signals")
 
 
 @pytest.fixture

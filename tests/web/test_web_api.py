@@ -272,6 +272,7 @@ def test_thinning_a_very_long_run_loses_no_spike_and_no_diagnosis(tmp_path):
     assert len(sample) == 500 and sample == sorted(sample) and sample[0] == 1 and sample[-1] > 99_000
 
 
+@pytest.mark.posix("sends signals")
 def test_the_command_serves_without_a_runs_folder_and_stops_on_ctrl_c(tmp_path):
     command = [sys.executable, "-m", "sparring", "serve", "--port", "0", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

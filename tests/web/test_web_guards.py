@@ -92,6 +92,7 @@ def test_foreign_origins_are_refused(client, address):
     assert own.status_code == 200 and "access-control-allow-origin" not in own.headers
 
 
+@pytest.mark.posix("makes symbolic links")
 def test_nothing_outside_the_folder_is_read(client, folder):
     outside = shutil.copytree(folder / "c4", folder.with_name("served-not"))
     (folder / "link").symlink_to(outside)
@@ -113,6 +114,7 @@ def test_nothing_outside_the_folder_is_read(client, folder):
     assert {run["name"] for run in catalogue["runs"]} == {"c4", "group/ppo"} and not catalogue["agents"]
 
 
+@pytest.mark.posix("makes symbolic links")
 def test_a_runs_own_files_may_not_lead_outside_either(client, folder):
     outside, run = shutil.copytree(folder / "c4", folder.with_name("outside")), folder / "hollow"
     (outside / "ratings.json").write_text('{"ratings": [{"steps": 1, "elo": 0, "interval": [0, 1]}]}')
@@ -163,6 +165,7 @@ def test_uploads_have_caps(client):
     assert "1500" in refusal(post(client, "board", moves=["1"] * 1501))
 
 
+@pytest.mark.posix("puts < and > in a folder's name")
 def test_names_stay_text_in_charts(client, folder):
     write_run(folder / MARKUP, metrics_line(1))
     charts = client.get("api/runs", params={"name": [MARKUP, "c4"]}).json()["charts"]

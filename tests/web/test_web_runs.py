@@ -143,6 +143,7 @@ def test_the_all_clear_needs_evidence(user, folder):
         expect(user.page.locator(".diagnosis")).to_contain_text(said)
 
 
+@pytest.mark.posix("puts < and > in a folder's name")
 def test_comparing_runs_whose_names_stay_text_and_keep_their_colours(user, folder):
     write_level_run(folder / MARKUP, entropy=0.01)
     rows = [{"steps": steps, "elo": steps, "interval": [0, 9]} for steps in (1, 2)]
@@ -219,7 +220,7 @@ def test_the_empty_pages_command_trains_into_the_served_folder(user, folder):
     words = shlex.split(user.page.locator(".overview pre").inner_text())
     assert words[:3] == ["sparring", "train", "connect4"] and words[-2:] == [
         "--out",
-        str(folder / "connect4-1"),
+        (folder / "connect4-1").as_posix(),
     ]
 
 
