@@ -34,6 +34,7 @@ nav:
       - guides/browser.md
       - guides/judging.md
       - guides/gtp.md
+      - guides/head-start.md
       - guides/own-network.md
       - guides/own-method.md
       - guides/own-game.md

@@ -329,7 +329,11 @@ def test_a_run_of_an_own_game_never_imports_it_unasked(tmp_path, command, reques
 def test_every_setting_is_listed_with_a_meaning(command):
     for name in METHODS:
         listed = json.loads(command("settings", name, "--json")[1])
-        assert listed.keys() == method_named(name).settings_type.model_fields.keys() - {"game", "method"}
+        assert listed.keys() == method_named(name).settings_type.model_fields.keys() - {
+            "game",
+            "method",
+            "head_start",
+        }
 
 
 @pytest.mark.parametrize(

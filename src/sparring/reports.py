@@ -31,7 +31,16 @@ from sparring.sweeps.table import BY_OWN_RATING, for_page, noise_warnings, own_r
 from sparring.sweeps.trials import USUAL_COLUMNS, Trial, Trials
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.rating import worth_in_words
-from sparring.training.run import AGENT, CONFIG, Run, as_of, latest_numbers, open_run, setting_of
+from sparring.training.run import (
+    AGENT,
+    CONFIG,
+    Run,
+    as_of,
+    head_start_in,
+    latest_numbers,
+    open_run,
+    setting_of,
+)
 
 MOST_RUNS = 50
 HEADLINES = {
@@ -173,7 +182,9 @@ def _account(
         for key, (label, form) in HEADLINES.items()
         if key in latest
     }
-    notes = _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])
+    notes = (
+        head_start_in(config) + _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])
+    )
     early = {f"At {steps:,} steps": path for steps, path in list(run.snapshots().items())[:-1][:1]}
     try:
         boards = scenes(early | {"Latest": run.folder / AGENT}, positions_of(str(config.get("game"))), net)

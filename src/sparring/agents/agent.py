@@ -24,6 +24,11 @@ MOST_POSITIONS, MOST_BYTES = 1024, 2**22  # in one pass
 
 
 class Agent:
+    steps: int | None = None
+    """How long it has trained, where that is known."""
+    head_start: tuple[str, ...] = ()
+    """Sentences on any earlier agent, recorded games or chosen positions that its training used."""
+
     def __init__(
         self, game: Game, network: Network, head: Head, orders: tuple[Ints, Ints] | None = None
     ) -> None:

@@ -57,6 +57,8 @@ class Description(BaseModel, frozen=True):
     """Those that it was trained on, the identity first. Without them, those that the game declares."""
     probe: list[float] | None = None
     """Of a user's network, which may be edited: some of its outputs."""
+    steps: int | None = Field(default=None, ge=0, lt=2**64)
+    head_start: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, agent: Agent) -> "Description":
@@ -64,6 +66,7 @@ class Description(BaseModel, frozen=True):
         stored = cls(
             game=game.name, shape=network.shape, reading=StoredHead.of(agent.head), probe=network.probe()
         )
+        stored = stored.model_copy(update={"steps": agent.steps, "head_start": agent.head_start})
         if game.name.partition(":")[0] in BUILT_IN:
             return stored
         symmetries = list(zip(*(orders.tolist() for orders in agent.orders), strict=True))
@@ -116,9 +119,13 @@ def save_agent(agent: Agent, path: Path) -> None:
     write_atomically(path, pack("agent", Description.of(agent).as_json(), agent.network.weights()))
 
 
-def load_agent(path: Path, game: Game | None = None, net: NetLike | None = None) -> Agent:
-    """From an agent file or a run folder, onto the CPU. Only an agent of a user's own network uses `net`."""
-    file = path / "agent.safetensors" if path.is_dir() else path
+def agent_file(path: Path) -> Path:
+    return path / "agent.safetensors" if path.is_dir() else path
+
+
+def read_agent(path: Path) -> tuple[Description, Arrays]:
+    """What an agent file or a run folder stores, which takes neither its game nor its network."""
+    file = agent_file(path)
     if not file.is_file():
         raise UserError(f"There is no agent at {file}.")
     if file.stat().st_size > LARGEST_FILE:
@@ -128,6 +135,14 @@ def load_agent(path: Path, game: Game | None = None, net: NetLike | None = None)
         description = Description.model_validate(header)
     except ValidationError as error:
         raise UserError(f"{file} is damaged: {in_plain_words(error)}.") from error
+    if not all_finite(weights):
+        raise UserError(f"{file} is damaged: some of its weights are not finite.")
+    return description, weights
+
+
+def load_agent(path: Path, game: Game | None = None, net: NetLike | None = None) -> Agent:
+    """From an agent file or a run folder, onto the CPU. Only an agent of a user's own network uses `net`."""
+    (description, weights), file = read_agent(path), agent_file(path)
     game = description.game_for(path, game)
     try:
         network = stored_network(description.shape, weights, description.probe, net, path)
@@ -136,6 +151,6 @@ def load_agent(path: Path, game: Game | None = None, net: NetLike | None = None)
         raise
     except ValueError as error:
         raise UserError(f"{file} is damaged: {error}.") from error
-    if not all_finite(weights):
-        raise UserError(f"{file} is damaged: some of its weights are not finite.")
-    return Agent(game, network, description.head.head(game), orders)
+    agent = Agent(game, network, description.head.head(game), orders)
+    agent.steps, agent.head_start = description.steps, description.head_start
+    return agent

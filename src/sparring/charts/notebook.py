@@ -9,7 +9,7 @@ from sparring.charts.curves import run_charts
 from sparring.rules.position import RESULTS, Position
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.rating import Rating, rating_of
-from sparring.training.run import MetricsLine, Run, as_of, latest_numbers
+from sparring.training.run import MetricsLine, Run, as_of, head_start_in, latest_numbers
 
 if TYPE_CHECKING:
     from sparring.training.loop import Status
@@ -31,10 +31,9 @@ def as_html(shown: "Position | Run | Status") -> str:
     if isinstance(shown, Position):
         return f"<div>{board_svg(shown)}<p>{escape(_caption(shown))}</p></div>"
     run = shown if isinstance(shown, Run) else Run(shown.folder)
-    lines = run.metrics()
-    summary = _summary(
-        run.name, *latest_numbers(lines), rating_of(lines), _findings(diagnose(run.config(), lines))
-    )
+    config, lines = run.config(), run.metrics()
+    remarks = head_start_in(config) + _findings(diagnose(config, lines))
+    summary = _summary(run.name, *latest_numbers(lines), rating_of(lines), remarks)
     return f"<div>{summary}{_charts(run.name, lines)}</div>"
 
 
@@ -50,7 +49,7 @@ class LivePanel:
         if status.done < 1:
             title += f", {status.seconds_left:,.0f} s left"
         bar = f'<progress value="{status.done:.3f}" style="width:min(100%,480px)"></progress>'
-        remarks = [*status.notes, *_findings(status.diagnoses)]
+        remarks = [*status.head_start, *status.notes, *_findings(status.diagnoses)]
         summary = _summary(title, status.latest, status.measured_at, status.rating, remarks)
         panel = {"text/html": f"<div>{bar}{summary}</div>", "text/plain": title}
         if self.handle is None:

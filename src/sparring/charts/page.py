@@ -31,7 +31,7 @@ def write_page(path: Path, template: str, **content: Any) -> None:
 
 def compared(configs: list[dict[str, Any]]) -> tuple[dict[str, list[str]], dict[str, str]]:
     """The settings that differ, with each run's value, and those that do not."""
-    keys = dict.fromkeys(key for config in configs for key in config)
+    keys = dict.fromkeys(key for config in configs for key in config if key != "head_start")
     values = {key: [_shown(config.get(key, "")) for config in configs] for key in keys}
     same = {key: each[0] for key, each in values.items() if len(set(each)) == 1}
     return {key: each for key, each in values.items() if key not in same}, same

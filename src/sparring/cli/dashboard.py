@@ -28,9 +28,10 @@ LOSSES = ("loss", "policy_loss", "value_error", "illegal_mass", "entropy_bonus")
 
 
 class Dashboard(ExitStack):
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, *, has_records: bool = False) -> None:
         super().__init__()
         self.console = console
+        self._first_work = "learning from the records" if has_records else "playing the first games"
         self.last: Status | None = None
         self._live = Live(console=console, refresh_per_second=1) if console.is_terminal else None
         self._history: dict[str, dict[int, float]] = defaultdict(dict)
@@ -38,12 +39,14 @@ class Dashboard(ExitStack):
         self._next_line = 0.0
 
     def __enter__(self) -> Self:
-        self.enter_context(progress_bar("Getting ready, and playing the first games"))
+        self.enter_context(progress_bar(f"Getting ready, and {self._first_work}"))
         return self
 
     def show(self, status: Status) -> None:
         if self.last is None:
             self.close()  # The bar gives way to the run's own figures.
+            for sentences in status.head_start:
+                self.console.print(sentences)
             if self._live:
                 self.enter_context(self._live)
         self.last = status
@@ -95,7 +98,9 @@ def closing_words(status: Status, files: dict[str, str], *, trained: bool) -> st
     opening = "Trained" if trained else "Nothing left to do: this run has already trained"
     lines = [f"{opening} for {status.steps:,} steps ({status.games:,} games) in {_clock(status.seconds)}."]
     if not status.steps:
-        lines = ["The time ran out before its first games had ended, so it has learned nothing yet."]
+        learned = "nothing from self-play" if status.head_start else "nothing"
+        lines = [f"The time ran out before its first games had ended, so it has learned {learned} yet."]
+    lines += status.head_start
     if "mistake_rate" in latest:
         mistakes = f"{latest['mistake_rate']:.1%} of the exam's positions{_age(status, 'mistake_rate')}"
         lines.append(f"With no search it makes a mistake in {mistakes}.")

@@ -39,6 +39,16 @@ def train(
         int | None, Parameter(help="Train for this many steps (actions played) instead.")
     ] = None,
     seed: Annotated[int | None, Parameter(help="The same seed and steps give the same weights.")] = None,
+    start_from: Annotated[
+        Path | None, Parameter(help="Start with this agent's weights: a run, an agent file or a snapshot.")
+    ] = None,
+    records: Annotated[
+        list[Path] | None,
+        Parameter(help="Learn first from these files of games.", consume_multiple=True, negative=()),
+    ] = None,
+    positions: Annotated[
+        Path | None, Parameter(help="Start the training games from the positions in this file.")
+    ] = None,
     config: Annotated[
         Path | None,
         Parameter(help="A TOML file of settings, such as another run's config.toml. Flags override it."),
@@ -53,9 +63,10 @@ def train(
     from sparring.training import api
 
     chosen: dict[str, Any] = {"method": method, "net": net, "minutes": minutes, "steps": steps, "seed": seed}
+    files: dict[str, Any] = {"start_from": start_from, "records": records, "positions": positions}
     return _watch(
-        partial(api.train, game, out=out, config=config, **chosen, **other_settings(setting)),
-        {"game": game, **chosen},
+        partial(api.train, game, out=out, config=config, **chosen, **files, **other_settings(setting)),
+        {"game": game, "records": records, **chosen},
         json,
     )
 
@@ -124,7 +135,7 @@ def _watch(run: Callable[..., "Status"], given: dict[str, Any], json: bool) -> i
     from sparring.ranks import Ranks
     from sparring.user_files import names_python_file
 
-    dashboard = Dashboard(console(stderr=json))
+    dashboard = Dashboard(console(stderr=json), has_records=bool(given.get("records")))
     files = {key: f" --{key} {quoted(value)}" for key, value in given.items() if names_python_file(value)}
     try:
         with dashboard:

@@ -12,7 +12,7 @@ import numpy as np
 from sparring.agents.agent import Agent
 from sparring.agents.options import Options, Query, write_input
 from sparring.agents.sampling import draw_one
-from sparring.arrays import Cells, Floats, Ints, State, States
+from sparring.arrays import Cells, Floats, Ints, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.compiled.records import NeedsPython, fused
 from sparring.compiled.streams import Stream, uniform
@@ -56,7 +56,7 @@ class Slots(NamedTuple):
     states: States
     cells: Cells
     options: Options
-    start: State
+    starts: States  # each game begins at one of these
     weights: Floats  # (actions,): working memory for a draw
     stream: Stream
     counts: Ints  # of the slots that are LIVE, the games BEGUN, and the steps RECORDED
@@ -92,8 +92,10 @@ class Rival(NeedsPython):
 class SelfPlay:
     """The memory for some games, which each round uses again. Its `Episodes` last until the next `play`."""
 
-    def __init__(self, agent: Agent, settings: Settings) -> None:
+    def __init__(self, agent: Agent, settings: Settings, starts: States | None = None) -> None:
+        """Each game begins at a random one of the unfinished `starts`, or else at the game's own start."""
         self.agent, self.settings, self._steps = agent, settings, no_steps(agent)
+        self._starts = np.array([agent.game.start_state]) if starts is None else starts
         self._slots: dict[int, Slots] = {}
         self.stream = np.zeros(1, np.uint64)
 
@@ -124,11 +126,11 @@ class SelfPlay:
 
     def _slots_for(self, most: int, most_bytes: int) -> Slots:
         if most not in self._slots:
-            options, start = self.agent.room_for(most, most_bytes), np.array(self.agent.game.start_state)
+            options, starts = self.agent.room_for(most, most_bytes), self._starts
             count, weights = len(options.values), np.empty(len(options.mask), np.float32)
-            games, states = np.empty(count, np.int64), np.tile(start, (count, 1))
+            games, states = np.empty(count, np.int64), np.tile(starts[0], (count, 1))
             cells, counts = options.images[:count].copy(), np.zeros(3, np.int64)
-            self._slots = {most: Slots(games, states, cells, options, start, weights, self.stream, counts)}
+            self._slots = {most: Slots(games, states, cells, options, starts, weights, self.stream, counts)}
         return self._slots[most]
 
 
@@ -165,7 +167,8 @@ def _fill_slots(table: Table) -> int:
         live += 1
     while live < len(slots.games) and slots.counts[BEGUN] < len(games.outcomes):
         game, state, opening, signature = slots.counts[BEGUN], slots.states[live], 0, 0
-        copy_row(slots.start, state)
+        start = int(uniform(slots.stream) * len(slots.starts)) if len(slots.starts) > 1 else 0
+        copy_row(slots.starts[start], state)
         if uniform(slots.stream) < exploration.random_starts:
             opening = 1 + int(uniform(slots.stream) * exploration.random_start_actions)
         for _ in range(opening):

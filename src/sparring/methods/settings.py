@@ -1,5 +1,6 @@
 """The settings that all methods share. Each is a key of config.toml, a flag, and a keyword of `train`."""
 
+import os
 import re
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -27,6 +28,14 @@ def _split_commas(value: Any) -> Any:
     return value.strip("[]() ").split(",") if isinstance(value, str) else value
 
 
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
 def _known_device(name: str) -> str:
     if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9][0-9]?))?", name):
         raise ValueError("it should be cpu, cuda, cuda:N for GPU number N, or mps for a Mac's GPU")
@@ -36,6 +45,8 @@ def _known_device(name: str) -> str:
 Layers = Annotated[
     tuple[Annotated[int, Field(ge=1, le=4096)], ...], BeforeValidator(_split_commas), Field(max_length=64)
 ]
+FileName = Annotated[str, Field(min_length=1), BeforeValidator(_path_as_text)]
+FileNames = Annotated[tuple[FileName, ...], Field(min_length=1), BeforeValidator(_listed)]
 USUAL_LENGTH = 200  # The methods' own discounts suit games of up to this many actions.
 USUAL_LAYERS = {"pattern": (64, 32), "mlp": (128, 64), "resnet": (32, 32)}
 
@@ -121,6 +132,18 @@ class OpponentSettings(Group):
     """The most past copies that the pool holds."""
 
 
+class HeadStartSettings(Group):
+    start_from: FileName | None = None
+    """An agent whose weights the run starts with: a run's folder, an agent file or a snapshot."""
+    records: FileNames | None = None
+    """Files of games to learn from before self-play begins."""
+    record_epochs: Annotated[int, Field(ge=1, le=1000)] = 4
+    """How many passes to make over those games."""
+    positions: FileName | None = None
+    """A file of positions for the training games to start from."""
+    head_start: tuple[str, ...] | None = None  # Not a choice: `train` writes here what came of the above.
+
+
 class RecordSettings(Group):
     tensorboard: bool = False
     """Also write the metrics for TensorBoard, in the run's folder."""
@@ -142,7 +165,13 @@ class OwnClasses(NamedTuple):
 
 
 class Settings(
-    RecordSettings, OpponentSettings, ExplorationSettings, LearningSettings, NetworkSettings, Budget
+    RecordSettings,
+    HeadStartSettings,
+    OpponentSettings,
+    ExplorationSettings,
+    LearningSettings,
+    NetworkSettings,
+    Budget,
 ):
     on_policy: ClassVar[bool] = True
     """Whether the method's loss assumes that actions were drawn from the policy."""

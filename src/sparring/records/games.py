@@ -65,7 +65,7 @@ def _refuse_if_misread(records: list[GameRecord]) -> None:
     moves = {move for record in records for move in record.moves + record.unread}
     if cause := records[0].game.file_format.why_all_misread(moves):
         for record in records:
-            record.moves, record.unread = [], record.moves + record.unread
+            record.moves, record.actions, record.unread = [], [], record.moves + record.unread
             record.error = f"Game {record.number}, line {record.line}: {cause}."
 
 

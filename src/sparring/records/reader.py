@@ -90,7 +90,7 @@ class Reader:
 
     def _add_moves(self, record: GameRecord, written: Movetext) -> None:
         form, texts = record.game.file_format, [word.text for word in written.moves]
-        record.moves, problem = self._replayer(record.game).follow(record.start.state, texts)
+        record.moves, record.actions, problem = self._replayer(record.game).follow(record.start.state, texts)
         places = _places(texts, record.moves, form.implied_move)
         annotate(record, written, places)
         if written.result:

@@ -40,6 +40,8 @@ class GameRecord:
     """Other lines of play that could replace `moves[i]`, such as `(1... 23-19)`. They are not checked."""
     glyphs: dict[int, list[str]] = field(default_factory=dict)
     """Numbered annotations for `moves[i]`, such as `$14`. `$1` to `$6` also give the move its mark."""
+    actions: list[int] = field(default_factory=list, compare=False, repr=False)
+    """The numbers of the actions in `moves`, for a game that was read from a file."""
 
     @classmethod
     def from_position(

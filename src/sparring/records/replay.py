@@ -20,14 +20,17 @@ class _Candidate(NamedTuple):
 
     state: State
     move: str = ""
+    actions: tuple[int, ...] = ()
     previous: "_Candidate | None" = None
 
-    def moves(self) -> list[str]:
-        moves, candidate = [], self
+    def line(self, most: int | None = None) -> tuple[list[str], list[int]]:
+        """The moves that led here, or the first `most` of them, and their actions."""
+        line, candidate = [], self
         while candidate.previous is not None:
-            moves.append(candidate.move)
+            line.append(candidate)
             candidate = candidate.previous
-        return moves[::-1]
+        line = line[::-1][:most]
+        return [each.move for each in line], [action for each in line for action in each.actions]
 
 
 class Replayer:
@@ -39,8 +42,8 @@ class Replayer:
         self._mask = np.empty(game.actions, np.bool_)
         self._spare = np.array(game.start_state, np.int64)
 
-    def follow(self, start: State, written: list[str]) -> tuple[list[str], str | None]:
-        """The moves in full, and what is wrong with the next one if they stop short.
+    def follow(self, start: State, written: list[str]) -> tuple[list[str], list[int], str | None]:
+        """The moves in full, their actions, and what is wrong with the next one if they stop short.
 
         A move with several meanings is followed in each, until later moves leave only one.
         """
@@ -53,17 +56,17 @@ class Replayer:
             if not extended and len(candidates) == 1:
                 legal_moves = ", ".join(self._position(candidates[0].state).options())
                 why = f"Legal moves: {legal_moves}" if legal_moves else "The game is over"
-                return candidates[0].moves(), f"{text[:60]!r} is illegal. {why}"
+                return *candidates[0].line(), f"{text[:60]!r} is illegal. {why}"
             candidates = extended or candidates
             if not extended or len(candidates) > MOST_CANDIDATES:
                 break
-        lines = [candidate.moves() for candidate in candidates]
+        lines = [candidate.line()[0] for candidate in candidates]
         if len(lines) > 1:
             for index, meanings in enumerate(zip(*lines, strict=True)):
                 if len(routes := sorted(set(meanings))) > 1:
                     problem = f"{written[index]!r} is ambiguous: it could be {' or '.join(routes)}"
-                    return lines[0][:index], problem
-        return lines[0], None
+                    return *candidates[0].line(index), problem
+        return *candidates[0].line(), None
 
     def _extend(self, candidate: _Candidate, text: str) -> list[_Candidate]:
         game, state = self.game, candidate.state
@@ -71,19 +74,19 @@ class Replayer:
         for actions, row in self._seen.get(text, ()):
             whole = _play_move(game.rules, state, row, after, self._spare, self._mask)
             if whole and game.move_name(state, actions) == text:
-                return [_Candidate(after, text, candidate)]
+                return [_Candidate(after, text, actions, candidate)]
         options = self._position(state).options()
         meant = [text] if text in options else game.moves_meant(text, list(options))
         for name in meant:
             seen, actions = self._seen.setdefault(name, []), options[name].actions
             if all(actions != known for known, _ in seen):
                 seen.append((actions, np.array(actions)))
-        return [_Candidate(options[name].after, name, candidate) for name in meant]
+        return [_Candidate(options[name].after, name, options[name].actions, candidate) for name in meant]
 
     def _implied_move(self, candidate: _Candidate, text: str) -> list[_Candidate]:
         """The candidate after a move that was left out before `text`, if there is one."""
-        position = self.game.file_format.before(self._position(candidate.state), text)
-        return [_Candidate(position.state, position.last_move, candidate)] if position.last_move else []
+        implied = self.game.file_format.before(self._position(candidate.state), text).last_move
+        return self._extend(candidate, implied) if implied else []
 
     def _position(self, state: State) -> Position:
         return played_on(Position(self.game, state))

@@ -23,10 +23,11 @@ from sparring.public import type_checked
 from sparring.ranks import Ranks
 from sparring.training.clock import Clock
 from sparring.training.config import from_file, overlaid, resumed_settings, settings_for
+from sparring.training.earlier import Earlier
+from sparring.training.head_start import new_trainer
 from sparring.training.loop import Loop, OnProgress, Status
 from sparring.training.patterns import gets_chosen_patterns
 from sparring.training.run import CHECKPOINT, open_run, read_config
-from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
 from sparring.training.writer import RunWriter
 
@@ -48,15 +49,19 @@ def train(
 
     `net` may also be your own `torch.nn.Module` class, and `method` your own subclass of `Method`. Either
     can be given as the name of its .py file.
+
+    Three settings give the run a head start: `start_from` is an earlier agent, `records` is one or more files
+    of games to learn from first, and `positions` is a file of positions for the training games to start from.
     """
     rules, ranks, clock = find_game(game), Ranks(), Clock()
 
     def start() -> Status:
         given = overlaid(from_file(read_config(user_path(config))) if config else {}, settings)
-        chosen = settings_for(rules, given)
+        earlier = Earlier.read(user_path(given["start_from"])) if given.get("start_from") else None
+        chosen = settings_for(rules, overlaid(earlier.defaults if earlier else {}, given))
         with _getting_ready(clock):
             quick_check(rules, sees_mover=gets_chosen_patterns(rules, chosen))
-            trainer = Trainer(rules, fitted(chosen, rules, given), ranks)
+            trainer = new_trainer(rules, chosen, given, earlier, ranks, clock)
             trainer.rehearse()
             state = trainer.state()
         folder = user_path(out) if out else _unused_folder(chosen)

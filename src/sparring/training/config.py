@@ -17,6 +17,7 @@ DEFAULT_METHOD, DEFAULT_MINUTES = "lookahead", 5.0
 BUDGETS = ("minutes", "steps", "total_games")
 FIXED_FOR_A_RUN = {"net", "layers", "baseline", "opponent", "pool_size"}  # They shape what it stores.
 FOR_BUILT_IN_NETS = ("layers", "dropout", "dropout_in_sampling")
+HEAD_START = {"start_from", "records", "positions", "head_start"}
 
 
 def setting_name(key: str) -> str:
@@ -90,6 +91,9 @@ def resumed_settings(
     fixed = FIXED_FOR_A_RUN & (own.method or method_named(settings.method)).settings_type.model_fields.keys()
     for name, value in sorted(settings.model_dump(mode="json", include=fixed).items(), reverse=True):
         _refuse_change(name, saved, value)
+    for name, value in settings.model_dump(mode="json", include=HEAD_START).items():
+        if value != saved.get(name):
+            raise UserError(f"A run's {name} is set when it begins. Start a new one with `sparring train`.")
     if "minutes" in changes and settings.minutes:
         return settings.model_copy(update={"minutes": settings.minutes + header["counts"]["seconds"] / 60})
     return settings

@@ -49,6 +49,8 @@ class Status(ShownInNotebooks):
     """What is going wrong. The list is empty for a healthy run."""
     notes: list[str]
     """Remarks on the settings, such as that the run samples off-policy."""
+    head_start: list[str]
+    """What the run had from an earlier agent, recorded games or chosen positions. Empty if it had none."""
 
 
 OnProgress = Callable[[Status], None]
@@ -124,6 +126,7 @@ class Loop:
             measured_at=dict(self.measured_at),
             rating=rating_of(self.lines),
             diagnoses=diagnose(settings.model_dump(), self.lines),
+            head_start=list(settings.head_start or ()),
             notes=[
                 *settings.notes(),
                 *self.python_cost.notes(final=done >= 1),
@@ -138,7 +141,10 @@ class Loop:
             line_is_due = self.writer is not None and self._line_is_due()
             try:
                 with self.clock.until(self.deadline + overrun), self.python_cost.measuring():
-                    self.window.play_round(measuring_kl=line_is_due)
+                    if self.trainer.lessons:
+                        self.trainer.learn_from_records()
+                    else:
+                        self.window.play_round(measuring_kl=line_is_due)
             except Cancelled:
                 over = True
             self.trainer.counts.seconds, overrun = self.clock.now(), LAST_BATCH_SECONDS

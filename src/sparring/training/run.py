@@ -3,7 +3,7 @@
 import json
 import math
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from os import PathLike
@@ -53,6 +53,12 @@ def read_config(path: Path) -> dict[str, Any]:
 def setting_of(config: dict[str, Any]) -> str:
     """The same for runs that differ only in their seed."""
     return sha256(repr(sorted({**config, "seed": 0}.items())).encode()).hexdigest()[:16]
+
+
+def head_start_in(config: Mapping[str, Any]) -> list[str]:
+    """What a run had from an earlier agent, recorded games or chosen positions, in sentences."""
+    stored = config.get("head_start")
+    return list(map(str, stored)) if isinstance(stored, list) else []
 
 
 def format_line(line: MetricsLine) -> bytes:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from sparring.agents.agent import Agent
 from sparring.agents.file import Description
+from sparring.arrays import States
 from sparring.cancelling import Cancelled, CancelScope, current_scope
 from sparring.compiled.records import NeedsPython
 from sparring.errors import UserError, in_plain_words
@@ -29,6 +30,8 @@ from sparring.ranks import Ranks
 from sparring.rules.contract import Game
 from sparring.rules.survey import typical_game
 from sparring.threads import core_count, even_slices, in_parallel, one_torch_thread
+from sparring.training.earlier import Earlier
+from sparring.training.lessons import Lessons
 from sparring.training.opponents import Opponents
 from sparring.training.patterns import chosen_layout, gets_chosen_patterns
 from sparring.training.sizing import games_in_batch, least_games_a_task
@@ -38,6 +41,8 @@ GAMES_A_PYTHON_TASK = 64  # Where each ply costs Python calls, fewer would only 
 AVERAGING_STEP = 0.05  # The running mean is updated when the latest weights would get this share.
 SLOW_LEARNING_SECONDS = 0.4
 TRIAL_SHARE, LEAST_TRIAL_SECONDS = 0.1, 1.5
+WARM_UP_BATCHES = 16  # A new optimiser's first steps are its largest, and would undo a head start.
+MOST_SENIORITY = 32
 FRESH_GENERATOR: Any = {"bit_generator": "SFC64", "has_uint32": 0, "uinteger": 0}
 
 
@@ -48,6 +53,17 @@ class Counts:
     batches: int = 0
     seconds: float = 0.0
     averaged_at: int = 0
+    inherited_steps: int = 0
+    """Those of the agent that it started from. Its schedules go on from there."""
+
+    @property
+    def age(self) -> int:
+        return self.inherited_steps + self.steps
+
+    @property
+    def seniority(self) -> float:
+        """How many times longer the agent has trained than the run. Capped, so that short runs still tell."""
+        return min(self.age / self.steps, MOST_SENIORITY) if self.steps else 1
 
 
 @dataclass(frozen=True)
@@ -63,7 +79,20 @@ class Round:
 
 
 class Trainer:
-    def __init__(self, game: Game, settings: Settings, ranks: Ranks, shape: Shape | None = None) -> None:
+    starts: States | None = None
+    """Chosen positions for its games to begin at."""
+    lessons: Lessons | None = None
+    """Recorded games that it has yet to finish learning from."""
+
+    def __init__(
+        self,
+        game: Game,
+        settings: Settings,
+        ranks: Ranks,
+        shape: Shape | None = None,
+        earlier: Earlier | None = None,
+    ) -> None:
+        """A new network has the `shape` that is given, or else one that can take `earlier`'s weights."""
         self.game, self.settings, self.ranks = game, settings, ranks
         own = settings.own
         self.method = (
@@ -75,7 +104,7 @@ class Trainer:
             raise UserError(
                 f"{settings.method} needs other outputs than this run's network has. Undo that edit."
             )
-        network = build_network(shape or self._new_shape(), settings.seed, settings.device, own.net)
+        network = build_network(shape or self._new_shape(earlier), settings.seed, settings.device, own.net)
         self.learner = Agent(game, network, self.method.head)
         self.agent = self.learner.twin() if settings.averaging else self.learner
         """What is saved and graded."""
@@ -87,10 +116,36 @@ class Trainer:
 
     @property
     def learning_rate(self) -> float:
-        settle_steps = self.settings.settle_steps
-        return self.settings.learning_rate / math.sqrt(
-            1 + (self.counts.steps / settle_steps if settle_steps else 0)
-        )
+        own, counts = self.settings, self.counts
+        warmth = min(counts.batches / WARM_UP_BATCHES, 1) if own.start_from or own.records else 1
+        settling = math.sqrt(1 + (counts.age / own.settle_steps if own.settle_steps else 0))
+        return warmth * own.learning_rate / settling
+
+    def take_learner_as_start(self) -> None:
+        """After its weights were set by other means than self-play."""
+        self.learner.head = self.agent.head = self.method.head
+        self.agent.network.load(self.learner.network.weights())
+        self.optimiser = self.learner.network.optimiser()
+        if self.opponents.copies:
+            self.opponents = Opponents(self.learner, self.settings)
+
+    def learn_from_records(self) -> None:
+        """One gradient step. If it ends in `Cancelled`, the trainer is as it was before."""
+        lessons, own = self.lessons, self.settings
+        assert lessons
+        lessons.take_step(self.optimiser, self.ranks)
+        if lessons.step:
+            return
+        # After one whole pass, self-play gets at least half of the time.
+        is_late = lessons.passes > 0 and self.counts.seconds > 60 * (own.minutes or math.inf) / 2
+        if self.ranks.total(int(is_late))[0] or lessons.passes >= own.record_epochs:
+            self.lessons = None
+            self.take_learner_as_start()
+        else:
+            self.agent.network.load(self.learner.network.weights())
+
+    def describe_agent(self) -> None:
+        self.agent.steps, self.agent.head_start = self.counts.age, self.settings.head_start or ()
 
     def rehearse(self) -> None:
         """Take a round on a copy, so that a fault in the user's code shows before anything is written."""
@@ -119,7 +174,7 @@ class Trainer:
         counts.games += int(total.games)
         counts.batches += 1
         self.method.steps_trained = counts.steps
-        progress = BatchSummary(counts.steps, total.entropy / max(total.max_entropy, 1e-9))
+        progress = BatchSummary(counts.age, total.entropy / max(total.max_entropy, 1e-9))
         try:
             with CancelScope(shielded=before is None):
                 logged = self._learn(self.method.before_learning(samples, progress, rng), rng)
@@ -130,6 +185,7 @@ class Trainer:
         self.learner.head = self.agent.head = self.method.head  # The method may have tuned it.
         self.opponents.record(opponent, total.points / max(total.finished, 1), int(total.finished))
         self._average()
+        self.describe_agent()
         learn_seconds = perf_counter() - playing_ended
         self._learns_slowly = learn_seconds > SLOW_LEARNING_SECONDS
         return Round(episodes, samples, total, logged, playing_ended - started, learn_seconds)
@@ -146,7 +202,9 @@ class Trainer:
             arrays |= under("attributes", attributes_of(self.method))
         if self.agent is not self.learner:
             arrays |= under("average", self.agent.network.weights())
-        return header, arrays
+        if self.lessons:
+            arrays |= under("lessons", self.lessons.state())
+        return header, arrays | ({} if self.starts is None else {"starts": self.starts})
 
     def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
         self.counts = Counts(**header["counts"])
@@ -157,11 +215,18 @@ class Trainer:
         self.learner.head = self.agent.head = self.method.head
         self.optimiser.restore(within("optimiser", arrays))
         self.opponents.restore(within("opponents", arrays))
+        self.starts, lessons = arrays.get("starts"), within("lessons", arrays)
+        self.lessons = Lessons(self.learner, self.settings, lessons) if lessons else None
+        self.describe_agent()
 
-    def _new_shape(self) -> Shape:
+    def _new_shape(self, earlier: Earlier | None) -> Shape:
         head, settings = self.method.head, self.settings
         layout = head.layout(self.game)
-        if gets_chosen_patterns(self.game, settings):
+        if earlier:
+            earlier.check(self.game, settings, head)
+        if earlier and (suited := earlier.layout(self.game, settings, head)):
+            layout = suited
+        elif gets_chosen_patterns(self.game, settings):
             layout = chosen_layout(self.game, seconds=self._trial_seconds())
         try:
             shape = Shape(
@@ -190,10 +255,11 @@ class Trainer:
 
     def _play(self, opponent: Player | None, rng: np.random.Generator) -> tuple[list[Episodes], Any, Tally]:
         counts = self.counts
-        games = games_in_batch(self.settings.games, typical_game(self.game), counts.games, counts.steps)
+        so_far = (int(count * counts.seniority) for count in (counts.games, counts.steps))
+        games = games_in_batch(self.settings.games, typical_game(self.game), *so_far)
         spans = even_slices(games, self._tasks(games, opponent))
         self._tables += [
-            (SelfPlay(self.learner, self.settings), np.random.Generator(np.random.SFC64()))
+            (SelfPlay(self.learner, self.settings, self.starts), np.random.Generator(np.random.SFC64()))
             for _ in spans[len(self._tables) :]
         ]
         seats = (np.arange(games) + counts.games) % self.game.players
@@ -260,7 +326,9 @@ class Trainer:
         if self.agent is self.learner:
             return
         counts = self.counts
-        share = (counts.steps - counts.averaged_at) / (counts.steps * self.settings.averaging)
+        share = (counts.steps - counts.averaged_at) / (
+            counts.steps * counts.seniority * self.settings.averaging
+        )
         if share >= AVERAGING_STEP:
             counts.averaged_at = counts.steps
             self.agent.network.move_towards(self.learner.network, min(share, 1.0))

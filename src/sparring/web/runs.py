@@ -25,6 +25,7 @@ from sparring.training.run import (
     METRICS,
     MetricsLine,
     Run,
+    head_start_in,
     latest_numbers,
     parse_lines,
     setting_of,
@@ -86,6 +87,7 @@ class Runs:
                 "colour": colours[title],
                 "config": config,
                 "worth": worth_in_words(lines[title]),
+                "head_start": head_start_in(config),
                 "diagnoses": diagnose(config, lines[title]),
                 "games": lines[title][-1]["games"] if lines[title] else None,
             }

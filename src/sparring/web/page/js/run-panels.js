@@ -41,7 +41,7 @@ export function overview(runs, details, playing) {
       ${table(["Run", "State", "Method", ...figures.map(([label]) => label)], runs.map(row))}`;
   }
   const [run] = runs;
-  const worth = aboutRun(details, run)?.worth;
+  const { worth, head_start: headStart = [] } = aboutRun(details, run) ?? {};
   return html`<header>
       <div>
         <h1>${run.title} ${stateTag(run)}</h1>
@@ -51,7 +51,8 @@ export function overview(runs, details, playing) {
     </header>
     ${run.state === "training" && html`<progress value=${run.done} aria-label="Share of the budget used" />`}
     <div class="stats">${figures.map((figure) => stat(figure[0] + age(run, figure), shown(run, figure)))}</div>
-    ${worth && html`<p class="worth">${worth}</p>`}`;
+    ${worth && html`<p class="worth">${worth}</p>`}
+    ${headStart.map((sentences) => html`<p class="help">${sentences}</p>`)}`;
 }
 
 /** The all-clear is given only where every run has had the chance to show a fault. */
@@ -85,7 +86,9 @@ function doubtAbout(run, games, enough) {
 
 /** Of several runs, only the settings in which they differ. */
 export function settings({ runs }) {
-  const names = [...new Set(runs.flatMap(({ config }) => Object.keys(config)))];
+  const names = [...new Set(runs.flatMap(({ config }) => Object.keys(config)))].filter(
+    (name) => name !== "head_start",
+  );
   const rows = names.map((name) => [name, ...runs.map(({ config }) => String(config[name] ?? "–"))]);
   if (runs.length === 1)
     return html`<section class="card">
