@@ -5,11 +5,13 @@ import logging
 import tomllib
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from copy import deepcopy
 from importlib.metadata import version
 from importlib.resources import files
 from importlib.util import find_spec
+from io import StringIO
+from textwrap import shorten
 
 import numpy as np
 import torch
@@ -140,15 +142,18 @@ def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
 
 @contextmanager
 def _explained(own_class: type | None) -> Iterator[None]:
-    try:
+    """Where a user's network cannot be traced, the exporter prints its whole graph, and pages of advice."""
+    if own_class is None:
         yield
+        return
+    try:
+        with redirect_stderr(StringIO()):
+            yield
     except torch.onnx.OnnxExporterError as error:
-        if own_class is None:
-            raise
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        cause = shorten(str(error.__cause__ or error), 300)
         raise UserError(
             f"PyTorch cannot export {own_class.__name__} to ONNX: {cause}\n"
-            "The usual causes in forward are len(x) in place of x.shape[0], and an `if` on a tensor's values."
+            "The usual cause is an `if` or a loop in forward that depends on a tensor's values."
         ) from error
 
 
