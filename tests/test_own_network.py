@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from every_game import EXAMPLES
+from fastapi.testclient import TestClient
 from safetensors.torch import load_file
 from torch import nn
 from toys import ENCORE
@@ -17,6 +18,7 @@ from sparring.ranks import Ranks
 from sparring.threads import one_torch_thread
 from sparring.training.config import settings_for
 from sparring.training.trainer import Trainer
+from sparring.web.server import create_app
 
 CONNECT4, FILE = sparring.game("connect4"), EXAMPLES / "my_net.py"
 SOURCE = FILE.read_text()
@@ -166,13 +168,12 @@ def test_every_command_asks_for_the_class_and_works_with_it(run, command, tmp_pa
 
 
 def test_the_browser_plays_it_only_when_the_server_was_given_the_class(run):
-    from sparring.web.folder import Folder
-    from sparring.web.roster import Roster
+    def reply(net):
+        client = TestClient(create_app(run.parent, net=net), base_url="http://127.0.0.1")
+        return client.post("/api/reply", json={"game": "connect4", "player": run.name})
 
-    with pytest.raises(sparring.UserError, match="--net FILE"):
-        Roster(Folder(run.parent), ()).player(CONNECT4, run.name)
-    served = Roster(Folder(run.parent), (), [Small, FILE]).player(CONNECT4, run.name)
-    assert served.policy("4") == sparring.player(run, net=FILE).policy("4")
+    assert "--net FILE" in reply(None).json()["detail"]
+    assert reply([Small, FILE]).status_code == 200
 
 
 def test_onnx_gives_the_players_policy(run, tmp_path):

@@ -9,6 +9,7 @@ import sys
 import time
 
 import pytest
+from every_game import EXAMPLES
 from test_training import SMALL, assert_whole, lines, same_weights
 
 import sparring
@@ -88,12 +89,13 @@ def ranks(start, *arguments):
 
 
 SHOW_WEIGHTS = """
-import zlib, sparring
+import sys, zlib, sparring
 from sparring.training.config import settings_for
 from sparring.ranks import Ranks
 from sparring.training.trainer import Trainer
 game = sparring.game("connect4:5x4")
-for given in ({}, {"method": "ppo", "net": "mlp", "opponent": "pool", "opponent_refresh": 2}):
+own = {"net": sys.argv[1] + "/my_net.py", "method": sys.argv[1] + "/my_method.py"}
+for given in ({}, {"method": "ppo", "net": "mlp", "opponent": "pool", "opponent_refresh": 2}, own):
     trainer = Trainer(game, settings_for(game, given), Ranks())
     played = [trainer.advance() for _ in range(5)]
     weights = b"".join(array.tobytes() for array in trainer.learner.network.weights().values())
@@ -102,9 +104,9 @@ for given in ({}, {"method": "ppo", "net": "mlp", "opponent": "pool", "opponent_
 
 
 def test_two_ranks_play_their_own_games_and_keep_equal_weights(start):
-    outputs = [process.communicate(timeout=300) for process in ranks(start, "-c", SHOW_WEIGHTS)]
+    outputs = [process.communicate(timeout=300) for process in ranks(start, "-c", SHOW_WEIGHTS, EXAMPLES)]
     first, second = ([line.split() for line in out.splitlines()] for out, _ in outputs)
-    assert len(first) == 2, outputs
+    assert len(first) == 3, outputs
     for ours, theirs in zip(first, second, strict=True):
         assert ours[:2] == theirs[:2]
         assert ours[1] == str(2 * (8 + 16 + 48 + 64 + 64))
