@@ -167,6 +167,8 @@ def member_line(member):
         head = f"{member.name}({', '.join(names)})"
     else:
         head = f"{member.name}: {member.annotation}" if member.annotation else member.name
+        if isinstance(member.value, str):  # A default that is a plain literal.
+            head += f" = {member.value}"
     about = f" — {' '.join(member.docstring.value.split())}" if member.docstring else ""
     return f"- `{head}`{about}"
 

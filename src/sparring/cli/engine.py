@@ -18,9 +18,9 @@ def engine(
     *,
     game: GameOption = None,
     sample: SampleFlag = False,
-    seed: Annotated[int | None, Parameter(help="Makes the player's luck repeat.")] = None,
+    seed: Annotated[int | None, Parameter(help="A seed for the player's random choices.")] = None,
 ) -> None:
-    """Speak GTP on standard input and output, for a GUI or a tournament manager."""
+    """Run a player as an engine for a GUI, speaking the Go Text Protocol (GTP)."""
     import numpy as np
 
     from sparring.gtp.engine import Engine
