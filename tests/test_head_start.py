@@ -218,7 +218,7 @@ def test_the_slopes_of_the_policy_loss_are_those_of_autograd():
         leaf[:, :3] - 1e9 * torch.tensor(labels == 0), torch.tensor(labels)
     )
     (policy - ((leaf[0, 3].tanh() + 1) / 2).log() / 2).backward()
-    PolicyLoss(labels, returns, is_masked=True).to_slopes(0, outputs)
+    PolicyLoss(labels, returns).to_slopes(0, outputs)
     assert outputs == pytest.approx(leaf.grad.numpy(), abs=1e-6)
 
 

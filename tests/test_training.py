@@ -249,7 +249,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_leaves_the_last_good_save(t
     assert all(np.isfinite(array).all() for array in weights(tmp_path / "run").values())
     stored = sparring.open_run(tmp_path / "run")
     assert [found.name for found in diagnose(stored.config(), stored.metrics())] == ["not_finite"]
-    assert "no longer finite" in sparring.report(stored.folder).read_text(encoding="utf-8")
+    assert "became infinite or NaN" in sparring.report(stored.folder).read_text(encoding="utf-8")
     assert_whole(tmp_path / "run")
     assert diagnose(stored.config(), stored.metrics()) == []
 

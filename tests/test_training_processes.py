@@ -113,6 +113,26 @@ def test_two_ranks_play_their_own_games_and_keep_equal_weights(start):
         assert ours[2] != theirs[2]
 
 
+def test_two_ranks_take_a_head_start_together(tmp_path, start):
+    (tmp_path / "games.txt").write_text("1212121\n2345\n" * 60)
+    (tmp_path / "positions.txt").write_text("12\n345\n")
+    old = sparring.train("connect4:5x4", steps=500, out=tmp_path / "old").folder
+    flags = [
+        "--start-from",
+        old,
+        "--records",
+        tmp_path / "games.txt",
+        "--positions",
+        tmp_path / "positions.txt",
+    ]
+    both = ranks(
+        start, "-m", "sparring", "train", "connect4:5x4", *flags, "--steps", 900, "--out", tmp_path / "run"
+    )
+    assert [process.wait(timeout=300) for process in both] == [0, 0]
+    assert len(sparring.open_run(tmp_path / "run").config()["head_start"]) == 3
+    assert lines(tmp_path / "run")[-1]["steps"] >= 900
+
+
 SHOW_THREADS_AT_EXIT = """
 import atexit, pathlib
 from sparring.ranks import Ranks

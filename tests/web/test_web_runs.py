@@ -202,6 +202,13 @@ def test_sliding_through_snapshots_and_playing_one(user, folder):
     expect(page.get_by_label("Snapshot")).to_have_value(f"c4/snapshots/{path.name}")
 
 
+def test_a_run_shows_its_head_start_as_text(user, folder):
+    config = f'game = "connect4"\nhead_start = [{json.dumps("It started from " + MARKUP)}]\n'
+    write_run(folder / "helped", metrics_line(1), config)
+    user.visit("runs", run="helped")
+    expect(user.page.get_by_text("It started from " + MARKUP)).to_have_count(1)
+
+
 def test_a_very_long_run_shows_a_sample_and_then_all_of_itself(user, folder):
     padding = {"note": "x" * 1000}
     lines = (metrics_line(n, **padding, entropy=0.01 if n == 9001 else 1.0) for n in range(1, 20_000))

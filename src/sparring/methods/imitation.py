@@ -84,9 +84,8 @@ class ValueImitation:
 
 
 class PolicyImitation:
-    def __init__(self, agent: Agent, is_masked: bool) -> None:
-        """Unless it `is_masked`, the policy also learns to give illegal moves no share."""
-        self.agent, self.is_masked = agent, is_masked
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
 
     def lesson(self, moves: RecordedMoves, rng: np.random.Generator) -> Lesson:
         game, head, seen = self.agent.game, self.agent.head, view(self.agent.game, moves.states)
@@ -102,22 +101,22 @@ class PolicyImitation:
         labels[rows, output_of[rows, actions]] = SMOOTHING / seen.masks.sum(axis=1)[rows]
         every = np.arange(len(cells))
         labels[every, output_of[every, moves.actions]] += 1 - SMOOTHING
-        return cells, PolicyLoss(labels, moves.returns, self.is_masked)
+        return cells, PolicyLoss(labels, moves.returns)
 
 
 class PolicyLoss(NeedsPython):
-    """Cross-entropy on the policy, and on the value if an output follows the logits."""
+    """Cross-entropy over the moves with a label, which are the legal ones; and on any value after them."""
 
     least_rows = 128
 
-    def __init__(self, labels: Floats, returns: Floats, is_masked: bool) -> None:
-        self.labels, self.returns, self.is_masked = labels, returns, is_masked
+    def __init__(self, labels: Floats, returns: Floats) -> None:
+        self.labels, self.returns = labels, returns
         self._losses = np.zeros(len(labels))
 
     def to_slopes(self, first: int, outputs: Floats) -> None:
         rows = slice(first, first + len(outputs))
         labels, (logits, values) = self.labels[rows], np.split(outputs, [self.labels.shape[1]], axis=1)
-        policy = softmax(masked(logits, labels > 0) if self.is_masked else logits)
+        policy = softmax(masked(logits, labels > 0))
         self._losses[rows] = -(labels * np.log(policy + 1e-30)).sum(axis=1)
         logits[:] = policy - labels
         values[:] = np.nan_to_num(np.tanh(values) - self.returns[rows, None])

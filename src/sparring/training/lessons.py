@@ -61,11 +61,7 @@ class Lessons:
         room = min(MOST_MOVES_A_PART, MOST_BYTES_A_PART / self.played.set_ups[0].nbytes)
         self.parts_a_pass = min(math.ceil(len(self.played.actions) / room), len(self.played.lengths))
         self._moves: RecordedMoves | None = None
-        self._imitation = (
-            ValueImitation(learner)
-            if learner.head.looks_ahead
-            else PolicyImitation(learner, is_masked=getattr(settings, "masked", True))
-        )
+        self._imitation = ValueImitation(learner) if learner.head.looks_ahead else PolicyImitation(learner)
 
     @property
     def passes(self) -> int:
