@@ -29,7 +29,7 @@ from sparring.training.clock import Clock
 from sparring.training.config import overlaid, settings_for
 from sparring.training.earlier import Earlier
 from sparring.training.head_start import new_trainer
-from sparring.training.lessons import Lessons
+from sparring.training.lessons import FEWEST_STEPS, Lessons
 
 SMALL = "connect4:5x4"
 STORED = Path(__file__).parent / "data"
@@ -246,6 +246,16 @@ def test_unusual_games_are_counted_and_given_a_sensible_result(tmp_path):
     assert "Game 6, line 18, move 3" in account
 
 
+def test_records_leave_half_of_the_minutes_to_self_play(tmp_path):
+    game, given = sparring.game(SMALL), {"records": written(tmp_path, GAMES * 40), "minutes": 1}
+    trainer = new_trainer(game, settings_for(game, given), given, None, Ranks(), Clock())
+    trainer.counts.seconds = 31
+    for _ in range(FEWEST_STEPS):
+        trainer.learn_from_records()
+    assert trainer.lessons is None
+    assert "learning from only part" in trainer.agent.head_start[-1]
+
+
 def test_reading_stops_when_its_time_is_up(tmp_path):
     played, account = read_played([str(written(tmp_path, GAMES * 4))], sparring.game(SMALL), lambda: True)
     assert len(played.lengths) == 100
@@ -254,7 +264,7 @@ def test_reading_stops_when_its_time_is_up(tmp_path):
 
 @pytest.mark.parametrize(
     ("game", "name", "games"),
-    [("checkers", "checkers/pdn/tricks.pdn", 91), ("othello", "othello/WTH_1980.pgn", 160)],
+    [("checkers", "checkers/pdn/tinsley.pdn", 724), ("othello", "othello/WTH_1980.pgn", 160)],
 )
 def test_published_games_give_an_agent_that_beats_an_untrained_one(shared_data, game, name, games):
     taught, fresh = trainer_for(game, records=shared_data / name), trainer_for(game)

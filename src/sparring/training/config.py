@@ -17,7 +17,7 @@ DEFAULT_METHOD, DEFAULT_MINUTES = "lookahead", 5.0
 BUDGETS = ("minutes", "steps", "total_games")
 FIXED_FOR_A_RUN = {"net", "layers", "baseline", "opponent", "pool_size"}  # They shape what it stores.
 FOR_BUILT_IN_NETS = ("layers", "dropout", "dropout_in_sampling")
-HEAD_START = {"start_from", "records", "positions", "head_start"}
+HEAD_START = {"start_from", "records", "positions"}
 
 
 def setting_name(key: str) -> str:
@@ -87,7 +87,7 @@ def resumed_settings(
     changes = overlaid({}, changes)
     given, own = resolved(overlaid(overlaid(from_file(saved), from_file(config)), changes), saved)
     _refuse_change("method", saved, _method_in(given, own))  # First, since it decides the other names.
-    settings = _checked(game, given, own)
+    settings = _checked(game, given | {"head_start": saved.get("head_start")}, own)
     fixed = FIXED_FOR_A_RUN & (own.method or method_named(settings.method)).settings_type.model_fields.keys()
     for name, value in sorted(settings.model_dump(mode="json", include=fixed).items(), reverse=True):
         _refuse_change(name, saved, value)

@@ -21,7 +21,7 @@ from sparring.rules.results import scores_by_player
 from sparring.rules.survey import typical_game
 from sparring.threads import even_slices
 
-MOVES_A_STEP = 256
+MOVES_A_STEP, FEWEST_STEPS = 256, 32
 SHOWN_MOVES, SHOWN_AT_ONCE = 50_000, 64
 MOST_MOVES_A_PART, MOST_BYTES_A_PART = 2**16, 2**26
 
@@ -67,6 +67,11 @@ class Lessons:
     def passes(self) -> int:
         """Those that are finished."""
         return self.part // self.parts_a_pass
+
+    @property
+    def is_under_way(self) -> bool:
+        """Until it is, no lack of time cuts it short."""
+        return self.part > 0 or self.step >= FEWEST_STEPS
 
     def state(self) -> Arrays:
         return self.played._asdict() | {"place": np.array([self.part, self.step])}

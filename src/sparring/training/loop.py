@@ -126,7 +126,7 @@ class Loop:
             measured_at=dict(self.measured_at),
             rating=rating_of(self.lines),
             diagnoses=diagnose(settings.model_dump(), self.lines),
-            head_start=list(settings.head_start or ()),
+            head_start=list(self.trainer.agent.head_start),
             notes=[
                 *settings.notes(),
                 *self.python_cost.notes(final=done >= 1),

@@ -130,18 +130,19 @@ class Trainer:
             self.opponents = Opponents(self.learner, self.settings)
 
     def learn_from_records(self) -> None:
-        """One gradient step. If it ends in `Cancelled`, the trainer is as it was before."""
+        """One gradient step, or none if it ends in `Cancelled`. Self-play keeps half of any `minutes`."""
         lessons, own = self.lessons, self.settings
         assert lessons
         lessons.take_step(self.optimiser, self.ranks)
-        if lessons.step:
-            return
-        # After one whole pass, self-play gets at least half of the time.
-        is_late = lessons.passes > 0 and self.counts.seconds > 60 * (own.minutes or math.inf) / 2
-        if self.ranks.total(int(is_late))[0] or lessons.passes >= own.record_epochs:
+        is_late = lessons.is_under_way and self.counts.seconds > 60 * (own.minutes or math.inf) / 2
+        if lessons.passes >= own.record_epochs or self.ranks.total(int(is_late))[0]:
+            if not lessons.passes:
+                said = (*(own.head_start or ()), "The time allowed for learning from only part of the games.")
+                self.settings = own.model_copy(update={"head_start": said})
             self.lessons = None
             self.take_learner_as_start()
-        else:
+            self.describe_agent()
+        elif not lessons.step:
             self.agent.network.load(self.learner.network.weights())
 
     def describe_agent(self) -> None:
