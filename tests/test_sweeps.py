@@ -15,6 +15,7 @@ import sparring
 from sparring.sweeps import parcel, runner
 from sparring.sweeps.grid import grid, split_values
 from sparring.sweeps.runner import Variant, jobs_for, run_jobs
+from sparring.sweeps.sources import source_of
 
 SHARED = {"net": "mlp", "layers": "16", "steps": 3000}
 FLAGS = [f"--{key}={value}" for key, value in SHARED.items()]
@@ -125,6 +126,8 @@ def test_a_report_of_several_runs_groups_their_seeds(swept, tmp_path):
         ("--vary seed=1,2", "--seeds N"),
         ("--vary epochs=1,2 --seeds 0", "--seeds must be"),
         ("--vary method=lookahead,nothing", "Unknown method"),
+        ("--vary positions=default,absent.txt", "With positions=absent.txt"),
+        ("--vary records=[absent.txt,b.txt]", "With records=[absent.txt,b.txt]"),
         ("--vary opponent=self,nobody --net mlp", "Unknown player"),
         ("--vary layers=8,[4096" + ",4096" * 9 + "] --net mlp", "weights"),
         (" ".join(f"--vary {key}=1,2,3,4,5,6" for key in ("games", "epochs", "steps")), "216 combinations"),
@@ -207,3 +210,74 @@ def test_a_class_that_no_worker_could_import_travels_with_its_source(monkeypatch
     sent = parcel.Parcel.of({"net": cell.Mine}, [cell.Mine])
     del sys.modules["a_cell"], linecache.cache["<cell 1>"]
     assert sent.opened()["net"]().answer() == 42 and linecache.getline("<cell 1>", 3).strip() == "return 42"
+
+
+OWN = """
+import sparring
+from torch import nn
+
+class Plain(nn.Module):
+    def __init__(self, shape, outputs):
+        super().__init__()
+        self.layers = nn.Sequential(nn.Flatten(), nn.Linear(shape[0] * shape[1] * shape[2], outputs))
+
+    def forward(self, boards):
+        return self.layers(boards)
+
+class Mine(sparring.Method):
+    bonus = 0.05
+
+    def loss(self, batch):
+        self.log(my_bonus=self.bonus)
+        return -(batch.returns * batch.log_probabilities + self.bonus * batch.entropies).mean()
+"""
+
+
+def test_a_users_own_network_method_and_setting_are_swept_resumed_and_rated(tmp_path, monkeypatch, quick):
+    monkeypatch.chdir(tmp_path)
+    Path("own.py").write_text(OWN)
+    vary = {"net": "mlp,own.py:Plain", "bonus": [0.5]}
+    arguments = {"method": "own.py:Mine", "steps": 100, "seeds": 1, "out": "sweep"}
+    result = sparring.sweep("connect4", vary, **arguments)
+    assert {row.label for row in result.table if row.rank} == {
+        "net=mlp bonus=0.5",
+        "net=own.py:Plain bonus=0.5",
+    }
+    assert 'id="my_bonus"' in words(result.report)
+    for row in result.table:
+        assert sparring.open_run(row.runs[0]).metrics()[-1]["my_bonus"] == 0.5
+        (row.runs[0] / runner.FINISHED).unlink()
+    Path("own.py").write_text(OWN + "# A comment, and a class that is not used.\nclass Other:\n    pass\n")
+    assert not sparring.sweep("connect4", vary, **arguments).failures
+    Path("own.py").write_text(OWN.replace("return -(", "return ("))
+    with pytest.raises(sparring.UserError, match=r"before own\.py:Mine was changed"):
+        sparring.sweep("connect4", vary, **arguments)
+    Path("own.py").write_text(OWN.replace("outputs))", "outputs + 1))"))
+    with pytest.raises(sparring.UserError, match=r"With net=own\.py:Plain.*must return the shape"):
+        sparring.sweep("connect4", vary, **arguments)
+
+
+def test_a_class_that_is_defined_again_in_a_notebook_counts_as_changed_only_if_it_differs():
+    def source(number, text):
+        name, cell = f"<cell {number}>", {"__name__": "__main__"}
+        linecache.cache[name] = len(text), None, text.splitlines(True), name
+        exec(compile(text, name, "exec"), cell)
+        return source_of(cell["Mine"])
+
+    first = "class Mine:\n    rate = 1\n    def loss(self):\n        return 2\n"
+    texts = first, f"# Again.\n{first}", first.replace("1", "3"), first.replace("2", "3")
+    names, digests = zip(*(source(*each) for each in enumerate(texts, 10)), strict=True)
+    assert set(names) == {"Mine"} and digests[0] == digests[1] and len(set(digests)) == 3
+
+
+def test_a_head_start_can_be_varied(swept, tmp_path, command, quick):
+    earlier, games, starts = swept.table[0].runs[0], tmp_path / "games.txt", tmp_path / "starts.txt"
+    sparring.match("connect4", "random", "random", 4, save=games)
+    starts.write_text("44\n")
+    flags = "--records", games, games, "--positions", starts, "--steps", 50, "--seeds", 1, "--net", "mlp"
+    vary = "--vary", f"start_from=default,{earlier}"
+    status, out, errors = command("sweep", "connect4", *vary, *flags, "--out", tmp_path / "sweep", "--json")
+    assert status == 0, errors
+    configs = [sparring.open_run(row["runs"][0]).config() for row in json.loads(out)["table"]]
+    assert {(*each["layers"], "start_from" in each) for each in configs} == {(128, 64, False), (16, True)}
+    assert "start from the 1 position" in words(tmp_path / "sweep" / "report.html")

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from sparring.cli.judging import GameName, print_table
 from sparring.cli.output import JsonFlag, console, print_json
 from sparring.cli.progress import progress_bar
-from sparring.cli.train import other_settings
+from sparring.cli.train import Records, other_settings
 from sparring.errors import UserError
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ def sweep(
     *,
     vary: Annotated[list[str] | None, Parameter(help=VARY, json_list=False)] = None,
     seeds: Annotated[int, Parameter(help="How many runs of each combination, each with another seed.")] = 3,
+    records: Records = None,
     config: Annotated[Path | None, Parameter(help="A TOML file of settings. Flags override it.")] = None,
     out: Annotated[
         Path | None, Parameter(help="The sweep's folder; by default runs/sweep-GAME-SETTING.")
@@ -44,7 +45,7 @@ def sweep(
             from sparring.sweeps import api
             from sparring.sweeps.trials import USUAL_COLUMNS
 
-            shared = other_settings(setting)
+            shared = other_settings(setting) | {"records": records}
             result = api.sweep(game, values, seeds=seeds, out=out, config=config, progress=progress, **shared)
     except KeyboardInterrupt:
         console(stderr=True).print("Stopped. The same command picks the sweep up from here.")

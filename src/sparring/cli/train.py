@@ -19,6 +19,11 @@ OtherSetting = Annotated[
     str, Parameter(help="Any other setting, such as --learning-rate 0.002. See `sparring settings`.")
 ]
 
+Records = Annotated[
+    list[Path] | None,
+    Parameter(help="Learn first from these files of games.", consume_multiple=True, negative=()),
+]
+
 
 def train(
     game: GameName,
@@ -42,10 +47,7 @@ def train(
     start_from: Annotated[
         Path | None, Parameter(help="Start with this agent's weights: a run, an agent file or a snapshot.")
     ] = None,
-    records: Annotated[
-        list[Path] | None,
-        Parameter(help="Learn first from these files of games.", consume_multiple=True, negative=()),
-    ] = None,
+    records: Records = None,
     positions: Annotated[
         Path | None, Parameter(help="Start the training games from the positions in this file.")
     ] = None,

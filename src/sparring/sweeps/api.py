@@ -15,7 +15,7 @@ from sparring.sweeps.grid import check_starts, grid
 from sparring.sweeps.results import Sweep, rate, started_trials, write_report
 from sparring.sweeps.runner import Variant, check_seeds, is_finished, jobs_for, run_jobs
 from sparring.tasks import Progress
-from sparring.training.config import from_file, overlaid, settings_for
+from sparring.training.config import from_file, overlaid
 from sparring.training.run import read_config
 
 
@@ -41,8 +41,8 @@ def sweep(
     rules = find_game(game)
     below = from_file(read_config(user_path(config))) if config else {}
     points = grid(rules, vary, overlaid({}, settings), below)
-    check_starts(rules, points)
-    first = settings_for(rules, points[0].given).seed
+    check_starts(rules, points, progress)
+    first = points[0].settings.seed
     numbers = range(first, first + seeds)
     folder = (
         user_path(out)
@@ -62,7 +62,7 @@ def sweep(
         outcome.write(folder)
         outcome.failures |= {run.name: cause for run, cause in run_jobs(jobs, progress).items()}
         outcome.write(folder)
-        nets = [net for point in points if (net := settings_for(rules, point.given).own.net)]
+        nets = [net for point in points if (net := point.settings.own.net)]
         rate(rules, nets, started_trials(folder, Plan.read(folder), outcome), outcome, progress)
         outcome.write(folder)
         if progress:

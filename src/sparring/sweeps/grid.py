@@ -1,31 +1,28 @@
 """From the values to vary to every combination of them, each checked before any run starts."""
 
-import inspect
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import file_digest, sha256
 from itertools import product
 from math import prod
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
-from sparring.checker.check import quick_check
 from sparring.errors import UserError
-from sparring.files import user_path
-from sparring.ranks import Ranks
+from sparring.methods.settings import Settings
 from sparring.rules.contract import Game
-from sparring.training.config import overlaid, setting_name, settings_for
-from sparring.training.patterns import gets_chosen_patterns
-from sparring.training.run import AGENT
+from sparring.sweeps.sources import source_of
+from sparring.tasks import Progress
+from sparring.training.api import check_start
+from sparring.training.config import overlaid, setting_name
+from sparring.training.head_start import new_settings
 from sparring.training.sizing import fitted
-from sparring.training.trainer import Trainer
-from sparring.user_files import without_class
 
 MOST_VARIANTS = 200
-NOT_VARIED = {"seed": "Use --seeds N for N seeds of each variant.", "game": "A sweep has one game."}
+NOT_VARIED = {
+    "seed": "Use --seeds N for N seeds of each variant.",
+    "game": "A sweep has one game.",
+    "head_start": "It is no choice.",
+}
 VALUE = r"\s*(?:\[([^][]*)\]|\(([^()]*)\)|([^][(,][^,]*))\s*(?:,|\Z)"
 
 
@@ -35,6 +32,7 @@ class Point:
 
     given: dict[str, Any]
     """All that `train` is told."""
+    settings: Settings
     varied: dict[str, Any]
     shared: dict[str, Any]
     """Like `varied`, in the one form that 1e-3 and "0.001" both have."""
@@ -61,7 +59,7 @@ def grid(
     game: Game, vary: Mapping[str, Any], shared: Mapping[str, Any], below: Mapping[str, Any]
 ) -> list[Point]:
     """`shared` are the flags, and `below` the settings of a config file, which flags and values override."""
-    values = {setting_name(str(key)): _listed(key, each) for key, each in vary.items()}
+    values = {setting_name(str(key)): _listed(str(key), each) for key, each in vary.items()}
     if not values:
         raise UserError("Say what to vary, as in --vary learning_rate=0.001,0.003.")
     if len(values) < len(vary):
@@ -86,14 +84,13 @@ def grid(
     return points
 
 
-def check_starts(game: Game, points: Sequence[Point]) -> None:
+def check_starts(game: Game, points: Sequence[Point], progress: Progress | None) -> None:
     """The slower checks, which build each variant's network and open its files."""
-    quick_check(game, all(gets_chosen_patterns(game, settings_for(game, point.given)) for point in points))
-    for point in points:
+    for number, point in enumerate(points):
+        if progress:
+            progress("Checking the settings", number / len(points))
         try:
-            # A short budget cuts short the choice of patterns, which no mistake depends on.
-            given = overlaid(point.given, {"minutes": 0.01})
-            Trainer(game, fitted(settings_for(game, given), game, given), Ranks(alone=True)).rehearse()
+            check_start(game, point.given)
         except UserError as error:
             raise UserError(f"With {point.label}: {error}") from None
 
@@ -115,33 +112,21 @@ def shown(value: Any) -> str:
 def _listed(key: str, values: Any) -> list[Any]:
     if isinstance(values, str):
         values = split_values(values)
+        if setting_name(key) == "records":  # Its one value may be several files.
+            values = [text and split_values(text) for text in values]
     if not isinstance(values, Iterable) or not (listed := list(values)):
         raise UserError(f"Give {key} one or more values to try, as in {key}=A,B,C or {{{key!r}: [A, B, C]}}.")
     return listed
 
 
 def _point(game: Game, given: dict[str, Any], varied: Mapping[str, Any]) -> Point:
-    checked = fitted(settings_for(game, given), game, given).model_dump(mode="json")
-    sources = {}
+    settings = fitted(new_settings(game, given)[0], game, given)
+    checked, sources = settings.model_dump(mode="json"), dict[str, str]()
     for key, value in given.items():
-        if isinstance(checked[key], str) and (digest := _digest(value)):
-            checked[key] = value.__name__ if isinstance(value, type) else Path(value).as_posix()
-            sources[checked[key]] = digest
+        if isinstance(checked[key], str) and (source := source_of(value)):
+            checked[key], sources[source[0]] = source
+    sources.update(filter(None, map(source_of, settings.records or ())))
     if unknown := varied.keys() - checked.keys():  # It was given only as `default`.
         raise UserError(f"{unknown.pop()} is not a setting of {checked['method']}.")
     shared = {key: checked[key] for key in given if key not in varied and key not in NOT_VARIED}
-    return Point(given, {key: checked[key] for key in varied}, shared, sources)
-
-
-def _digest(value: Any) -> str | None:
-    """Of a class's source, a file or a run's agent. None for any other value."""
-    if isinstance(value, type):
-        with suppress(OSError, TypeError):
-            return sha256(inspect.getsource(value).encode()).hexdigest()
-        return "unknown"  # Python does not keep the source of a notebook's classes.
-    if not isinstance(value, str | PathLike):
-        return None
-    path = user_path(without_class(str(value)))
-    with suppress(OSError), (path / AGENT if path.is_dir() else path).open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
-    return None
+    return Point(given, settings, {key: checked[key] for key in varied}, shared, sources)

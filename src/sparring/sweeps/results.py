@@ -30,7 +30,7 @@ from sparring.sweeps.table import (
 from sparring.sweeps.tournament import play_tournament
 from sparring.sweeps.trials import USUAL_COLUMNS, Measure, Trial, Trials
 from sparring.tasks import Progress
-from sparring.training.run import CONFIG, Run
+from sparring.training.run import CONFIG, Run, head_start_in
 
 
 @dataclass(frozen=True)
@@ -138,6 +138,7 @@ def write_sweep_page(
         table=table,
         settings=compared(configs),
         labels=list(groups),
+        head_starts={label: head_start_in(group[0].config) for label, group in groups.items()},
         **more,
     )
 

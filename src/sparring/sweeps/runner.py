@@ -124,7 +124,8 @@ def carry_out(job: Job) -> str | None:
                 shutil.copytree(job.copy_of, partial, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
                 patiently(lambda: partial.rename(folder), folder)
             if (folder / CHECKPOINT).exists():
-                resume(folder, game=game, **(settings if job.copy_of else {}))
+                code = {key: settings.get(key) for key in ("net", "method")}  # A run stores no code.
+                resume(folder, game=game, **(settings if job.copy_of else code))
             else:
                 train(game, out=folder, **settings | {"seed": job.seed})
             (folder / FINISHED).touch()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -21,10 +21,10 @@ from sparring.nets import stored_network
 from sparring.nets.storage import unpack, within
 from sparring.public import type_checked
 from sparring.ranks import Ranks
+from sparring.rules.contract import Game
 from sparring.training.clock import Clock
-from sparring.training.config import from_file, overlaid, resumed_settings, settings_for
-from sparring.training.earlier import Earlier
-from sparring.training.head_start import new_trainer
+from sparring.training.config import from_file, overlaid, resumed_settings
+from sparring.training.head_start import new_settings, new_trainer
 from sparring.training.loop import Loop, OnProgress, Status
 from sparring.training.patterns import gets_chosen_patterns
 from sparring.training.run import CHECKPOINT, open_run, read_config
@@ -57,14 +57,9 @@ def train(
 
     def start() -> Status:
         given = overlaid(from_file(read_config(user_path(config))) if config else {}, settings)
-        earlier = Earlier.read(user_path(given["start_from"])) if given.get("start_from") else None
-        chosen = settings_for(rules, overlaid(earlier.defaults if earlier else {}, given))
-        with _getting_ready(clock):
-            quick_check(rules, sees_mover=gets_chosen_patterns(rules, chosen))
-            trainer = new_trainer(rules, chosen, given, earlier, ranks, clock)
-            trainer.rehearse()
-            state = trainer.state()
-        folder = user_path(out) if out else _unused_folder(chosen)
+        trainer = _ready_trainer(rules, given, ranks, clock)
+        state = trainer.state()
+        folder = user_path(out) if out else _unused_folder(trainer.settings)
         with _writing(folder, ranks, new=True) as writer:
             if writer:
                 writer.begin(trainer.settings, steps=0, metrics_bytes=0)
@@ -126,6 +121,21 @@ def resume(
             return Loop(trainer, path, writer, clock, progress or notebook_progress()).run()
 
     return clock.run(go_on)
+
+
+def check_start(game: Game, given: Mapping[str, Any]) -> None:
+    """Raise any error that `train` would before its first round. Nothing is written."""
+    clock, brief = Clock(), overlaid(given, {"minutes": 0.01})  # That cuts short the slower preparations.
+    clock.run(lambda: _ready_trainer(game, brief, Ranks(alone=True), clock))
+
+
+def _ready_trainer(game: Game, given: Mapping[str, Any], ranks: Ranks, clock: Clock) -> Trainer:
+    chosen, earlier = new_settings(game, given)
+    with _getting_ready(clock):
+        quick_check(game, sees_mover=gets_chosen_patterns(game, chosen))
+        trainer = new_trainer(game, chosen, given, earlier, ranks, clock)
+        trainer.rehearse()
+    return trainer
 
 
 def _unused_folder(settings: Settings) -> Path:

@@ -7,18 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from sparring.files import user_path
 from sparring.methods.settings import Settings
 from sparring.ranks import Ranks
 from sparring.records.played import read_played
 from sparring.records.positions import read_positions
 from sparring.rules.contract import Game
 from sparring.training.clock import Clock
+from sparring.training.config import overlaid, settings_for
 from sparring.training.earlier import Earlier
 from sparring.training.lessons import Lessons, games_played_by
 from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
 
 READING_SHARE, LEAST_READING_SECONDS = 0.25, 5.0  # Of a budget of minutes.
+
+
+def new_settings(game: Game, given: Mapping[str, Any]) -> tuple[Settings, Earlier | None]:
+    """Those of a new run, and any agent that it starts from, whose method and network are the defaults."""
+    earlier = Earlier.read(user_path(given["start_from"])) if given.get("start_from") else None
+    return settings_for(game, overlaid(earlier.defaults if earlier else {}, given)), earlier
 
 
 def new_trainer(
