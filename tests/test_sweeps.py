@@ -102,6 +102,9 @@ def test_a_damaged_agent_costs_only_its_own_run(swept, copy, quick):
 
 def test_a_report_of_several_runs_groups_their_seeds(swept, tmp_path):
     runs = [*swept.table[0].runs, *swept.table[2].runs]
+    runs[1] = shutil.copytree(runs[1], tmp_path / "from-before-head-starts")
+    settings = (runs[1] / "config.toml").read_text()
+    (runs[1] / "config.toml").write_text(settings.replace("record_epochs = 4", ""))
     twin = shutil.copytree(runs[0], tmp_path / "twin")
     results = words(sparring.report([*runs, twin], tmp_path)).partition("</table>")[0]
     assert results.count("-seed0 + 1 more") == 2 and "<td>twin</td>" in results and "95% interval" in results
@@ -255,6 +258,17 @@ def test_a_users_own_network_method_and_setting_are_swept_resumed_and_rated(tmp_
     Path("own.py").write_text(OWN.replace("outputs))", "outputs + 1))"))
     with pytest.raises(sparring.UserError, match=r"With net=own\.py:Plain.*must return the shape"):
         sparring.sweep("connect4", vary, **arguments)
+
+
+def test_a_file_whose_runs_all_failed_can_be_mended(tmp_path, quick):
+    (file := tmp_path / "own.py").write_text(
+        OWN.replace("self.log(", "assert self.steps_trained < 400; self.log(")
+    )
+    arguments = {"method": file, "net": "mlp", "steps": 600, "seeds": 1, "out": tmp_path / "sweep"}
+    with pytest.raises(sparring.UserError, match=r"Every run failed.*own\.py, line \d+"):
+        sparring.sweep("connect4", {"bonus": [0]}, **arguments)
+    file.write_text(OWN)
+    assert sparring.sweep("connect4", {"bonus": [0]}, **arguments).table[0].figures["steps"].mean >= 600
 
 
 def test_a_class_that_is_defined_again_in_a_notebook_counts_as_changed_only_if_it_differs():

@@ -52,7 +52,9 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def setting_of(config: dict[str, Any]) -> str:
     """The same for runs that differ only in their seed."""
-    return sha256(repr(sorted({**config, "seed": 0}.items())).encode()).hexdigest()[:16]
+    # `head_start` tells what came of the settings, and `record_epochs` means nothing without records.
+    idle = ["seed", "head_start", *(() if "records" in config else ["record_epochs"])]
+    return sha256(repr(sorted((config | dict.fromkeys(idle)).items())).encode()).hexdigest()[:16]
 
 
 def head_start_in(config: Mapping[str, Any]) -> list[str]:
