@@ -16,6 +16,7 @@ from sparring.studies import STUDIES, conclude, scaled
 from sparring.studies.design import judged
 from sparring.sweeps.runner import carry_out, jobs_for
 from sparring.sweeps.trials import Trial
+from sparring.training.config import HEAD_START
 
 TINY = {"seeds": 1, "scale": 0.002}
 SCRIPT = f"""
@@ -143,6 +144,7 @@ def test_cost_s_arithmetic_matches_the_hand_s(tmp_path):
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_depends_on_no_default(name):
     idle = {"game", "seed", "minutes", "steps", "total_games", "device", "tensorboard"}
+    idle |= {*HEAD_START, "record_epochs"}
     for arm in (arm for arm in STUDIES[name].variants.values() if not arm.after):
         chosen = arm.settings
         unpinned = method_named(chosen["method"]).settings_type.model_fields.keys() - chosen.keys() - idle
