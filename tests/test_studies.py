@@ -144,7 +144,7 @@ def test_cost_s_arithmetic_matches_the_hand_s(tmp_path):
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_depends_on_no_default(name):
     idle = {"game", "seed", "minutes", "steps", "total_games", "device", "tensorboard"}
-    idle |= {*HEAD_START, "record_epochs"}
+    idle |= {*HEAD_START, "head_start", "record_epochs"}
     for arm in (arm for arm in STUDIES[name].variants.values() if not arm.after):
         chosen = arm.settings
         unpinned = method_named(chosen["method"]).settings_type.model_fields.keys() - chosen.keys() - idle
