@@ -39,11 +39,13 @@ def test_a_run_moves_between_the_gpu_and_the_cpu(tmp_path, method, net):
     assert sparring.resume(tmp_path, steps=6000, device=GPU).steps >= 6000
 
 
-def test_a_default_run_that_moves_to_pytorch_and_back_learns_what_an_unbroken_one_does(tmp_path):
+def test_a_default_run_that_moves_to_pytorch_and_back_learns_what_an_unbroken_one_does(tmp_path, monkeypatch):
+    # The two share games out among threads differently, and would then play different ones.
+    monkeypatch.setattr("sparring.training.trainer.Trainer._tasks", lambda *_: 1)
     moved, whole = tmp_path / "moved", tmp_path / "whole"
     steps = sparring.train(SMALL, steps=1, out=moved).steps
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        as_on_a_gpu(monkeypatch)
+    with pytest.MonkeyPatch.context() as patch:
+        as_on_a_gpu(patch)
         steps = sparring.resume(moved, steps=steps + 1).steps
     assert sparring.resume(moved, steps=steps + 1).steps > steps
     sparring.train(SMALL, steps=steps + 1, out=whole)
