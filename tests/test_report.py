@@ -63,7 +63,7 @@ def test_runs_of_one_name_are_told_apart_and_their_differences_marked(run, tmp_p
     other = Path(shutil.copytree(run, tmp_path / "b" / "run"))
     (other / "config.toml").write_text((run / "config.toml").read_text().replace("seed = 0", "seed = 77"))
     page = words(sparring.report([run, other, run], tmp_path / "new" / "page.html"))
-    assert "2 runs side by side" in page and "b/run" in page
+    assert "2 runs side by side" in page and str(Path("b", "run")) in page
     assert page.count('class="differs"') == 1 and '<td class="differs">77' in page
 
 

@@ -28,7 +28,7 @@ def test_no_request_starts_an_outside_engine(client, tmp_path):
     script = tmp_path / "engine.py"
     script.write_text("import sys, pathlib; pathlib.Path(sys.argv[0]).with_name('ran').touch()")
     for prefix in ("gtp:", " GTP:", "gtp@5s:"):
-        player = f'{prefix}"{sys.executable}" "{script}"'
+        player = f'{prefix}"{sys.executable}" "{script.as_posix()}"'
         for what in ("reply", "think", "review"):
             assert "no agent" in refusal(post(client, what, player=player, position="4"), 404)
     assert not (tmp_path / "ran").exists()
