@@ -36,7 +36,7 @@ class Notation:
         self.game = game
         first, second = (side.lower() for side in game.sides)
         self.colours = ("white", "black") if first == "white" or second == "black" else ("black", "white")
-        self.komi: float | None = getattr(game, "komi", None)
+        self.komi = game.komi
         self.title = _one_word(game.name).capitalize()
         self._vertices: dict[tuple[int, int], str | None] = {}
         self.axes = _axes(game) if _is_placing(game) else None

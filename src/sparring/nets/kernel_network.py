@@ -145,7 +145,9 @@ class DenseOptimiser(Optimiser):
         in_parallel(work, range(min(pieces, core_count())))
 
     def update(self, size: StepSize, ranks: Ranks) -> float:
-        gradient = ranks.mean(self._gradients[: self._pieces].sum(axis=0))
+        return self._descend(ranks.mean(self._gradients[: self._pieces].sum(axis=0)), size, ranks)
+
+    def _descend(self, gradient: Floats, size: StepSize, ranks: Ranks) -> float:
         self.count += 1
         numbers = self.network.dense.numbers
         return adamw(numbers, gradient, self.moments, self.count, size.rate, size.max_gradient_norm)
@@ -161,7 +163,7 @@ class DenseOptimiser(Optimiser):
     def restore(self, state: Arrays) -> None:
         self.count = int(state["counts"][-1])
         for moment, stored in zip(self.moments, state["moments"], strict=True):
-            # From the end, since a run on a GPU has moments for the pattern table in front of these.
+            # From the end, since earlier versions saved the table's moments in front of these on a GPU.
             for part in reversed(self.network.named(moment).values()):
                 part[...], stored = stored[-part.size :].reshape(part.shape), stored[: -part.size]
 

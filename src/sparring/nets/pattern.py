@@ -222,15 +222,15 @@ class _PatternOptimiser(DenseOptimiser):
     def _tape(self, count: int) -> Tape:
         return self.table_step.tape_for(count)
 
-    def update(self, size: StepSize, ranks: Ranks) -> float:
-        return float(
-            np.hypot(super().update(size, ranks), self.table_step.take(size.rate * size.table_rate, ranks))
-        )
+    def _descend(self, gradient: Floats, size: StepSize, ranks: Ranks) -> float:
+        of_bias = gradient[: self.network.shape.layers[0]]
+        table_norm = self.table_step.take(of_bias, size.rate * size.table_rate, ranks)
+        return float(np.hypot(super()._descend(gradient, size, ranks), table_norm))
 
     def state(self) -> Arrays:
         return super().state() | {"rows": self.table_step.moments}
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        if len(state["rows"]):  # A run on a GPU has none.
+        if len(state["rows"]):  # Earlier versions saved none on a GPU.
             self.table_step.moments[:] = state["rows"]

@@ -1,6 +1,9 @@
 """Training the pattern table: an RMSprop step on only those rows that a minibatch used.
 
 A row has one second moment, not one for each weight, and no momentum: a third of Adam's memory traffic.
+
+The errors are centred first, which leaves their mean to the layer's bias. Otherwise all the common rows move
+with it, as a bias with a hundred times the learning rate would, and switch units off for good.
 """
 
 import math
@@ -19,6 +22,7 @@ from sparring.ranks import Ranks
 from sparring.threads import core_count, in_parallel
 
 MOMENT_DECAY = 0.99
+CENTRING = 0.99  # With all of the mean gone, a row that every position uses would follow rounding errors.
 LEAST_USES_A_THREAD = 15_000
 
 
@@ -39,6 +43,7 @@ class Tape(NamedTuple):
 class Work(NamedTuple):
     used: Indices
     errors: Floats
+    centre: Floats  # (1, width): taken from each error
     by_table: Ints  # the patterns, with those that share a table side by side
     spans: Ints  # where each table's begin and end in that
     claimed: Ints
@@ -64,16 +69,15 @@ class TableStep:
             self._tape = Tape(used, aligned_zeros(room, self.table.shape[1]))
         return self._tape
 
-    def take(self, rate: float, ranks: Ranks) -> float:
-        """Gives the norm of the table's gradient."""
+    def take(self, error_sum: Floats, rate: float, ranks: Ranks) -> float:
+        """`error_sum` is the gradient of the layer's bias. Gives the norm of the table's gradient."""
         used, errors = self._tape.used, self._tape.errors[: self._positions]
         if ranks.size > 1:  # These two are a small fraction of the table's gradient.
             used = ranks.joined(used[:, : len(errors)].T.astype(np.int32)).T.astype(np.uint32, order="C")
             errors = ranks.joined(errors) / ranks.size
         most_uses, width = len(errors) * self._spans[1], errors.shape[1]
-        work = Work(
-            used, errors, self._by_table, self._spans, np.zeros(1, np.int64), np.empty(len(self._spans) - 1)
-        )
+        centre, squared_norms = error_sum[None] * (CENTRING / len(errors)), np.empty(len(self._spans) - 1)
+        work = Work(used, errors, centre, self._by_table, self._spans, np.zeros(1, np.int64), squared_norms)
 
         def step(_thread: int) -> None:
             scratch = getattr(self._of_thread, "scratch", None)
@@ -91,7 +95,7 @@ class TableStep:
 @kernel
 def _descend(table: Floats, moments: Floats, work: Work, rate: float, scratch: Scratch) -> None:
     """Take tables until none is left. They share no rows, so threads can step them side by side."""
-    used, errors, by_table, spans, claimed, squared_norms = work
+    used, errors, centre, by_table, spans, claimed, squared_norms = work
     last_use, uses, met, gradient = scratch
     width, index = table.shape[1], claim(claimed)
     while index < len(squared_norms):
@@ -117,6 +121,7 @@ def _descend(table: Floats, moments: Floats, work: Work, rate: float, scratch: S
                 while link >= 0:
                     running = add(running, load(errors, uses[np.uint32(link), 0], column, WIDE))
                     link, times = uses[np.uint32(link), 1], times + 1
+                running = add(running, multiply(load(centre, 0, column, WIDE), -times))
                 store(gradient, 0, column, running)
                 squares = add(squares, multiply(running, running))
             last_use[row] = -1

@@ -156,7 +156,8 @@ class TorchOptimiser(Optimiser):
         table_norm = 0.0
         if self.table_step:
             of_table, gradient = gradient.split([self.table_step.table.numel(), sum(self.sizes)])
-            table_norm = self.table_step.take(of_table, self._cells, size.rate * size.table_rate, ranks)
+            of_bias, rate = gradient[: self.sizes[0]], size.rate * size.table_rate
+            table_norm = self.table_step.take(of_table, of_bias, self._cells, rate, ranks)
         norm: float = torch.linalg.vector_norm(gradient).item()
         if 0 < size.max_gradient_norm < norm:
             gradient *= size.max_gradient_norm / norm

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from sparring.arrays import Cells
-from sparring.nets.table_step import MOMENT_DECAY
+from sparring.nets.table_step import CENTRING, MOMENT_DECAY
 from sparring.nets.torch_modules import PatternNet
 from sparring.ranks import Ranks
 
@@ -14,9 +14,10 @@ class TorchTableStep:
         self.module, self.table = module, module.table
         self.moments = self.table.new_zeros(len(self.table), 2)
 
-    def take(self, gradient: Tensor, cells: Cells, rate: float, ranks: Ranks) -> float:
-        """`gradient` is the mean over all ranks, and `cells` this rank's minibatch. Gives the norm."""
-        gradient, uses = gradient.view_as(self.table), self._uses_a_position(cells, ranks)
+    def take(self, gradient: Tensor, error_sum: Tensor, cells: Cells, rate: float, ranks: Ranks) -> float:
+        """The gradients are means over all ranks, and `cells` this rank's minibatch. Gives the norm."""
+        uses = self._uses_a_position(cells, ranks)
+        gradient = gradient.view_as(self.table).addr(uses, error_sum, alpha=-CENTRING)
         squares = gradient.square().sum(dim=1)
         news = torch.stack([squares, torch.full_like(squares, self.table.shape[1])], dim=1)
         self.moments = torch.where(uses[:, None] > 0, self.moments * MOMENT_DECAY + news, self.moments)

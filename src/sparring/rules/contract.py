@@ -68,6 +68,8 @@ class Game(ABC):
     repetitions_to_draw: int = 0
     """With 3, a game is drawn when a position occurs for the third time. 0 means no such rule. Training and
     search ignore it."""
+    komi: float | None = None
+    """For GTP: the points that the rules add to the second player's score, as in Go."""
     piece_view: PieceView | None = None
     endgames: Endgames | None = None
     training_defaults: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
@@ -100,7 +102,7 @@ class Game(ABC):
     @staticmethod
     @abstractmethod
     def observe(state: State, cells: Cells) -> None:
-        """Write what the network sees into `cells`: the board from the mover's side. It starts all 0."""
+        """Write what the network sees into `cells`: the board, from either side. It starts all 0."""
 
     @staticmethod
     @kernel

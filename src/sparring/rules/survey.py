@@ -11,15 +11,15 @@ from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING
 
 GAMES, LONGEST_GAME = 16, 10_000
-MANY_OPTIONS, RARELY, RARE_SHARE = 20, 0.01, 0.005
+MANY_OPTIONS, MANY_ACTIONS, RARELY, RARE_SHARE = 20, 200, 0.01, 0.005
 
 
 class TypicalGame(NamedTuple):
     length: float
     options: float
     """Legal actions in a position."""
-    forced: float
-    """The share of positions with only one."""
+    may_be_forced: bool
+    """Whether positions with only one are common enough, or cheap enough to find, to be worth looking for."""
     coarse: tuple[int, ...]
     """A class for each content of a square, in which rare contents are not told apart."""
     step_bytes: int
@@ -28,8 +28,8 @@ class TypicalGame(NamedTuple):
     """Roughly the cells and state words that looking ahead from each of a game's steps touches."""
 
     @property
-    def may_be_forced(self) -> bool:
-        return self.options < MANY_OPTIONS or self.forced > RARELY
+    def is_narrow(self) -> bool:
+        return self.options < MANY_OPTIONS
 
 
 @lru_cache(maxsize=8)
@@ -45,10 +45,11 @@ def typical_game(game: Game) -> TypicalGame:
         states = states[outcomes == ONGOING]
     options, state_size = np.concatenate(counts), len(game.start_state)
     length = len(options) / GAMES
+    is_cheap_to_list = options.mean() < MANY_OPTIONS and game.actions < MANY_ACTIONS
     return TypicalGame(
         length=length,
         options=float(options.mean()),
-        forced=float(np.mean(options == 1)),
+        may_be_forced=bool(is_cheap_to_list or np.mean(options == 1) > RARELY),
         coarse=_coarse_contents(contents),
         step_bytes=8 * state_size + game.cell_count + game.actions + 64,
         work=length * (float(options.mean()) * (game.cell_count + state_size) + game.actions),

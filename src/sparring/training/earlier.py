@@ -102,7 +102,8 @@ class Earlier:
         for family in families_for(game).values():
             figures = {board.placed(pattern)[0] for table in family.values() for pattern in table}
             alike += [family] * (2 * len(figures & known) >= len(figures))
-        return layout_with(game, alike) if alike else None
+        shares_rows = old.by_mover and (len(old.kinds) - 1,) in old.patterns
+        return layout_with(game, alike, movers_apart=not shares_rows) if alike else None
 
     def carry_into(self, learner: Agent) -> tuple[int, list[str]]:
         """Gives the steps of training that still count, and sentences that say what was done."""

@@ -4,6 +4,8 @@ Each family learns who wins random games from their last few positions, and is j
 seen. Those that explain most are kept. The rest would cost time and add noise.
 """
 
+from itertools import compress
+
 import numpy as np
 
 from sparring.agents.options import write_input
@@ -26,12 +28,12 @@ from sparring.rules.results import ONGOING, score_of
 from sparring.rules.survey import LONGEST_GAME, typical_game
 from sparring.threads import even_slices, in_parallel
 from sparring.training.clock import Clock
-from sparring.training.shapes import Family, families_for, layout_with
+from sparring.training.shapes import Family, families_for, layout_with, tell_all_squares
 
 MOST_GAMES, MOST_WORK, TASKS = 16_000, 3e9, 8
 LAST_POSITIONS, POSITIONS_A_GAME = 8, 4
 MINIBATCH, FIRST_RATE = 256, 0.004
-KEPT_SHARE = 0.75  # Of the best family's gain.
+KEPT_SHARE = 0.75  # Of the best family's worth.
 LEAST_GAIN = 0.005  # Any less is noise.
 MOST_SQUARES_UNTRIED = 16
 
@@ -47,20 +49,30 @@ def chosen_layout(game: Game, seconds: float) -> Layout:
     if len(families) > 1 and game.layout.squares > MOST_SQUARES_UNTRIED:
         clock = Clock()
         try:
-            families = supervised(lambda: _best_of(game, families), lambda: clock.now() > seconds)
+            return supervised(lambda: _tried_layout(game, families), lambda: clock.now() > seconds)
         except Cancelled:
             current_scope().check()
     return layout_with(game, families)
 
 
-def _best_of(game: Game, families: list[Family]) -> list[Family]:
-    samples, tried = _ends_of_random_games(game), [[], *([family] for family in families)]
-    cells_alone, *losses = in_parallel(
-        lambda some: _held_out_loss(game, layout_with(game, some), samples), tried
-    )
+def _tried_layout(game: Game, families: list[Family]) -> Layout:
+    samples = _ends_of_random_games(game)
+
+    def losses_of(layouts: list[Layout]) -> list[float]:
+        return in_parallel(lambda layout: _held_out_loss(game, layout, samples), layouts)
+
+    layouts = [layout_with(game, [family]) for family in families]
+    cells_alone, *losses = losses_of([layout_with(game, []), *layouts])
     gains = cells_alone - np.array(losses)
-    least = KEPT_SHARE * gains.max() if gains.max() > LEAST_GAIN else -np.inf
-    return [family for family, gain in zip(families, gains, strict=True) if gain >= least]
+    single_squares = True
+    if gains.max() > LEAST_GAIN:
+        # Twice the patterns leave time for half the games, and errors fall with the root of the games.
+        worth = gains / np.sqrt([len(layout.patterns) for layout in layouts])
+        families = list(compress(families, worth >= KEPT_SHARE * worth.max()))
+        single_squares = not tell_all_squares(game, families)
+    # Where the board looks the same to both players, rows in common learn from twice the games.
+    layouts = [layout_with(game, families, movers_apart, single_squares) for movers_apart in (True, False)]
+    return layouts[np.argmin(losses_of(layouts))]
 
 
 def _ends_of_random_games(game: Game) -> ValueSamples:

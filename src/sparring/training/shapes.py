@@ -1,7 +1,7 @@
 """The families of patterns that a board could use, and the layout that some of them make.
 
 A shape that fits in many places shares one table among them, so what is learned in one place holds in all.
-Each mover has tables of its own, so it does not matter from which side the game shows its board.
+Each mover can have rows of its own, so it does not matter from which side the game shows its board.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -46,16 +46,22 @@ def families_for(game: Game) -> dict[str, Family]:
     return {name: family for name, family in families.items() if family}
 
 
-def layout_with(game: Game, families: Iterable[Family]) -> Layout:
-    """Every cell alone, with all its contents told apart; then the families, which read coarse contents."""
+def layout_with(
+    game: Game, families: Iterable[Family], movers_apart: bool = True, single_squares: bool = True
+) -> Layout:
+    """Cells alone, with all their contents told apart; then the families, which read coarse contents.
+
+    Without `single_squares`, the families must cover the board.
+    """
     layout, coarse, mover = game.layout, typical_game(game).coarse, game.cell_count
     extras = range(layout.squares, mover)
     pairs = combinations(extras, 2) if len(extras) <= MOST_EXTRAS_TO_PAIR else ()
-    fine: list[Pattern] = [(cell,) for cell in range(mover)]
+    fine: list[Pattern] = [(cell,) for cell in (range(mover) if single_squares else extras)]
     fine += [pair for pair in pairs if prod(layout.kinds[cell] for cell in pair) <= MOST_SHARED_ROWS]
+    fine += [] if movers_apart else [(mover,)]
     tables = [[pattern] for pattern in fine]
     tables += _tied([table for family in families for table in family.values()], game.symmetry_tables[0])
-    patterns = tuple((*pattern, mover) for table in tables for pattern in table)
+    patterns = tuple((*pattern, *[mover] * movers_apart) for table in tables for pattern in table)
     return replace(
         layout,
         kinds=(*layout.kinds, game.players),
@@ -65,6 +71,13 @@ def layout_with(game: Game, families: Iterable[Family]) -> Layout:
         coarse_patterns=0 if coarse == tuple(range(len(coarse))) else len(patterns) - len(fine),
         by_mover=True,
     )
+
+
+def tell_all_squares(game: Game, families: Iterable[Family]) -> bool:
+    """Whether tables that are not shared, and so know where they lie, see every content of every square."""
+    coarse = typical_game(game).coarse
+    own = (table[0] for family in families for table in family.values() if len(table) == 1)
+    return len(set(coarse)) == len(coarse) and len(set().union(*own)) == game.layout.squares
 
 
 def _own(patterns: Iterable[Pattern]) -> Family:
