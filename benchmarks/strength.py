@@ -163,6 +163,7 @@ def examples():
     for game in OPTIONS.games:
         folder = trained(game, OPTIONS.minutes, OPTIONS.seeds[0])
         versus(game, folder, "mcts@10000", OPTIONS.match_games)
+        versus(game, f"{folder}@0.1s", "mcts@0.1s", OPTIONS.match_games, "@0.1s")
 
 
 CONNECT4_ROWS = (connect4, one_minute, thirty_minutes, policy_gradient, gumbel)

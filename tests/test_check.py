@@ -13,8 +13,9 @@ from toys import Encore, variant
 import sparring
 from sparring import Symmetry
 from sparring.cancelling import Cancelled, CancelScope
-from sparring.checker.check import check_game, quick_check
+from sparring.checker.check import check_game, needs_mover_cell, quick_check
 from sparring.games.connect4 import Connect4
+from sparring.rules.batch import view
 
 TicTacToe = type(sparring.game(EXAMPLES / "tictactoe.py"))
 Kalah = type(sparring.game(EXAMPLES / "kalah.py"))
@@ -142,13 +143,6 @@ BROKEN = {
         10_000,
     ),
     "blank observation": (variant(TicTacToe, observe=observe_nothing), "constant-observation", 1),
-    "colours": (variant(TicTacToe, observe=observe_colours), "wrong-side", 1),
-    "colours, no mover stored": (
-        variant(TicTacToe, observe=observe_colours, mover=mover_by_count, play=play_by_count),
-        "wrong-side",
-        1,
-    ),
-    "board not turned": (variant(Kalah, observe=observe_from_the_south), "wrong-side", 1),
     "hidden square": (variant(TicTacToe, observe=observe_all_but_a_corner), "ambiguous-observation", 1),
     "lines not kept": (variant(TicTacToe, symmetries=symmetry(EDGES_FOR_CORNERS)), "false-symmetry", 5),
     "actions not mirrored": (
@@ -169,7 +163,14 @@ BROKEN = {
     "0 for unfinished": (variant(Encore, start=lambda self: [7, 0, 0]), "over-at-start", 0),
     "mid-turn": (variant(TicTacToe, mid_turn=lambda state: state[9] == 1), "mid-turn", 1),
 }
-SOUND = {
+FIXED_SIDE = {
+    "colours": variant(TicTacToe, observe=observe_colours),
+    "colours, no mover stored": variant(
+        TicTacToe, observe=observe_colours, mover=mover_by_count, play=play_by_count
+    ),
+    "board not turned": variant(Kalah, observe=observe_from_the_south),
+}
+SOUND = FIXED_SIDE | {
     "a hidden counter ends the loop": variant(Encore, outcome=draw_after_50, **LOOPING),
     "repetition ends the loop": variant(Encore, play=put_one_back, repetitions_to_draw=3),
     "colours and a cell for the mover": variant(
@@ -193,13 +194,32 @@ def test_the_quick_check_catches_it_too(case):
         quick_check(game)
 
 
-def test_fixed_colours_with_no_cell_for_the_mover_are_learned_by_default_and_refused_otherwise(tmp_path):
-    game = variant(TicTacToe, observe=observe_colours)
+@pytest.mark.parametrize("case", SOUND)
+def test_only_a_board_that_hides_the_mover_needs_a_cell_for_it(case):
+    assert needs_mover_cell(SOUND[case]) == (case in FIXED_SIDE)
+
+
+@pytest.mark.parametrize("name", ["connect4", "checkers", "othello"])
+def test_no_built_in_game_needs_one(name):
+    assert not needs_mover_cell(sparring.game(name))
+
+
+def test_fixed_colours_with_no_cell_for_the_mover_are_learned(tmp_path):
+    game = FIXED_SIDE["colours"]
     sparring.train(game, steps=150_000, out=tmp_path / "run")
     sparring.resume(tmp_path / "run", game=game, steps=300_000)
     assert sparring.grade(tmp_path / "run", game=game).mean_mistake_rate < 0.01
-    with pytest.raises(sparring.UserError, match="wrong-side"):
-        sparring.train(game, method="ppo", steps=1000, out=tmp_path / "other")
+
+
+@pytest.mark.parametrize(("method", "net"), [("ppo", "pattern"), ("gumbel", "mlp"), ("labels", "resnet")])
+def test_every_method_and_network_is_told_who_moves_on_such_a_board(method, net, tmp_path):
+    game = FIXED_SIDE["board not turned"]
+    sparring.train(game, method=method, net=net, steps=500, out=tmp_path)
+    player, south = sparring.player(tmp_path, game), np.array([game.start_state])
+    north = south.copy()
+    north[0, -1] = 1
+    assert np.array_equal(view(game, south).cells, view(game, north).cells)
+    assert not np.allclose(*player.opinion(np.concatenate([south, north])).probabilities)
 
 
 @pytest.mark.parametrize("case", SOUND)

@@ -89,18 +89,16 @@ def test_kernels_take_the_steps_that_autograd_and_pytorchs_adamw_give(seed, net,
     optimiser.find_gradient(cells, Linear(slopes), NO_DROPOUT)
     norm = optimiser.update(StepSize(rate=0.01, table_rate=10, max_gradient_norm=0), Ranks())
 
-    assert norm == pytest.approx(
-        np.sqrt(sum(p.grad.square().sum().item() for p in module.parameters())), rel=1e-3
-    )
     np.testing.assert_allclose(optimiser.state()["moments"][0], 0.1 * gradients, atol=1e-4, rtol=1e-3)
-    if net == "pattern":  # A row's first step is its gradient over that gradient's root mean square.
-        gradient = module.table.grad.numpy()
-        size = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True))
+    if net != "pattern":
+        assert norm == pytest.approx(np.linalg.norm(gradients), rel=1e-3)
+    else:  # A row's first step is its centred gradient over that gradient's root mean square.
         rows = network.rows
-        picked = (np.hstack([cells, rows.coarse[cells]])[:, rows.terms] * rows.strides).sum(
-            axis=2
-        ) + rows.firsts
-        uses = np.bincount(picked.ravel(), minlength=rows.size)[:, None] / positions
+        picked = (np.hstack([cells, rows.coarse[cells]])[:, rows.terms] * rows.strides).sum(axis=2)
+        uses = np.bincount((picked + rows.firsts).ravel(), minlength=rows.size)[:, None] / positions
+        gradient = module.table.grad.numpy() - 0.99 * uses * module.table_bias.grad.numpy()
+        assert norm == pytest.approx(np.hypot(np.linalg.norm(gradients), np.linalg.norm(gradient)), rel=1e-3)
+        size = np.sqrt(np.square(gradient).mean(axis=1, keepdims=True))
         expected = module.table.detach().numpy() - 0.1 * gradient / (size + 1e-30) / uses.clip(min=1)
         np.testing.assert_allclose(network.table, expected, atol=2e-3)
 

@@ -57,8 +57,11 @@ class World:
             patch.setattr(strength, "match", self.match)
             patch.setattr(strength, "packaged_exam", lambda _: None)
             patch.setattr(strength, "load_agent", lambda *_: None)
-            patch.setattr(strength, "AgentPlayer", lambda _, name: SimpleNamespace(name=name))
-            yardstick = strength.Strength(SimpleNamespace(game=None), self, 0.015, self, lines)
+            patch.setattr(
+                strength, "AgentPlayer", lambda agent, name: SimpleNamespace(agent=agent, name=name)
+            )
+            agent = SimpleNamespace(game=None, network=SimpleNamespace(own_class=None))
+            yardstick = strength.Strength(agent, self, 0.015, self, lines)
             while self.seconds < seconds:
                 self.seconds, self.steps = self.seconds + 0.5, self.steps + STEPS_A_SECOND // 2
                 line = {"steps": self.steps, "games": self.steps // 200, "seconds": self.seconds}

@@ -65,7 +65,7 @@ def test_a_runs_snapshots_are_rated_in_order_of_steps(tmp_path, monkeypatch):
         (tmp_path / f"snapshots/{steps:012}.safetensors").touch()
     monkeypatch.setattr(
         "sparring.judge.tournament.find_player",
-        lambda path, game, _: sparring.player(strengths[int(path.stem)], game),
+        lambda path, game, _, net: sparring.player(strengths[int(path.stem)], game),
     )
     sparring.tournament("connect4", tmp_path, games=40, snapshots=3)
     rows = json.loads((tmp_path / "ratings.json").read_text())["ratings"]

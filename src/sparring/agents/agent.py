@@ -10,7 +10,7 @@ from sparring.agents.options import Options, Query, Symmetries, options_for
 from sparring.agents.policy_head import PieceHead, PolicyHead
 from sparring.agents.sampling import BARRED
 from sparring.agents.value_head import ValueHead
-from sparring.arrays import Floats, Ints, Mask, States
+from sparring.arrays import Cells, Floats, Ints, Mask, States
 from sparring.compiled.jit import kernel
 from sparring.compiled.records import fused
 from sparring.nets.base import Dropout, Network, Runner
@@ -53,6 +53,12 @@ class Agent:
         outputs, looks_ahead = self.network.shape.outputs, self.head.looks_ahead
         return options_for(self.game, self.symmetries, outputs, looks_ahead, most, most_bytes)
 
+    def inputs(self, seen: View) -> Cells:
+        """The game's cells, and then the mover, if the network has a cell for that."""
+        if not self.network.shape.layout.by_mover:
+            return seen.cells
+        return np.column_stack([seen.cells, seen.movers.astype(np.uint8)])
+
     def evaluate(
         self,
         states: States,
@@ -67,7 +73,7 @@ class Agent:
         if not hasattr(self._of_thread, "options"):
             self._of_thread.options = self.room_for(MOST_POSITIONS, MOST_BYTES)
         images = len(self.symmetries.cells) if averaged else 1
-        query = Query(self.game.rules, np.ascontiguousarray(states), seen.cells, images, only_wins)
+        query = Query(self.game.rules, np.ascontiguousarray(states), self.inputs(seen), images, only_wins)
         by_action = np.full((1 + self.head.looks_ahead, *seen.masks.shape), BARRED)
         values = np.empty(len(states), np.float32)
         network, options = self.network.runner(dropout), self._of_thread.options

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 
 from sparring.checker.clock import Stuck, TimeSharing
 from sparring.checker.explorer import explore
@@ -12,7 +11,7 @@ from sparring.checker.sample import Sample
 from sparring.checker.speed import BlockingLine, RuleSpeed, blocking_lines, rule_speeds
 from sparring.checker.symmetries import false_symmetries
 from sparring.checker.texts import faulty_notation, faulty_pictures
-from sparring.checker.views import hidden_state, wrong_side
+from sparring.checker.views import hidden_state, hides_mover
 from sparring.errors import UserError
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
@@ -20,6 +19,7 @@ from sparring.rules.naming import after
 
 BYTES_A_SECOND = 5_000_000  # Of positions kept. Comparing them cannot be cut short, so there must be few.
 LARGEST_CHOICE = 100_000_000  # Bytes. Reading a move makes the state after every legal action.
+QUICK_TREE, QUICK_GAMES = 2000, 32
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,10 @@ def check_game(
     seconds: float = 20,
     progress: Callable[[str, float], None] | None = None,
     timed: bool = True,
-    sees_mover: bool = False,
 ) -> CheckReport:
     """Look at the first `tree_size` positions and at random `games`, and try notation on some `texts`.
 
     Each part is cut short once it has used its share of `seconds`, in which compiling does not count.
-    `sees_mover` says that the network is told who moves, so that the cells need not show it.
     A faulty declaration, or a rule of the wrong form, raises UserError.
     """
     check_declarations(game)
@@ -76,11 +74,7 @@ def check_game(
     if not faults:
         run("loops", 0.1, endless(sample))
     if not faults:  # The other tests rely on these.
-        run(
-            "observations",
-            0.05,
-            chain(hidden_state(sample, sees_mover), () if sees_mover else wrong_side(sample)),
-        )
+        run("observations", 0.05, hidden_state(sample))
         if not faults:  # A faulty observation makes a true symmetry look false.
             run("symmetries", 0.15, false_symmetries(sample, notes))
         if sample.nodes.masks.sum(axis=1).max() * sample.nodes.states[0].nbytes <= LARGEST_CHOICE:
@@ -106,13 +100,17 @@ def _notes(sample: Sample) -> list[str]:
     return notes
 
 
-def quick_check(game: Game, sees_mover: bool = False) -> None:
+def quick_check(game: Game) -> None:
     """A check of about a second at most, for the start of training. Raises UserError with any faults."""
-    found = check_game(
-        game, tree_size=2000, games=32, texts=10, seconds=1, timed=False, sees_mover=sees_mover
-    )
+    found = check_game(game, QUICK_TREE, QUICK_GAMES, texts=10, seconds=1, timed=False)
     if faults := [fault for fault in found.faults if fault.kind != "picture"]:  # Training draws nothing.
         raise UserError("\n".join([f"The game {game.name} fails its check.", *map(describe, faults)]))
+
+
+def needs_mover_cell(game: Game) -> bool:
+    """Whether a network must be told who moves, as where the game shows its board from a fixed side."""
+    sample = explore(game, QUICK_TREE, QUICK_GAMES, BYTES_A_SECOND, TimeSharing(1, None))
+    return not isinstance(sample, Fault) and hides_mover(sample)
 
 
 def describe(fault: Fault) -> str:

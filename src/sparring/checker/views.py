@@ -1,4 +1,4 @@
-"""Faults in what a network is shown."""
+"""What a network is shown: its faults, and whether it says who moves."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +18,7 @@ AMBIGUOUS = (
 )
 
 
-def hidden_state(sample: Sample, sees_mover: bool) -> Iterator[Fault]:
+def hidden_state(sample: Sample) -> Iterator[Fault]:
     nodes, ongoing = sample.nodes, sample.ongoing
     if len(sample.first_seen) == 1:
         for node in sample.shallowest(ongoing & (nodes.states != nodes.states[0]).any(axis=1)):
@@ -26,32 +26,27 @@ def hidden_state(sample: Sample, sees_mover: bool) -> Iterator[Fault]:
             yield Fault("constant-observation", message, sample.moves(node))
         return
     alike = sample.looking_like(nodes.cells)
-    confused = ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1)
-    if sees_mover:
-        confused &= nodes.movers == nodes.movers[alike]
+    confused = (
+        ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1) & (nodes.movers == nodes.movers[alike])
+    )
     for node in sample.shallowest(confused):
         yield Fault("ambiguous-observation", AMBIGUOUS, sample.moves(node), sample.moves(alike[node]))
 
 
-def wrong_side(sample: Sample) -> Iterator[Fault]:
-    """An observation may ignore who moves only if the rules do, as in Nim."""
+def hides_mover(sample: Sample) -> bool:
+    """Whether the cells leave out who moves, although it matters. In Nim, for one, it does not."""
     nodes = sample.nodes
+    if (sample.ongoing & (nodes.masks != nodes.masks[sample.looking_like(nodes.cells)]).any(axis=1)).any():
+        return True
     handovers = sample.by_depth[(nodes.movers != nodes.movers[nodes.parents])[sample.by_depth]]
     if len(sample.first_seen) < 2 or not len(handovers):
-        return
+        return False
     handovers = handovers[:: 1 + len(handovers) // MOST_HANDOVERS]
     exposing = handovers[:0]
     with suppress(RuleError):  # The rules need not cope with states that no game reaches.
         swapped = _with_other_mover(sample, handovers)
         exposing = _by_colour(sample, handovers) if swapped is None else _by_swap(sample, handovers, swapped)
-    for node in exposing[:1].tolist():
-        message = (
-            "The observation is not from the mover's side: it shows a board the same way to both players, "
-            "though their moves do different things. Only the default method and network can learn that, "
-            "in a game that declares no patterns. For the others, add an extra cell that holds the mover, "
-            "or write the mover's pieces as 1 and the other's as 2."
-        )
-        yield Fault("wrong-side", message, sample.moves(node))
+    return bool(len(exposing))
 
 
 def _with_other_mover(sample: Sample, handovers: Ints) -> States | None:

@@ -13,7 +13,6 @@ from importlib.util import find_spec
 from io import StringIO
 from textwrap import shorten
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -25,7 +24,7 @@ from sparring.nets.base import Network
 from sparring.nets.own_network import OwnNetwork
 from sparring.nets.torch_modules import PatternNet, as_module
 from sparring.players.agent import AgentPlayer
-from sparring.rules.batch import starts, status, view
+from sparring.rules.batch import starts, view
 
 OPSET, IR_VERSION = 18, 8  # They came out together, in ONNX 1.13. Its runtimes refuse a later IR version.
 
@@ -85,13 +84,10 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
 
     agent = player.agent
     model, start = _Model(agent).eval(), starts(agent.game, 2)  # A batch of 1 would be taken as fixed.
-    cells = (
-        agent.head.view.observe(start)[0]
-        if isinstance(agent.head, PieceHead)
-        else view(agent.game, start).cells
-    )
-    if agent.network.shape.layout.by_mover:
-        cells = np.column_stack([cells, status(agent.game, start).movers.astype(np.uint8)])
+    if isinstance(agent.head, PieceHead):
+        cells = agent.head.view.observe(start)[0]
+    else:
+        cells = agent.inputs(view(agent.game, start))
     with _hushed(), _explained(agent.network.own_class):
         program = torch.onnx.export(
             model,

@@ -94,7 +94,8 @@ class PolicyImitation:
         else:
             cell_orders, action_orders = game.symmetry_tables
             images = rng.integers(len(cell_orders), size=len(seen.cells))
-            cells = np.take_along_axis(seen.cells, cell_orders[images], 1)
+            turned = seen._replace(cells=np.take_along_axis(seen.cells, cell_orders[images], 1))
+            cells = self.agent.inputs(turned)
             output_of = action_orders.argsort(axis=1)[images]
         rows, actions = seen.masks.nonzero()
         labels = np.zeros((len(cells), head.outputs(game) - head.has_values), np.float32)

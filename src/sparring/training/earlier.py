@@ -1,6 +1,6 @@
 """The agent that a run starts from: what it suggests for the run, and what of it carries over."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +94,7 @@ class Earlier:
             return None
         own = head.layout(game)
         if _fits(old, own):
-            return old if head.looks_ahead or not old.by_mover else _without_mover(old)
+            return old
         if not gets_chosen_patterns(game, settings):
             return None
         old_board, board, alike = Board(old), Board(own), []
@@ -184,13 +184,6 @@ def _method_with(head: StoredHead) -> str:
 def _fits(old: Layout, own: Layout) -> bool:
     """Whether a network's layout has the cells of a game's `own`."""
     return old.kinds[: len(old.kinds) - old.by_mover] == own.kinds and np.array_equal(old.grid, own.grid)
-
-
-def _without_mover(layout: Layout) -> Layout:
-    """Only a head that looks ahead tells its network who moves."""
-    mover = len(layout.kinds) - 1
-    patterns = tuple(tuple(cell for cell in pattern if cell != mover) for pattern in layout.patterns)
-    return replace(layout, kinds=layout.kinds[:mover], patterns=patterns, by_mover=False)
 
 
 def _in_words(shares: dict[str, float]) -> str:

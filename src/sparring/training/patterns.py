@@ -39,7 +39,7 @@ MOST_SQUARES_UNTRIED = 16
 
 
 def gets_chosen_patterns(game: Game, settings: Settings) -> bool:
-    """Whether a new run's patterns come from `chosen_layout`. Such a network is also told who moves."""
+    """Whether a new run's patterns come from `chosen_layout`."""
     return (settings.family, settings.net) == ("lookahead", "pattern") and not game.patterns()
 
 

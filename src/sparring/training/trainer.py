@@ -7,14 +7,13 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from sparring.agents.agent import Agent
 from sparring.agents.file import Description
 from sparring.arrays import States
 from sparring.cancelling import Cancelled, CancelScope, current_scope
 from sparring.compiled.records import NeedsPython
-from sparring.errors import UserError, in_plain_words
+from sparring.errors import UserError
 from sparring.methods import method_named
 from sparring.methods.base import BatchSummary, joined, rows_of
 from sparring.methods.episodes import Episodes, Tally, tally
@@ -23,7 +22,7 @@ from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Settings
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
-from sparring.nets.shape import MOST_WEIGHTS, Shape
+from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
 from sparring.ranks import Ranks
@@ -32,15 +31,14 @@ from sparring.rules.survey import typical_game
 from sparring.threads import core_count, even_slices, in_parallel, one_torch_thread
 from sparring.training.earlier import Earlier
 from sparring.training.lessons import Lessons
+from sparring.training.new_shape import new_shape
 from sparring.training.opponents import Opponents
-from sparring.training.patterns import chosen_layout, gets_chosen_patterns
 from sparring.training.sizing import games_in_batch, least_games_a_task
 
 TASKS_A_CORE = 2  # A fast core then takes over some of a slow one's games.
 GAMES_A_PYTHON_TASK = 64  # Where each ply costs Python calls, fewer would only wait for the GIL.
 AVERAGING_STEP = 0.05  # The running mean is updated when the latest weights would get this share.
 SLOW_LEARNING_SECONDS = 0.4
-TRIAL_SHARE, LEAST_TRIAL_SECONDS = 0.1, 1.5
 WARM_UP_BATCHES = 16  # A new optimiser's first steps are its largest, and would undo a head start.
 MOST_SENIORITY = 32
 FRESH_GENERATOR: Any = {"bit_generator": "SFC64", "has_uint32": 0, "uinteger": 0}
@@ -104,7 +102,8 @@ class Trainer:
             raise UserError(
                 f"{settings.method} needs other outputs than this run's network has. Undo that edit."
             )
-        network = build_network(shape or self._new_shape(earlier), settings.seed, settings.device, own.net)
+        shape = shape or new_shape(game, settings, self.method.head, ranks, earlier)
+        network = build_network(shape, settings.seed, settings.device, own.net)
         self.learner = Agent(game, network, self.method.head)
         self.agent = self.learner.twin() if settings.averaging else self.learner
         """What is saved and graded."""
@@ -219,40 +218,6 @@ class Trainer:
         self.starts, lessons = arrays.get("starts"), within("lessons", arrays)
         self.lessons = Lessons(self.learner, self.settings, lessons) if lessons else None
         self.describe_agent()
-
-    def _new_shape(self, earlier: Earlier | None) -> Shape:
-        head, settings = self.method.head, self.settings
-        layout = head.layout(self.game)
-        if earlier:
-            earlier.check(self.game, settings, head)
-        if earlier and (suited := earlier.layout(self.game, settings, head)):
-            layout = suited
-        elif gets_chosen_patterns(self.game, settings):
-            layout = chosen_layout(self.game, seconds=self._trial_seconds())
-        try:
-            shape = Shape(
-                net=settings.net,
-                layout=layout,
-                layers=settings.widths,
-                outputs=head.outputs(self.game),
-            )
-        except ValidationError as error:
-            raise UserError(f"Bad network: {in_plain_words(error)}.") from error
-        if shape.weight_count > MOST_WEIGHTS:
-            raise UserError(
-                f"Bad network: with layers {','.join(map(str, shape.layers))}, {shape.net} would have "
-                f"{shape.weight_count:,} weights, and the most is {MOST_WEIGHTS:,}. Choose smaller layers."
-            )
-        return shape
-
-    def _trial_seconds(self) -> float:
-        """Only minutes may cut short the trial of shapes: other runs must repeat, and ranks must agree."""
-        minutes = self.settings.minutes
-        return (
-            max(LEAST_TRIAL_SECONDS, 60 * minutes * TRIAL_SHARE)
-            if minutes and self.ranks.size == 1
-            else math.inf
-        )
 
     def _play(self, opponent: Player | None, rng: np.random.Generator) -> tuple[list[Episodes], Any, Tally]:
         counts = self.counts
