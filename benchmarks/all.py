@@ -1,4 +1,4 @@
-"""Every benchmark but Kaggle's, one after another: about four hours on two cores.
+"""Every benchmark but those against Kaggle, OpenSpiel's bot and outside engines: several hours on two cores.
 
     python benchmarks/all.py [DATA]
 
@@ -19,7 +19,7 @@ def run(name, *arguments, launcher=()):
     )
 
 
-for quick in ("random_play", "training_speed", "threads", "width", "checkers", "web"):
+for quick in ("random_play", "training_speed", "threads", "width", "checkers", "web", "own_network", "hints"):
     run(quick)
 run("ranks", launcher=["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
 for data in sys.argv[1:]:

@@ -1,6 +1,7 @@
 """What the library chooses for a game that declares nothing but its rules."""
 
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -22,7 +23,7 @@ from sparring.training.shapes import families_for, layout_with
 from sparring.training.sizing import fitted
 from sparring.training.trainer import Trainer
 
-GOMOKU, HEX = sparring.game(EXAMPLES / "gomoku.py"), sparring.game(EXAMPLES / "hex.py")
+GOMOKU, HEX, ULTIMATE = (sparring.game(EXAMPLES / f"{name}.py") for name in ("gomoku", "hex", "ultimate"))
 
 
 def shapes_in(layout):
@@ -38,6 +39,15 @@ def test_the_trial_finds_the_hexagon_of_hex():
     assert shapes_in(chosen_layout(HEX, math.inf)) == {
         frozenset([(0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (2, 0), (2, 1)])
     }
+
+
+def test_the_players_share_rows_only_where_the_board_looks_the_same_to_both():
+    hex_mover, ultimate_mover = HEX.cell_count, ULTIMATE.cell_count
+    assert all(hex_mover in pattern for pattern in chosen_layout(HEX, math.inf).patterns)  # Fixed colours.
+    patterns = chosen_layout(ULTIMATE, math.inf).patterns
+    assert [pattern for pattern in patterns if ultimate_mover in pattern] == [(ultimate_mover,)]
+    # By hand: 9 small boards with 8 lines each, 9 extra cells and the mover, and no square alone.
+    assert Counter(map(len, patterns)) == {9: 9, 3: 72, 1: 10}
 
 
 def test_lines_share_their_tables_across_places_and_symmetries():
@@ -59,6 +69,9 @@ def test_defaults_follow_the_game_unless_they_are_given():
     usual = settings_for(GOMOKU, {})
     suited = fitted(usual, GOMOKU, ())
     assert suited.shortlist and suited.trace > usual.trace and suited.games < usual.games
+    narrow = settings_for(ULTIMATE, {})
+    assert (suited.widths, fitted(narrow, ULTIMATE, ()).widths) == ((64, 32), (128, 64))
+    assert fitted(narrow, ULTIMATE, {"layers"}).widths == (64, 32)
     assert fitted(usual, GOMOKU, {"games"}).games == usual.games
     for name in ("connect4", "checkers", "othello"):
         game = sparring.game(name)

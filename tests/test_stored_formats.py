@@ -20,10 +20,14 @@ def own_game(folder):
     return next(folder.glob("game.py"), None)
 
 
+def own_code(folder):
+    return {kind: path for kind in ("net", "method") for path in folder.glob(f"{kind}.py")}
+
+
 @pytest.mark.parametrize(("folder", "name"), [(one, name) for one in FORMATS for name in opinions(one)])
 def test_a_stored_agent_thinks_what_it_thought_when_it_was_saved(folder, name):
     then = opinions(folder)[name]
-    agent = sparring.player(folder / name, own_game(folder))
+    agent = sparring.player(folder / name, own_game(folder), net=own_code(folder).get("net"))
     (now,) = agent.opinion(agent.game.position(then["position"]).state[None]).probabilities
     assert now[now > 0].tolist() == pytest.approx(then["probabilities"], abs=1e-4)
 
@@ -32,5 +36,5 @@ def test_a_stored_agent_thinks_what_it_thought_when_it_was_saved(folder, name):
 def test_a_stored_run_resumes(folder, tmp_path):
     run = sparring.open_run(shutil.copytree(folder / "run", tmp_path / "run"))
     before = run.metrics()
-    assert sparring.resume(run.folder, game=own_game(folder), steps=4000).steps >= 4000
+    assert sparring.resume(run.folder, game=own_game(folder), steps=4000, **own_code(folder)).steps >= 4000
     assert run.metrics()[: len(before)] == before

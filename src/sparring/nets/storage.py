@@ -12,7 +12,9 @@ from safetensors.numpy import load, save
 
 from sparring.errors import UserError
 
-FORMAT_VERSION = 2  # Format 1 lacks an agent's `rules`, and has only the `fixed` settings of a run.
+# Format 1 lacks an agent's `rules`, and has only the `fixed` settings of a run. Format 2 lacks users' own
+# networks and methods, and head starts.
+FORMAT_VERSION = 3
 Arrays = dict[str, NDArray[Any]]
 
 
