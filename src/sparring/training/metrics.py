@@ -10,10 +10,12 @@ from sparring.arrays import Floats, Mask, States
 from sparring.methods.episodes import Tally
 from sparring.rules.batch import starts, step, view
 from sparring.rules.contract import Game
+from sparring.rules.survey import typical_game
 from sparring.training.run import MetricsLine
 from sparring.training.trainer import Round, Trainer
 
 MOST_PROBED, PROBED_SHARE = 512, 0.02  # Positions on which the costlier figures are worked out.
+USUAL_OPTIONS = 8
 RECENT_GAMES = 1000  # The share of distinct games is among this many.
 MOVE_NUMBERS = 100
 
@@ -91,7 +93,9 @@ class Window:
         )
 
         steps = played.episodes[0].steps
-        wanted = min(max(PROBED_SHARE * len(numbers), 32), MOST_PROBED)
+        # Each position has all its moves played, so a wide game can afford fewer.
+        width = max(typical_game(self.trainer.game).options / USUAL_OPTIONS, 1)
+        wanted = max(min(max(PROBED_SHARE * len(numbers), 32), MOST_PROBED) / width, 2)
         self._probe = steps.states[:: int(len(steps.states) / wanted) + 1].copy()
         some = slice(None, None, int(len(steps.states) / wanted / 4) + 1)
         decisive = steps.entropies[some][has_win_in_one(self.trainer.game, steps.states[some])]
