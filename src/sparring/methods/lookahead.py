@@ -73,7 +73,7 @@ class LookaheadSettings(Settings):
         suited = super().suited_to(typical)
         if typical.work < LARGE_GAME_WORK and typical.length < USUAL_LENGTH:
             return suited
-        if self.net == "pattern" and typical.is_narrow:  # With few moves to value, each can cost more.
+        if self.net == "pattern" and typical.is_cheap_to_value:
             suited |= {"layers": (128, 64)}
         return suited | {
             "trace": max(1 - 5 / typical.length, self.trace),
@@ -82,7 +82,7 @@ class LookaheadSettings(Settings):
             "focus": 0.2,
             "games": int(min(max(LARGE_GAME_STEPS / typical.length, 32), self.games)),
             "batch_size": 1024,
-            "table_rate": 2.0 if typical.is_narrow else 1.0,
+            "table_rate": 2.0 if typical.is_cheap_to_value else 1.0,
             "settle_steps": 1e7,
             "shortlist": SHORTLIST if typical.options > 3 * SHORTLIST else 0,
         }

@@ -11,7 +11,8 @@ from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING
 
 GAMES, LONGEST_GAME = 16, 10_000
-MANY_OPTIONS, MANY_ACTIONS, RARELY, RARE_SHARE = 20, 200, 0.01, 0.005
+MANY_OPTIONS, MANY_ACTIONS, MANY_CONTENTS = 20, 200, 4
+RARELY, RARE_SHARE = 0.01, 0.005
 
 
 class TypicalGame(NamedTuple):
@@ -28,8 +29,9 @@ class TypicalGame(NamedTuple):
     """Roughly the cells and state words that looking ahead from each of a game's steps touches."""
 
     @property
-    def is_narrow(self) -> bool:
-        return self.options < MANY_OPTIONS
+    def is_cheap_to_value(self) -> bool:
+        """Whether it has few moves, and few enough kinds of piece for tables that stay in the cache."""
+        return self.options < MANY_OPTIONS and max(self.coarse) < MANY_CONTENTS
 
 
 @lru_cache(maxsize=8)
