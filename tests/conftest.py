@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,9 @@ def browser():
         pytest.skip("Chromium is not installed")
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hear_ctrl_c():
+    """A shell's background job ignores Ctrl-C, and the tests that send one would then never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
