@@ -87,7 +87,8 @@ def test_a_run_starts_with_the_policy_of_its_agent_and_keeps_its_strength(old):
 def test_every_stored_agent_is_carried_whole(source):
     description, weights = read_agent(source)
     game = STORED / "format-2" / "game.py" if description.game == "pairs" else description.game
-    trainer = trainer_for(game, start_from=source)
+    own = {kind: path for kind in ("net", "method") for f in source.parents for path in f.glob(f"{kind}.py")}
+    trainer = trainer_for(game, start_from=source, **own)
     assert all(np.array_equal(trainer.agent.network.weights()[name], weights[name]) for name in weights)
     assert "The whole network was carried over." in trainer.settings.head_start[0]
 

@@ -246,7 +246,9 @@ def test_any_damage_to_a_stored_file_is_noticed_or_harmless(data):
         np.testing.assert_array_equal(found["weights"], arrays["weights"])
 
 
-def test_a_newer_format_is_refused_by_name():
-    content = pack("agent", {}, {}).replace(b'\\"format\\": 2', b'\\"format\\": 3')
-    with pytest.raises(sparring.UserError, match="format 3, from a newer sparring"):
+def test_a_newer_format_is_refused_by_name(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sparring.nets.storage.FORMAT_VERSION", 99)
+        content = pack("agent", {}, {})
+    with pytest.raises(sparring.UserError, match="format 99, from a newer sparring"):
         unpack("agent", content, "the file")

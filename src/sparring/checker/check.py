@@ -11,7 +11,7 @@ from sparring.checker.sample import Sample
 from sparring.checker.speed import BlockingLine, RuleSpeed, blocking_lines, rule_speeds
 from sparring.checker.symmetries import false_symmetries
 from sparring.checker.texts import faulty_notation, faulty_pictures
-from sparring.checker.views import hidden_state, hides_mover
+from sparring.checker.views import has_fixed_side, hidden_state
 from sparring.errors import UserError
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
@@ -52,10 +52,12 @@ def check_game(
     seconds: float = 20,
     progress: Callable[[str, float], None] | None = None,
     timed: bool = True,
+    sees_mover: bool = False,
 ) -> CheckReport:
     """Look at the first `tree_size` positions and at random `games`, and try notation on some `texts`.
 
     Each part is cut short once it has used its share of `seconds`, in which compiling does not count.
+    With `sees_mover`, two positions may look alike if different players are to move in them.
     A faulty declaration, or a rule of the wrong form, raises UserError.
     """
     check_declarations(game)
@@ -74,7 +76,7 @@ def check_game(
     if not faults:
         run("loops", 0.1, endless(sample))
     if not faults:  # The other tests rely on these.
-        run("observations", 0.05, hidden_state(sample))
+        run("observations", 0.05, hidden_state(sample, sees_mover))
         if not faults:  # A faulty observation makes a true symmetry look false.
             run("symmetries", 0.15, false_symmetries(sample, notes))
         if sample.nodes.masks.sum(axis=1).max() * sample.nodes.states[0].nbytes <= LARGEST_CHOICE:
@@ -100,9 +102,9 @@ def _notes(sample: Sample) -> list[str]:
     return notes
 
 
-def quick_check(game: Game) -> None:
+def quick_check(game: Game, sees_mover: bool = False) -> None:
     """A check of about a second at most, for the start of training. Raises UserError with any faults."""
-    found = check_game(game, QUICK_TREE, QUICK_GAMES, texts=10, seconds=1, timed=False)
+    found = check_game(game, QUICK_TREE, QUICK_GAMES, texts=10, seconds=1, timed=False, sees_mover=sees_mover)
     if faults := [fault for fault in found.faults if fault.kind != "picture"]:  # Training draws nothing.
         raise UserError("\n".join([f"The game {game.name} fails its check.", *map(describe, faults)]))
 
@@ -110,7 +112,7 @@ def quick_check(game: Game) -> None:
 def needs_mover_cell(game: Game) -> bool:
     """Whether a network must be told who moves, as where the game shows its board from a fixed side."""
     sample = explore(game, QUICK_TREE, QUICK_GAMES, BYTES_A_SECOND, TimeSharing(1, None))
-    return not isinstance(sample, Fault) and hides_mover(sample)
+    return not isinstance(sample, Fault) and (has_fixed_side(sample) or any(hidden_state(sample, False)))
 
 
 def describe(fault: Fault) -> str:

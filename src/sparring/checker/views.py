@@ -18,7 +18,7 @@ AMBIGUOUS = (
 )
 
 
-def hidden_state(sample: Sample) -> Iterator[Fault]:
+def hidden_state(sample: Sample, sees_mover: bool) -> Iterator[Fault]:
     nodes, ongoing = sample.nodes, sample.ongoing
     if len(sample.first_seen) == 1:
         for node in sample.shallowest(ongoing & (nodes.states != nodes.states[0]).any(axis=1)):
@@ -26,18 +26,16 @@ def hidden_state(sample: Sample) -> Iterator[Fault]:
             yield Fault("constant-observation", message, sample.moves(node))
         return
     alike = sample.looking_like(nodes.cells)
-    confused = (
-        ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1) & (nodes.movers == nodes.movers[alike])
-    )
+    confused = ongoing & (nodes.masks != nodes.masks[alike]).any(axis=1)
+    if sees_mover or has_fixed_side(sample):
+        confused &= nodes.movers == nodes.movers[alike]
     for node in sample.shallowest(confused):
         yield Fault("ambiguous-observation", AMBIGUOUS, sample.moves(node), sample.moves(alike[node]))
 
 
-def hides_mover(sample: Sample) -> bool:
-    """Whether the cells leave out who moves, although it matters. In Nim, for one, it does not."""
+def has_fixed_side(sample: Sample) -> bool:
+    """Whether both players see the board alike, although their moves differ. In Nim, for one, they do not."""
     nodes = sample.nodes
-    if (sample.ongoing & (nodes.masks != nodes.masks[sample.looking_like(nodes.cells)]).any(axis=1)).any():
-        return True
     handovers = sample.by_depth[(nodes.movers != nodes.movers[nodes.parents])[sample.by_depth]]
     if len(sample.first_seen) < 2 or not len(handovers):
         return False

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.value_head import ValueHead
 from sparring.errors import UserError
 from sparring.methods.settings import OpponentSettings
 from sparring.nets.storage import Arrays, under, within
@@ -53,12 +54,16 @@ class Opponents:
         state: Arrays = {"scores": self.scores, "batches_since_copy": np.array(self.batches_since_copy)}
         for index, copy in enumerate(self.copies):
             state |= under(str(index), copy.agent.network.weights())
+            if isinstance(head := copy.agent.head, ValueHead):  # The learner's alpha has moved on since.
+                state[f"alpha of {index}"] = np.array(head.alpha)
         return state
 
     def restore(self, state: Arrays) -> None:
         self.copies = [self._copy() for _ in state["scores"]]
         for index, copy in enumerate(self.copies):
             copy.agent.network.load(within(str(index), state))
+            if isinstance(head := copy.agent.head, ValueHead):
+                copy.agent.head = head._replace(alpha=float(state.get(f"alpha of {index}", head.alpha)))
         self.scores, self.batches_since_copy = state["scores"].copy(), int(state["batches_since_copy"])
 
     def _copy(self) -> AgentPlayer:
