@@ -280,3 +280,8 @@ def test_small_steps_lower_every_methods_loss_on_every_game_and_network(method, 
         losses.append(objective.means()["loss"])
         learning.optimiser.update(StepSize(1e-4, 1, 0), Ranks())
     assert losses == sorted(set(losses), reverse=True)
+
+
+def test_a_symmetry_leaves_the_cell_for_the_mover_in_place():
+    rows, mirror = np.array([[1, 2, 0, 7]], np.uint8), np.array([[2, 1, 0]])
+    assert images(rows, np.array([0]), mirror).tolist() == [[0, 2, 1, 7]]

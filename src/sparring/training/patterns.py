@@ -119,11 +119,8 @@ def _held_out_loss(game: Game, layout: Layout, samples: ValueSamples) -> float:
         np.random.default_rng(0),
     )
     optimiser, held_out = network.optimiser(), len(samples.cells) // 8 // POSITIONS_A_GAME * POSITIONS_A_GAME
-    orders = np.pad(game.symmetry_tables[0], ((0, 0), (0, 1)), constant_values=game.cell_count).astype(
-        np.uint32
-    )
     rows = held_out + rng.permutation(len(samples.cells) - held_out)
-    shuffled = rows_of(samples, rows)._replace(cells=images(samples.cells, rows, orders))
+    shuffled = rows_of(samples, rows)._replace(cells=images(samples.cells, rows, game.symmetry_tables[0]))
     for span in even_slices(len(rows), 1 + len(rows) // MINIBATCH):
         current_scope().check()
         minibatch = rows_of(shuffled, span)
