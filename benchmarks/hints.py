@@ -20,8 +20,6 @@ def trained(game, folder, seconds):
 def compare(game, folder, seconds):
     usual = trained(game, folder / "usual", seconds)
     for hints, removed in WITHOUT.items():
-        if not removed.keys() & vars(type(game)).keys():
-            continue
         with patch.multiple(type(game), **removed):
             plain = trained(type(game)(), folder / hints, seconds)
         result = sparring.match(game, plain, usual, 2000)

@@ -19,6 +19,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
+from typing import ClassVar
 
 import numpy as np
 
@@ -83,6 +84,7 @@ class Connect4(Game):
     extra_cells = 2
     cell_values = (0.0, 1.0, -1.0, 0.0)
     sides = ("Red", "Yellow")
+    training_defaults: ClassVar = {"lookahead": {"alpha": 0.06}}
 
     def __init__(self, width: int = 7, height: int = 6) -> None:
         if not (4 <= width <= WIDEST and height >= 4 and width * (height + 1) <= 64):
