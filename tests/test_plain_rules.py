@@ -168,7 +168,7 @@ def test_threads_never_run_a_games_python_at_once():
 @pytest.mark.parametrize(("result", "words"), [("0.5", "a float"), ("None", "nothing"), ("'X'", "'X'")])
 def test_plain_python_is_held_to_the_contract_too(monkeypatch, result, words):
     monkeypatch.setenv("SPARRING_PLAIN_PYTHON", "1")
-    with pytest.raises(sparring.UserError, match=f"mover returns {words}. It must return the whole number"):
+    with pytest.raises(sparring.UserError, match=f"mover returns {words}. It must return a player.s number"):
         batch.status(game := variant(Encore, mover=eval(f"lambda state: {result}")), batch.starts(game, 1))
 
 

@@ -28,7 +28,7 @@ from sparring.rules.contract import Game
 
 SECONDS_A_RULE = 0.02
 MOST_POSITIONS = 256
-_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC = range(len(SIGNATURES))
+_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC = range(8)
 
 
 @dataclass(frozen=True)

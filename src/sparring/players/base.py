@@ -19,12 +19,11 @@ from sparring.players.turns import play_turn
 from sparring.players.whole_moves import WholeMoves
 from sparring.public import public, type_checked
 from sparring.rules.game_batch import GameBatch
-from sparring.rules.position import RESULTS, Position, stack
-from sparring.rules.results import scores_by_player, seen_by
+from sparring.rules.position import Position, stack
+from sparring.rules.results import seen_by
 from sparring.tasks import Progress
 
 QUICK_SECONDS = 0.05
-OUTCOMES = {result: outcome for outcome, result in RESULTS.items()}
 
 ByMove = dict[str, float]
 
@@ -144,7 +143,7 @@ class Player(ABC):
         for position, estimates in zip(batch, known, strict=True):
             values.append(row := {})
             for move, child in position.children().items():
-                row[move] = _score(position.mover, child) if child.result else estimates.get(move, 0.0)
+                row[move] = child.scores[position.mover] if child.scores else estimates.get(move, 0.0)
                 if not child.result and move not in estimates:
                     unvalued.append((row, position.mover, child))
         if unvalued and (after := self._state_values(stack([child for *_, child in unvalued]))) is not None:
@@ -166,10 +165,6 @@ class Player(ABC):
 
     def __repr__(self) -> str:
         return f"<player {self.name} at {self.game.name}>"
-
-
-def _score(player: int, finished: Position) -> float:
-    return float(scores_by_player(np.array([OUTCOMES[finished.result]]), finished.game.players)[0, player])
 
 
 def check_seed(seed: int | None) -> None:

@@ -75,6 +75,8 @@ def play_out(
         if progress:
             progress("Playing", 1 - playing / len(seats))
         for player, side in zip(players, sides, strict=True):
+            while len(rows := np.flatnonzero(games.by_chance & (games.outcomes == ONGOING))):
+                games.roll(rows, rng.random(len(rows)))
             rows = games.ongoing[:at_once]
             if len(rows := rows[games.movers[rows] == side[rows]]):
                 try:

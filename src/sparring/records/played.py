@@ -19,11 +19,10 @@ from sparring.records.record import GameRecord
 from sparring.records.text import read_text
 from sparring.rules.batch import status, step
 from sparring.rules.contract import Game
-from sparring.rules.position import RESULTS
+from sparring.rules.position import OUTCOMES
 from sparring.rules.results import DRAW, ONGOING
 from sparring.threads import even_slices
 
-OUTCOMES = {result: outcome for outcome, result in RESULTS.items()}
 FEWEST_READ = 100  # Of each file's games, however short the time.
 GAMES_AT_ONCE = 4096
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.arrays import Cells, Doubles, Ints, Mask, State, States
 from sparring.compiled.jit import copy_row, inlined, kernel
-from sparring.rules.calls import Rules, legal, mid_turn, mover, observe, outcome, play
-from sparring.rules.results import ONGOING
+from sparring.rules.calls import Rules, legal, mid_turn, mover, observe, outcome, play, scores
+from sparring.rules.results import ONGOING, score_of
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
@@ -67,6 +67,17 @@ def step(game: "Game", states: States, actions: Ints) -> tuple[States, Ints]:
     return after, outcomes
 
 
+def final_scores(game: "Game", states: States, outcomes: Ints) -> Doubles:
+    """A row for each game and a column for each player. An unfinished game's row is NaN.
+
+    A game that was stopped or given up has an outcome that its state does not. It pays as a plain win, draw
+    or loss, as nearly as the range of scores allows.
+    """
+    paid = np.empty((len(states), game.players))
+    _final_scores(game.rules, np.ascontiguousarray(states), np.ascontiguousarray(outcomes), paid)
+    return paid
+
+
 def after_actions(game: "Game", states: States) -> Successors:
     """What each legal action leads to, in the order of states and actions."""
     rows, actions = np.divmod(view(game, states).masks.ravel().nonzero()[0], game.actions)
@@ -91,7 +102,7 @@ def random_walk(game: "Game", states: States, lengths: Ints, rng: np.random.Gene
 
 
 def has_a_choice_left(game: "Game", states: States) -> Mask:
-    """Whether either player will get to choose between actions before the game ends."""
+    """Whether any player or chance will get to choose between actions before the game ends."""
     found, mask = np.empty(len(states), np.bool_), np.empty(game.actions, np.bool_)
     _has_a_choice_left(game.rules, states.copy(), mask, np.empty(states.shape[1], np.int64), found)
     return found
@@ -147,6 +158,17 @@ def _step(rules: Rules, states: States, actions: Ints, after: States, outcomes: 
     for row in range(len(states)):
         play(rules, states[row], actions[row], after[row])
         outcomes[row] = outcome(rules, after[row])
+
+
+@kernel
+def _final_scores(rules: Rules, states: States, outcomes: Ints, paid: Doubles) -> None:
+    for row, ending in enumerate(outcomes):
+        if ending != ONGOING and ending == outcome(rules, states[row]):
+            scores(rules, states[row], ending, paid[row])
+            continue
+        for player in range(paid.shape[1]):
+            plain = min(max(score_of(player, ending), rules.lowest), rules.highest)
+            paid[row, player] = np.nan if ending == ONGOING else plain
 
 
 @kernel

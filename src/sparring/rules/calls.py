@@ -9,15 +9,16 @@ contract forbids raises RuleError.
 
 from typing import NamedTuple
 
-from sparring.arrays import Cells, Ints, Mask, State
+from sparring.arrays import Cells, Doubles, Ints, Mask, State
 from sparring.cancelling import Cancelled
 from sparring.compiled.addresses import caller
 from sparring.compiled.bits import first_above, is_set
 from sparring.compiled.failures import require
-from sparring.compiled.jit import copy_row, inlined
-from sparring.rules.results import DRAW, ONGOING
+from sparring.compiled.jit import copy_row, inlined, kernel
+from sparring.compiled.stack import stack_zeros
+from sparring.rules.results import DRAW, ONGOING, score_of
 
-LARGEST_HEURISTIC = 100_000
+LARGEST_HEURISTIC, LARGEST_WEIGHT = 100_000, 1e300
 
 SIGNATURES = {
     "mover": "int64(int64[::1])",
@@ -28,9 +29,11 @@ SIGNATURES = {
     "mid_turn": "boolean(int64[::1])",
     "unsettled": "boolean(int64[::1])",
     "heuristic": "float64(int64[::1])",
+    "chances": "none(int64[::1], float64[::1])",
+    "scores": "none(int64[::1], float64[::1])",
 }
-_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC = range(len(SIGNATURES))
-_mover, _outcome, _legal, _play, _observe, _mid_turn, _unsettled, _heuristic = (
+_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC, _CHANCES, _SCORES = range(10)
+_mover, _outcome, _legal, _play, _observe, _mid_turn, _unsettled, _heuristic, _chances, _scores = (
     caller(rule, signature) for rule, signature in enumerate(SIGNATURES.values())
 )
 
@@ -46,7 +49,15 @@ class Rules(NamedTuple):
     mid_turn: int
     unsettled: int
     heuristic: int
+    chances: int
+    """0 in a game without chance."""
+    scores: int
+    """0 in a game that is only won, drawn or lost."""
     players: int
+    actions: int
+    lowest: float
+    """The least score."""
+    highest: float
     largest_contents: int
     """The address of a byte for each cell: the most that it may hold."""
     game: int
@@ -72,7 +83,17 @@ def outcome(rules: Rules, state: State) -> int:
 
 @inlined
 def legal(rules: Rules, state: State, mask: Mask) -> int:
-    """Fill `mask` for an unfinished game, and count the legal actions. There is always one."""
+    """Fill `mask` for an unfinished game, and count the legal actions. There is always one.
+
+    Where chance decides, they are those that it can draw, and the game's `legal` is not asked.
+    """
+    count = _possible_by_chance(rules, state, mask) if rules.chances else 0
+    return count if count else choices(rules, state, mask)
+
+
+@inlined
+def choices(rules: Rules, state: State, mask: Mask) -> int:
+    """`legal`, for a state in which a player is known to choose."""
     for action in range(len(mask)):
         mask[action] = False
     _legal(rules.game, rules.legal, (state, mask))
@@ -117,7 +138,14 @@ def observe(rules: Rules, state: State, cells: Cells) -> None:
 
 @inlined
 def mid_turn(rules: Rules, state: State) -> bool:
-    return bool(_mid_turn(rules.game, rules.mid_turn, (state,)))
+    """Whether a player's move is unfinished, in an unfinished game. It ends where chance takes over."""
+    return bool(_mid_turn(rules.game, rules.mid_turn, (state,))) and not is_chance(rules, state)
+
+
+@inlined
+def move_goes_on(rules: Rules, before: State, after: State) -> bool:
+    """Whether the action between two states left its move unfinished. Chance's is a move of its own."""
+    return mid_turn(rules, after) and not is_chance(rules, before)
 
 
 @inlined
@@ -130,3 +158,64 @@ def heuristic(rules: Rules, state: State) -> float:
     value = float(_heuristic(rules.game, rules.heuristic, (state,)))
     require(abs(value) <= LARGEST_HEURISTIC, rules.game, _HEURISTIC, state, -1, value)  # NaN fails too.
     return value
+
+
+@inlined
+def chances(rules: Rules, state: State, weights: Doubles) -> float:
+    """Fill `weights`, which starts all 0, and give their sum. Only for a game that has chance."""
+    _chances(rules.game, rules.chances, (state, weights))
+    count = 0
+    for action in range(len(weights)):  # Most states are a player's, and this loop is vector code.
+        count += weights[action] != 0
+    total = 0.0
+    for action in range(len(weights) if count else 0):
+        require(0 <= weights[action] <= LARGEST_WEIGHT, rules.game, _CHANCES, state, action, weights[action])
+        total += weights[action]
+    return total
+
+
+@inlined
+def is_chance(rules: Rules, state: State) -> bool:
+    """Whether chance takes the next action of an unfinished game."""
+    return rules.chances != 0 and _has_weights(rules, state)
+
+
+@kernel
+def drawn_by_chance(rules: Rules, state: State, uniform: float) -> int:
+    """The action that a number from 0 up to 1 draws, or -1 where a player chooses."""
+    if not rules.chances:
+        return -1
+    weights, drawn = stack_zeros(rules.actions), -1
+    total = chances(rules, state, weights)
+    left = uniform * total
+    for action in range(len(weights) if total else 0):
+        if weights[action] > 0:
+            drawn, left = action, left - weights[action]
+            if left < 0:
+                break
+    return drawn
+
+
+@kernel
+def _has_weights(rules: Rules, state: State) -> bool:
+    return chances(rules, state, stack_zeros(rules.actions)) > 0
+
+
+@kernel
+def _possible_by_chance(rules: Rules, state: State, mask: Mask) -> int:
+    weights, count = stack_zeros(len(mask)), 0
+    for action in range(len(mask) if chances(rules, state, weights) else 0):
+        mask[action] = weights[action] > 0
+        count += mask[action]
+    return count
+
+
+@kernel
+def scores(rules: Rules, state: State, ending: int, paid: Doubles) -> None:
+    """What a finished game pays each player. `ending` is its outcome."""
+    for player in range(len(paid)):
+        paid[player] = 0.0 if rules.scores else score_of(player, ending)
+    if rules.scores:
+        _scores(rules.game, rules.scores, (state, paid))
+        for player, score in enumerate(paid):
+            require(rules.lowest <= score <= rules.highest, rules.game, _SCORES, state, player, score)

@@ -16,13 +16,20 @@ from sparring.compiled.reach import python_function
 from sparring.errors import UserError
 from sparring.rules.blame import at_function, at_line
 from sparring.rules.calls import SIGNATURES
-from sparring.rules.interpreter import RETURNS, PythonRule, Turns
+from sparring.rules.interpreter import RETURNS, PythonRule, Turns, duty_of
+from sparring.rules.kinds import kind_of
 from sparring.threads import work_alone
 
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
-PARAMETERS = {"legal": "state, mask", "play": "state, action, after", "observe": "state, cells"}
+PARAMETERS = {
+    "legal": "state, mask",
+    "play": "state, action, after",
+    "observe": "state, cells",
+    "chances": "state, weights",
+    "scores": "state, scores",
+}
 ALL_IN_PYTHON = "SPARRING_PLAIN_PYTHON"
 UNSTEADY = "Look for a list that is given items of a new type, or for a very large allocation."
 
@@ -33,17 +40,28 @@ class CompiledRules:
     def __init__(self, game: "Game") -> None:
         self._game = game
         self._largest_contents = (np.array(game.layout.kinds) - 1).astype(np.uint8)
-        self.natives = {name: _compile(game, name) for name in SIGNATURES}
+        kind = kind_of(game)
+        lacks = {"chances": not kind.has_chance, "scores": not kind.has_scores}
+        self.natives = {name: _compile(game, name) for name in SIGNATURES if not lacks.get(name)}
         self.in_python = [name for name, native in self.natives.items() if native.in_python]
         """The rules that run as plain Python, if only in some positions."""
         EXPLAINERS.append(self._explain)  # This also keeps the array alive.
         number = EXPLAINERS.index(self._explain)
-        addresses = (native.address for native in self.natives.values())
-        self.fields = (*addresses, game.players, self._largest_contents.ctypes.data, number)
+        addresses = (0 if lacks.get(name) else self.natives[name].address for name in SIGNATURES)
+        facts = kind.players, int(game.actions), kind.lowest, kind.highest
+        self.fields = (*addresses, *facts, self._largest_contents.ctypes.data, number)
         """All of `Rules` but its last field."""
-        blanks = {"legal": np.zeros(game.actions, np.bool_), "observe": np.zeros(game.cell_count, np.uint8)}
+        blanks = {
+            "legal": np.zeros(game.actions, np.bool_),
+            "observe": np.zeros(game.cell_count, np.uint8),
+            "chances": np.zeros(game.actions),
+            "scores": np.zeros(game.players),
+        }
         turns = Turns()
-        self._python = [PythonRule(name, getattr(game, name), blanks.get(name), turns) for name in SIGNATURES]
+        self._python = [
+            PythonRule(name, getattr(game, name), duty_of(name, game.players), blanks.get(name), turns)
+            for name in SIGNATURES
+        ]
         IN_PYTHON[number] = self._run_in_python
         if self.in_python:
             _log.warning(
@@ -78,7 +96,10 @@ class CompiledRules:
         name, value = list(SIGNATURES)[failure.rule], failure.value
         function = _plain_function(self._game, name)
         doing = f"on the state {failure.state.tolist()}"
-        kind, problem = f"{name}-range", f"{name} gives {value:.15g}. It must {RETURNS[name][1]}."
+        kind, problem = (
+            f"{name}-range",
+            f"{name} gives {value:.15g}. It must {duty_of(name, self._game.players)}.",
+        )
         if name == "legal":
             kind = "no-legal-move"
             problem = "legal gives no move, yet the game goes on. End it in outcome, or add a pass action."
@@ -86,6 +107,13 @@ class CompiledRules:
             content = "255 (or -1)" if value == 255 else int(value)
             allowed = f"cell_kinds allows 0 to {self._largest_contents[failure.where]}"
             kind, problem = "cell-range", f"observe writes {content} in cell {failure.where}, but {allowed}."
+        elif name == "chances":
+            problem = f"chances gives action {failure.where} the weight {value:g}."
+            problem += " A weight must be finite, and never negative."
+        elif name == "scores":
+            lowest, highest = self._game.score_range
+            allowed = f"score_range allows {lowest:g} to {highest:g}"
+            problem = f"scores gives player {failure.where} the score {value:.15g}, but {allowed}."
         return kind, at_function(function, f"{doing}, {problem}")
 
 
@@ -103,7 +131,7 @@ def _is_forced() -> bool:
 
 
 def _compile(game: "Game", name: str) -> Native:
-    function, (results, duty) = _plain_function(game, name), RETURNS[name]
+    function, results, duty = _plain_function(game, name), RETURNS[name][0], duty_of(name, game.players)
     if _is_forced() and not (function.__module__ or "").startswith("sparring."):
         return Native(failing_address(), [], [], in_python=True)
     # A built-in rule is safe only with the built-in game's own states, so not in a user's subclass.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.arrays import Cells, Doubles, Ints, Mask, State, States
 from sparring.cancelling import current_scope
 from sparring.compiled.jit import kernel
 from sparring.errors import UserError
@@ -16,6 +16,7 @@ from sparring.public import type_checked
 from sparring.rules.calls import Rules
 from sparring.rules.endgames import Endgames
 from sparring.rules.file_format import FileFormat
+from sparring.rules.kinds import ORDINALS, Kind
 from sparring.rules.layout import Grid, Layout, Symmetry, derived_patterns, full_grid
 from sparring.rules.picture import Gesture, Picture, Style
 from sparring.rules.position import Position
@@ -36,7 +37,7 @@ class PieceView:
 
 
 class Game(ABC):
-    """The rules of a two-player game with no chance and no hidden information. Subclass it to add a game.
+    """The rules of a game. Subclass it to add a game.
 
     The rules work on a state, which is a fixed-length row of integers that holds the whole position. The
     static methods are compiled by Numba, and the rest run as plain Python.
@@ -44,19 +45,23 @@ class Game(ABC):
 
     name: str
     """Up to 64 letters, digits, `-` or `_`."""
-    players: ClassVar[int] = 2
+    players: int = 2
+    """From 1 to 6. They are numbered from 0."""
     board: tuple[int, int]
     """The board's numbers of rows and columns."""
     actions: int
     """How many different actions there are. They are numbered from 0."""
-    cell_kinds: int = 3
-    """How many contents a cell can have. By default 0 is empty, 1 the mover's piece and 2 the other's."""
+    cell_kinds: int | Sequence[int] = 3
+    """How many contents a cell can have, or a count for each cell. By default 0 is empty, 1 the mover's piece
+    and 2 the other's."""
+    score_range: tuple[float, float] = (-1, 1)
+    """The least and the most that `scores` gives."""
+    hidden: bool = False
+    """True when `observe` shows only what the mover knows. No player or method then sees more."""
     extra_cells: int = 0
     """How many cells follow the board's, for facts that belong to no square."""
     cell_values: tuple[float, ...] = ()
     """A number for each content of a cell, which the `mlp` network reads in place of a one-hot input."""
-    sides: tuple[str, str] = ("First", "Second")
-    """The names of the first and the second player."""
     cell_names: Sequence[str] = ()
     """For pictures: a name or a glyph for each of the cell_kinds."""
     board_style: Style | None = None
@@ -82,12 +87,12 @@ class Game(ABC):
     @staticmethod
     @abstractmethod
     def mover(state: State) -> int:
-        """The player to move: 0 or 1. A player may move twice in a row."""
+        """The player to move, who may be the same as before. Where chance decides, the one who rolls."""
 
     @staticmethod
     @abstractmethod
     def outcome(state: State) -> int:
-        """`ONGOING` if the game is not over, and otherwise the winner (0 or 1) or `DRAW`."""
+        """`ONGOING` if the game is not over, and otherwise the winner's number or `DRAW`."""
 
     @staticmethod
     @abstractmethod
@@ -103,6 +108,16 @@ class Game(ABC):
     @abstractmethod
     def observe(state: State, cells: Cells) -> None:
         """Write what the network sees into `cells`: the board, from either side. It starts all 0."""
+
+    @staticmethod  # noqa: B027 (most games have none)
+    def chances(state: State, weights: Doubles) -> None:
+        """Where dice or cards decide, give each action a weight, and `play` applies the one that is drawn.
+        Where a player chooses, leave `weights` all 0, as it starts."""
+
+    @staticmethod  # noqa: B027 (most games have none)
+    def scores(state: State, scores: Doubles) -> None:
+        """Write what a finished game pays each player into `scores`, which starts all 0. Without this method
+        the winner gets 1 and the others -1, and a draw pays 0."""
 
     @staticmethod
     @kernel
@@ -122,6 +137,11 @@ class Game(ABC):
         """A rough value for the mover, within +-100,000, for alpha-beta and the solver. Learners never see
         it."""
         return 0.0
+
+    @cached_property
+    def sides(self) -> Sequence[str]:
+        """A name for each player, such as `sides = ("X", "O")`."""
+        return tuple(map(str.title, ORDINALS[: self.players]))
 
     def grid(self) -> Grid:
         """The number of the cell at each row and column, or -1 for a square that is never used."""
@@ -196,6 +216,12 @@ class Game(ABC):
         return Rules._make((*self._compiled.fields, current_scope().address))
 
     @cached_property
+    def _kind(self) -> Kind:
+        has_chance, has_scores = self.chances is not Game.chances, self.scores is not Game.scores
+        lowest, highest = map(float, self.score_range if has_scores else (-1, 1))
+        return Kind(int(self.players), has_chance, has_scores, bool(self.hidden), lowest, highest)
+
+    @cached_property
     def _compiled(self) -> "CompiledRules":
         from sparring.rules.compiling import CompiledRules  # Here, so that no kernel's cache key holds it.
 
@@ -215,7 +241,8 @@ class Game(ABC):
     @cached_property
     def layout(self) -> Layout:
         grid = self.grid()
-        kinds = (self.cell_kinds,) * (sum(cell >= 0 for row in grid for cell in row) + self.extra_cells)
+        count = sum(cell >= 0 for row in grid for cell in row) + self.extra_cells
+        kinds = tuple(np.broadcast_to(self.cell_kinds, count).tolist())
         patterns = tuple(tuple(map(int, pattern)) for pattern in self.patterns())
         return Layout(kinds, grid, patterns or derived_patterns(grid, kinds), self.cell_values)
 

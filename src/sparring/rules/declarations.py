@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from math import prod
+from math import inf, prod
 from numbers import Integral, Real
 from typing import Any, get_args
+
+import numpy as np
 
 from sparring.errors import UserError
 from sparring.rules.blame import at_function, blaming_user
 from sparring.rules.contract import Game
+from sparring.rules.kinds import MOST_PLAYERS, kind_of
 from sparring.rules.layout import MOST_PATTERN_ROWS, table_rows
 from sparring.rules.picture import Style
 
@@ -48,7 +51,7 @@ def check_declarations(game: Game) -> None:
     )
     for name, low, high in (
         ("actions", 1, MOST_ACTIONS),
-        ("cell_kinds", 2, 256),
+        ("players", 1, MOST_PLAYERS),
         ("extra_cells", 0, MOST_CELLS),
         ("repetitions_to_draw", 0, 100),
     ):
@@ -61,18 +64,37 @@ def check_declarations(game: Game) -> None:
         game.repetitions_to_draw != 1,
         "repetitions_to_draw cannot be 1, which would draw the game at its start.",
     )
-    need(_all_of(game.sides, str) and len(game.sides) == 2, f"sides must be two names, not {game.sides!r}.")
+    need(
+        _all_of(game.sides, str) and len(game.sides) == game.players,
+        f"sides must be {game.players} names, one for each player, not {game.sides!r}.",
+    )
+    need(game.hidden in (True, False), f"hidden must be True or False, not {game.hidden!r}.")
+    scores = game.score_range
+    need(
+        _all_of(scores, Real) and len(scores) == 2 and -inf < scores[0] < scores[1] < inf,
+        f"score_range must be the least score and then the most, such as (0, 100), not {scores!r}.",
+    )
+    need(
+        kind_of(game).has_scores or (scores[0] <= (-1 if game.players > 1 else 0) and scores[1] >= 1),
+        f"score_range is {scores!r}, but with no scores method a win pays 1, a draw 0 and a loss -1.",
+    )
+    counts: Any = game.cell_kinds
+    need(
+        _all_whole([counts], 2, 256) or (_all_whole(counts, 1, 256) and len(counts)),
+        f"cell_kinds must be a whole number from 2 to 256, or one for each cell, not {counts!r:.200}.",
+    )
+    contents = int(np.max(counts))
     need(
         isinstance(game.cell_values, tuple)
         and _all_of(game.cell_values, Real)
-        and len(game.cell_values) in (0, game.cell_kinds),
-        f"cell_values must be a tuple with a number for each of the {game.cell_kinds} cell_kinds.",
+        and len(game.cell_values) in (0, contents),
+        f"cell_values must be a tuple with a number for each of the {contents} cell_kinds.",
     )
     need(
         isinstance(game.cell_names, Sequence)
         and _all_of(list(game.cell_names), str)
-        and len(game.cell_names) in (0, game.cell_kinds),
-        f"cell_names must have a name or a glyph for each of the {game.cell_kinds} cell_kinds.",
+        and len(game.cell_names) in (0, contents),
+        f"cell_names must have a name or a glyph for each of the {contents} cell_kinds.",
     )
     need(
         game.board_style in (None, *get_args(Style)),
@@ -80,7 +102,7 @@ def check_declarations(game: Game) -> None:
     )
     for name, low, high, meaning in (
         ("board_regions", 1, MOST_CELLS, "the rows and columns of a block, such as (3, 3)"),
-        ("board_edges", 0, 1, "two players, such as (0, 1)"),
+        ("board_edges", 0, game.players - 1, "two players, such as (0, 1)"),
     ):
         pair = getattr(game, name)
         need(
@@ -109,6 +131,10 @@ def check_declarations(game: Game) -> None:
         )
 
     count = len(used) + game.extra_cells
+    need(
+        np.shape(counts) in ((), (count,)),
+        f"cell_kinds has {np.size(counts)} counts, but the game has {count} cells, with its extra_cells.",
+    )
     with blaming_user("patterns()"):
         for pattern in game.patterns():
             need(

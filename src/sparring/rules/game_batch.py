@@ -5,18 +5,22 @@ from typing import Self
 
 import numpy as np
 
-from sparring.arrays import Floats, Ints, States
-from sparring.rules.batch import status, step
+from sparring.arrays import Doubles, Ints, States
+from sparring.rules.batch import final_scores, status, step
+from sparring.rules.chance import by_chance, rolled
 from sparring.rules.contract import Game
 from sparring.rules.position import Position, replayed, stack
 from sparring.rules.repetitions import Repetitions
-from sparring.rules.results import DRAW, ONGOING, scores_by_player
+from sparring.rules.results import DRAW, ONGOING
 
 NO_ACTION = -1  # Pads rows of actions to one length.
 
 
 class GameBatch:
-    """Each game is a row of `states`, `movers`, `outcomes`, `mid_turn` and `turns_played`."""
+    """Each game is a row of `states`, `movers`, `outcomes`, `mid_turn`, `by_chance` and `turns_played`.
+
+    A chance action is a move of its own, but no turn.
+    """
 
     def __init__(
         self, game: Game, states: States, position_of: Callable[[int], Position] | None = None
@@ -27,6 +31,7 @@ class GameBatch:
         """
         self.game, self.states = game, states.copy()
         self.movers, self.outcomes, self.mid_turn = status(game, states)
+        self.by_chance = by_chance(game, states)
         self.turns_played = np.zeros(len(states), np.int64)
         self.repetitions: list[Repetitions] = []
         self.planned: dict[int, list[int]] = {}  # By row, the rest of a move that a player chose whole.
@@ -49,9 +54,9 @@ class GameBatch:
         return np.flatnonzero(self.outcomes == ONGOING)
 
     @property
-    def scores(self) -> Floats:
+    def scores(self) -> Doubles:
         """A column for each player; NaN while a game goes on."""
-        return scores_by_player(self.outcomes, self.game.players)
+        return final_scores(self.game, self.states, self.outcomes)
 
     @property
     def actions(self) -> Ints:
@@ -73,19 +78,25 @@ class GameBatch:
         """One legal action in each of these games."""
         after = self.states[rows] = step(self.game, self.states.take(rows, axis=0), actions)[0]
         self.movers[rows], outcomes, mid_turn = status(self.game, after)
+        chosen, self.by_chance[rows] = ~self.by_chance[rows], by_chance(self.game, after)
+        mid_turn &= chosen
         if self.repetitions:
             counted = (outcomes == ONGOING) & ~mid_turn
             for index, row in zip(counted.nonzero()[0].tolist(), rows[counted].tolist(), strict=True):
                 if self.repetitions[row].add(after[index]):
                     outcomes[index] = DRAW
         self.outcomes[rows], self.mid_turn[rows] = outcomes, mid_turn
-        self.turns_played[rows] += ~mid_turn
+        self.turns_played[rows] += chosen & ~mid_turn
 
         counts = self._action_counts[rows]
         if counts.max(initial=0) == self._actions.shape[1]:
             self._actions = np.hstack([self._actions, np.full_like(self._actions, NO_ACTION)])
         self._actions[rows, counts] = actions
         self._action_counts[rows] = counts + 1
+
+    def roll(self, rows: Ints, uniforms: Doubles) -> None:
+        """One action of chance in each of these games, drawn by a number from 0 up to 1."""
+        self.play(rows, rolled(self.game, self.states.take(rows, axis=0), uniforms))
 
     def replay(self, actions: Ints) -> None:
         """Play a padded row of legal actions in each game, for as long as it goes on."""

@@ -19,13 +19,15 @@ from sparring.rules.debuggers import is_debugging
 
 # For each rule, what it may return and what it is to do.
 RETURNS = {
-    "mover": ({WHOLE, TRUTH}, "return the whole number 0 or 1"),
-    "outcome": ({WHOLE}, "return a whole number: ONGOING, the winner (0 or 1), or DRAW"),
+    "mover": ({WHOLE, TRUTH}, "return a player's number: {players}"),
+    "outcome": ({WHOLE}, "return a whole number: ONGOING, the winner ({players}), or DRAW"),
     "legal": ({NOTHING}, "set mask[action] = True for each legal action, and return nothing"),
     "play": ({NOTHING}, "write the next state into its third argument, after, and return nothing"),
     "observe": ({NOTHING}, "write into its second argument, cells, and return nothing"),
     "mid_turn": ({WHOLE, TRUTH}, "return True or False"),
     "unsettled": ({WHOLE, TRUTH}, "return True or False"),
+    "chances": ({NOTHING}, "write into its second argument, weights, and return nothing"),
+    "scores": ({NOTHING}, "write into its second argument, scores, and return nothing"),
     "heuristic": ({WHOLE, TRUTH, FLOAT}, f"return a number within ±{LARGEST_HEURISTIC:,}"),
 }
 LONGEST_WAIT_SECONDS = 2
@@ -37,6 +39,11 @@ _IN_WORDS = {
     np.ndarray: "an array",
 }
 _LARGEST_RESULT = 2**53  # A result reaches the kernel as a float.
+
+
+def duty_of(rule: str, players: int) -> str:
+    numbers = {1: "0", 2: "0 or 1"}.get(players, f"0 to {players - 1}")
+    return RETURNS[rule][1].format(players=numbers if players == 2 else f"{numbers}, as players = {players}")
 
 
 class Turns:
@@ -59,10 +66,15 @@ class PythonRule:
     """A rule gets arrays of its own, since it or a debugger may keep them after the kernel's are gone."""
 
     def __init__(
-        self, name: str, rule: Callable[..., Any], filled: np.ndarray[Any, Any] | None, turns: Turns
+        self,
+        name: str,
+        rule: Callable[..., Any],
+        duty: str,
+        filled: np.ndarray[Any, Any] | None,
+        turns: Turns,
     ) -> None:
         """`filled` is the array that the rule is to write into, as it starts. `play` needs none."""
-        self.name, self._rule, self._blank = name, uncompiled(rule), filled
+        self.name, self._rule, self._duty, self._blank = name, uncompiled(rule), duty, filled
         self._turns, self.seconds = turns, 0.0
         """Spent in it so far."""
 
@@ -92,7 +104,7 @@ class PythonRule:
         words = next((word for kind, word in _IN_WORDS.items() if isinstance(result, kind)), None)
         if words not in RETURNS[self.name][0] or (words == FLOAT and isnan(result)):
             problem = f"returns {'nan' if words == FLOAT and isnan(result) else words or repr(result)}"
-            problem = f"{self._doing(given, action)} {problem}. It must {RETURNS[self.name][1]}."
+            problem = f"{self._doing(given, action)} {problem}. It must {self._duty}."
             raise RuleError(at_function(python_function(self._rule), problem))
         if others:
             ctypes.memmove(filled_address, others[-1].tobytes(), others[-1].nbytes)

@@ -42,7 +42,14 @@ class Layout:
     coarse_patterns: int = 0
     """How many patterns, from the last, read squares by those classes."""
     by_mover: bool = False
-    """Whether the last cell is not the game's, but says who is to move."""
+    """Whether a cell follows the game's own, to say who is to move."""
+    by_chance: bool = False
+    """Whether a last cell is 1 where chance is to move."""
+
+    @property
+    def observed(self) -> int:
+        """How many of the cells the game writes."""
+        return len(self.kinds) - self.by_mover - self.by_chance
 
     @property
     def squares(self) -> int:

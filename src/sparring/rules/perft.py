@@ -7,7 +7,7 @@ import numpy as np
 from sparring.arrays import Ints, Mask, State, States
 from sparring.compiled.jit import kernel
 from sparring.errors import UserError
-from sparring.rules.calls import Rules, legal_actions, mid_turn, outcome, play
+from sparring.rules.calls import Rules, legal_actions, move_goes_on, outcome, play
 from sparring.rules.results import ONGOING
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def _count(rules: Rules, path: States, untried: Ints, counts: Ints, moves_left: 
         after = path[level + 1]
         play(rules, path[level], untried[level, counts[level]], after)
         left = moves_left[level] - 1
-        if mid_turn(rules, after) and outcome(rules, after) == ONGOING:
+        if outcome(rules, after) == ONGOING and move_goes_on(rules, path[level], after):
             left += 1
         if left == 0:
             total += 1

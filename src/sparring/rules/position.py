@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from sparring.arrays import Cells, State, States
 from sparring.display import ShownInNotebooks
 from sparring.errors import UserError
 from sparring.public import public
-from sparring.rules.batch import after_actions, status, step, view
+from sparring.rules.batch import after_actions, final_scores, status, step, view
+from sparring.rules.chance import by_chance, probabilities, rolled
 from sparring.rules.perft import perft
 from sparring.rules.repetitions import Repetitions
 from sparring.rules.results import DRAW, ONGOING
@@ -18,8 +19,12 @@ from sparring.rules.results import DRAW, ONGOING
 if TYPE_CHECKING:
     from sparring.rules.contract import Game
 
-GameResult = Literal["first", "second", "draw"]
-RESULTS: dict[int, GameResult | None] = {ONGOING: None, 0: "first", 1: "second", DRAW: "draw"}
+GameResult = Literal["first", "second", "third", "fourth", "fifth", "sixth", "draw"]
+RESULTS: dict[int, GameResult | None] = {ONGOING: None, DRAW: "draw"} | dict(
+    enumerate(get_args(GameResult)[:-1])
+)
+OUTCOMES = {result: outcome for outcome, result in RESULTS.items()}
+LONGEST_CHANCE_RUN = 100_000
 
 
 class Move(NamedTuple):
@@ -62,16 +67,44 @@ class Position(ShownInNotebooks):
 
     @cached_property
     def mover(self) -> int:
-        """The player to move: 0 for the first player, and 1 for the second."""
+        """The player to move: 0 for the first player, 1 for the second, and so on."""
         return int(status(self.game, self.state[None]).movers[0])
 
     @cached_property
     def result(self) -> GameResult | None:
-        """Who won, as "first", "second" or "draw". It is None while the game goes on."""
+        """Who won, as "first", "second" and so on, or "draw". It is None while the game goes on."""
         ending = RESULTS[int(status(self.game, self.state[None]).outcomes[0])]
         if ending is None and self.game.repetitions_to_draw and self.previous:
             return "draw" if self.previous.repetitions().add(self.state) else None
         return ending
+
+    @property
+    def scores(self) -> tuple[float, ...] | None:
+        """What the finished game pays each player. It is None while the game goes on."""
+        if self.result is None:
+            return None
+        return tuple(final_scores(self.game, self.state[None], np.array([OUTCOMES[self.result]]))[0].tolist())
+
+    @cached_property
+    def is_chance(self) -> bool:
+        """Whether dice or cards decide the next move, and not a player."""
+        return bool(by_chance(self.game, self.state[None])[0]) and self.result is None
+
+    def chances(self) -> dict[str, float]:
+        """The probability of each move that chance can make. It is empty where a player chooses."""
+        if not self.is_chance:
+            return {}
+        row = probabilities(self.game, self.state[None])[0]
+        return {name: float(row[move.actions[0]]) for name, move in self.options().items()}
+
+    def roll(self, seed: int | np.random.Generator | None = None) -> "Position":
+        """The position once chance has made all its moves, drawn at random, and a player is to choose."""
+        position, rng = self, np.random.default_rng(seed)
+        for _ in range(LONGEST_CHANCE_RUN):
+            if not position.is_chance:
+                return position
+            position = replayed(position, rolled(self.game, position.state[None], rng.random(1)))
+        raise UserError(f"Chance never stops moving in {self.game.name}: chances always gives weights.")
 
     @property
     def history(self) -> list["Position"]:
@@ -93,7 +126,8 @@ class Position(ShownInNotebooks):
         if self.result is not None:
             return {}
         state = self.state
-        return {self.game.move_name(state, move.actions): move for move in _whole_moves(self.game, state)}
+        moves = _whole_moves(self.game, state, is_chance=self.is_chance)
+        return {self.game.move_name(state, move.actions): move for move in moves}
 
     def children(self) -> dict[str, "Position"]:
         """The position after each legal move, by the move's name."""
@@ -176,7 +210,7 @@ def replayed(position: Position, actions: Iterable[int]) -> Position:
     for action in actions:
         move.append(int(action))
         states = step(game, states, np.array(move[-1:]))[0]
-        if not status(game, states).mid_turn[0]:
+        if position.is_chance or not status(game, states).mid_turn[0]:
             position, move = Position(game, states[0], position, game.move_name(position.state, move)), []
     return position
 
@@ -188,11 +222,13 @@ def _restore(game: "Game", history: list[tuple[bytes, str | None]]) -> Position 
     return position
 
 
-def _whole_moves(game: "Game", state: State, so_far: tuple[int, ...] = ()) -> Iterator[Move]:
+def _whole_moves(
+    game: "Game", state: State, so_far: tuple[int, ...] = (), is_chance: bool = False
+) -> Iterator[Move]:
     _, actions, children, _ = after_actions(game, state[None])
     unfinished = status(game, children).mid_turn.tolist()
     for action, child, goes_on in zip(actions.tolist(), children, unfinished, strict=True):
-        if goes_on:
+        if goes_on and not is_chance:
             yield from _whole_moves(game, child, (*so_far, action))
         else:
             yield Move((*so_far, action), child)

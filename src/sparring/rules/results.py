@@ -1,4 +1,4 @@
-"""What a finished game is worth: a score for each player, from -1 to 1."""
+"""How a game ends, and what that is worth to each player unless it has `scores` of its own."""
 
 import numpy as np
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.arrays import Ints
-from sparring.rules.batch import random_actions, starts, step, view
+from sparring.errors import UserError
+from sparring.rules.batch import starts, step, view
+from sparring.rules.chance import by_chance, random_play
 from sparring.rules.contract import Game
 from sparring.rules.results import ONGOING
 
@@ -17,6 +19,7 @@ RARELY, RARE_SHARE = 0.01, 0.005
 
 class TypicalGame(NamedTuple):
     length: float
+    """In actions by the players."""
     options: float
     """Legal actions in a position."""
     may_be_forced: bool
@@ -41,11 +44,13 @@ def typical_game(game: Game) -> TypicalGame:
     contents = np.zeros(max(game.layout.kinds[:squares]), np.int64)
     while len(states) and len(counts) < LONGEST_GAME:
         seen = view(game, states)
-        counts.append(seen.masks.sum(axis=1))
+        counts.append(seen.masks.sum(axis=1)[~by_chance(game, states)])
         contents += np.bincount(seen.cells[:, :squares].ravel(), minlength=len(contents))
-        states, outcomes = step(game, states, random_actions(seen.masks, rng))
+        states, outcomes = step(game, states, random_play(game, states, seen.masks, rng))
         states = states[outcomes == ONGOING]
     options, state_size = np.concatenate(counts), len(game.start_state)
+    if not len(options):
+        raise UserError(f"No player ever gets to move in {game.name}, so there is nothing to learn.")
     length = len(options) / GAMES
     is_cheap_to_list = options.mean() < MANY_OPTIONS and game.actions < MANY_ACTIONS
     return TypicalGame(

@@ -80,7 +80,7 @@ def _prospects(stones: int, room: int, height: int) -> int:
 
 
 class Connect4(Game):
-    cell_kinds = 4
+    cell_kinds: int = 4
     extra_cells = 2
     cell_values = (0.0, 1.0, -1.0, 0.0)
     sides = ("Red", "Yellow")
