@@ -195,6 +195,16 @@ class Game(ABC):
         """The picture of a state. By default it shows the cells from the first player's side."""
         return self._drawing.picture(state)
 
+    def draw_view(self, cells: Cells, viewer: int) -> Picture:
+        """In a hidden game, the picture of the `cells` that `observe` wrote for the player `viewer`. It is
+        shown in place of `draw`'s until the game is over."""
+        return self._drawing.view(cells, viewer)
+
+    def is_public(self, state: State, action: int) -> bool:
+        """In a hidden game, whether every player sees this action, as with a bet. A person who plays is told
+        of no other action of an opponent or of chance until the game is over."""
+        return False
+
     def gesture(self, state: State, action: int) -> Gesture:
         """Where to click for a legal action. By default, on the squares that it changes in the picture."""
         return self._drawing.gesture(state, action)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from sparring.arrays import State
+from sparring.arrays import Cells, State
 from sparring.rules.batch import status, step
 from sparring.rules.fixed_view import FixedView
 from sparring.rules.gestures import changes_between, gesture_for
@@ -37,6 +37,12 @@ class Drawing:
 
     def picture(self, state: State) -> Picture:
         return replace(self._frame, squares=self._squares(state, self._faces))
+
+    def view(self, cells: Cells, viewer: int) -> Picture:
+        grid = self.game.layout.grid
+        return Picture(
+            [[Square(text=str(cells[i])) if i >= 0 else Square(dark=True) for i in row] for row in grid]
+        )
 
     def gesture(self, state: State, action: int) -> Gesture:
         """It compares the game's own pictures, so it suits a game that writes `draw` too."""
