@@ -13,7 +13,7 @@ from sparring.public import type_checked
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
 
-BUILT_IN = {"connect4": "Connect4", "checkers": "Checkers", "othello": "Othello"}
+BUILT_IN = {"connect4": "Connect4", "checkers": "Checkers", "othello": "Othello", "backgammon": "Backgammon"}
 GAME_OF_PLAIN_FILES = "checkers"  # PDN is the one format whose files never name their game.
 
 GameLike = Game | type[Game] | str | PathLike[str]

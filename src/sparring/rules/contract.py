@@ -73,6 +73,9 @@ class Game(ABC):
     repetitions_to_draw: int = 0
     """With 3, a game is drawn when a position occurs for the third time. 0 means no such rule. Training and
     search ignore it."""
+    merges_moves: bool = False
+    """True when a move's actions may be played in several orders. Moves that end in the same state then count
+    as one, and `move_name` must give them the same name."""
     komi: float | None = None
     """For GTP: the points that the rules add to the second player's score, as in Go."""
     piece_view: PieceView | None = None

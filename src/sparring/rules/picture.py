@@ -5,7 +5,7 @@ from typing import Literal
 
 Place = tuple[int, int]
 """A row, from the top, and a column."""
-Style = Literal["plain", "holes", "chequered", "felt", "points", "hexagons", "hexagons-left"]
+Style = Literal["plain", "holes", "chequered", "felt", "points", "hexagons", "hexagons-left", "triangles"]
 SLANTS = {"hexagons": 0.5, "hexagons-left": -0.5}
 """How far each row lies to the right of the one above."""
 CHESS_PIECES = {"pawn": "♙", "knight": "♘", "bishop": "♗", "rook": "♖", "queen": "♕", "king": "♔"}
@@ -17,7 +17,7 @@ class Square:
     """One square of a `Picture`."""
 
     owner: int | None = None
-    """Whose piece stands here: 0, 1, or None for nobody's."""
+    """Whose piece stands here: a player's number, or None for nobody's."""
     crowned: bool = False
     """Whether the piece wears a crown, as a king does in checkers."""
     text: str = ""
@@ -28,6 +28,18 @@ class Square:
     """On a chequered board, this is a dark square. On any other board, it is out of play."""
     name: str = ""
     """What stands here, in words, for a screen reader. By default it is `text`."""
+    count: int = 1
+    """In the style "triangles", how many of the owner's pieces are stacked here."""
+
+
+@dataclass(frozen=True)
+class Die:
+    """A die that has been rolled."""
+
+    pips: int
+    """From 1 to 6."""
+    owner: int | None = None
+    """The player whose colour it has, or None for a white one."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,8 @@ class Picture:
     """The rows and columns of each block, on a board that is divided into blocks."""
     strokes: tuple[Stroke, ...] = ()
     """Lines under the pieces. In the style "points", these are the lines of the board."""
+    dice: tuple[Die, ...] = ()
+    """In the style "triangles", the dice that are still to be played."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sparring.errors import UserError
 from sparring.public import public
 from sparring.rules.batch import after_actions, final_scores, status, step, view
 from sparring.rules.chance import by_chance, probabilities, rolled
-from sparring.rules.perft import perft
+from sparring.rules.perft import DEEPEST, perft
 from sparring.rules.repetitions import Repetitions
 from sparring.rules.results import DRAW, ONGOING
 
@@ -126,7 +126,10 @@ class Position(ShownInNotebooks):
         if self.result is not None:
             return {}
         state = self.state
-        moves = _whole_moves(self.game, state, is_chance=self.is_chance)
+        if self.game.merges_moves and not self.is_chance:
+            moves = _distinct_moves(self.game, state)
+        else:
+            moves = _whole_moves(self.game, state, is_chance=self.is_chance)
         return {self.game.move_name(state, move.actions): move for move in moves}
 
     def children(self) -> dict[str, "Position"]:
@@ -154,6 +157,8 @@ class Position(ShownInNotebooks):
         """Count the sequences of exactly `depth` moves from here, to test rules. It ignores repetition."""
         if depth == 0:
             return 1
+        if self.game.merges_moves and 0 < depth <= DEEPEST:
+            return sum(child.perft(depth - 1) for child in self.children().values())
         return 0 if self.result else perft(self.game, self.state, depth)
 
     def repetitions(self) -> Repetitions:
@@ -232,3 +237,22 @@ def _whole_moves(
             yield from _whole_moves(game, child, (*so_far, action))
         else:
             yield Move((*so_far, action), child)
+
+
+def _distinct_moves(game: "Game", state: State) -> Iterator[Move]:
+    """One move for each state in which the turn can end."""
+    begun, seen = [Move((), state)], set()
+    while begun:
+        rows, actions, children, _ = after_actions(game, np.array([move.after for move in begun]))
+        unfinished, longer = status(game, children).mid_turn.tolist(), []
+        for row, action, child, goes_on in zip(
+            rows.tolist(), actions.tolist(), children, unfinished, strict=True
+        ):
+            if (key := child.tobytes()) not in seen:
+                seen.add(key)
+                move = Move((*begun[row].actions, action), child)
+                if goes_on:
+                    longer.append(move)
+                else:
+                    yield move
+        begun = longer
