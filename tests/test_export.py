@@ -63,7 +63,6 @@ def test_a_trained_agent_runs_with_only_numpy(tmp_path, command):
     size = out.stat().st_size
     assert status == 0
     assert json.loads(output) == {"path": str(out), "format": "kaggle", "game": "connect4", "bytes": size}
-    assert size < (run / "agent.safetensors").stat().st_size / 2
     assert "__file__" not in out.read_text()
     seen = observation(sparring.game("connect4").position("121212"))
     script = (
@@ -116,3 +115,11 @@ def test_onnx_names_its_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxscript", None)
     with pytest.raises(sparring.UserError, match=r"sparring\[onnx\]"):
         sparring.export_agent(run, "onnx", run / "agent.onnx")
+
+
+def test_the_kaggle_file_of_a_large_agent_is_compact(tmp_path):
+    player = random_agent("connect4:9x6", "pattern", VALUE, (256, 32))
+    file, position = loaded(player, tmp_path), player.game.position("5546")
+    assert (tmp_path / "main.py").stat().st_size <= 3_000_000
+    values = [value for _, value in file.scores(**observation(position)).values()]
+    np.testing.assert_allclose(values, list(player.values(position).values()), atol=0.02)

@@ -79,3 +79,10 @@ def test_a_whole_game_with_undo_hint_and_reload(opened):
     endings = {"first": "The agent wins", "second": "You win!", "draw": "A draw"}
     assert page.inner_text("#status") == endings[position().result]
     assert page.locator(".four").count() >= 4
+
+
+def test_the_page_of_a_large_agent_is_compact(opened, tmp_path):
+    player = random_agent("connect4:9x6", "pattern", VALUE, (256, 32))
+    values = opened(player).evaluate("think(boardAfter([4, 4, 3, 5])).moves.map((move) => move.value)")
+    assert (tmp_path / "page.html").stat().st_size <= 3_000_000
+    np.testing.assert_allclose(values, list(player.values("5546").values()), atol=0.02)

@@ -121,7 +121,7 @@ def test_several_steps_equal_pytorchs_and_either_optimiser_takes_over_from_the_o
         for optimiser, state in zip(optimisers, states[::-1], strict=True):
             optimiser.restore(state)
     for name, weights in network.weights().items():
-        np.testing.assert_allclose(weights, reference.weights()[name], atol=1e-4)
+        np.testing.assert_allclose(weights, reference.weights()[name], atol=4e-4)  # Three grid steps.
 
 
 def test_a_pattern_picks_the_row_of_its_mixed_radix_number():

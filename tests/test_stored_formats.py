@@ -27,7 +27,8 @@ def own_code(folder):
 @pytest.mark.parametrize(("folder", "name"), [(one, name) for one in FORMATS for name in opinions(one)])
 def test_a_stored_agent_thinks_what_it_thought_when_it_was_saved(folder, name):
     then = opinions(folder)[name]
-    agent = sparring.player(folder / name, own_game(folder), net=own_code(folder).get("net"))
+    game = folder / then["game"] if "game" in then else own_game(folder)
+    agent = sparring.player(folder / name, game, net=own_code(folder).get("net"))
     (now,) = agent.opinion(agent.game.position(then["position"]).state[None]).probabilities
     assert now[now > 0].tolist() == pytest.approx(then["probabilities"], abs=1e-4)
 

@@ -1,5 +1,6 @@
 """The agent file. It describes its own network, so it outlives changes to a game's default patterns."""
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from sparring.errors import UserError, in_plain_words
 from sparring.files import write_atomically
 from sparring.games import BUILT_IN, named_game
 from sparring.nets import NetLike, stored_network
+from sparring.nets.compact import compacted, expanded
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game
@@ -22,6 +24,8 @@ from sparring.rules.layout import Symmetry
 from sparring.rules.symmetries import symmetry_tables
 
 LARGEST_FILE = 2**31
+COMPACT_BYTES = 3_000_000
+INDEX_BYTES = 300  # Enough for an array's name, shape and place in a file.
 
 
 class StoredHead(BaseModel, frozen=True):
@@ -119,6 +123,19 @@ def save_agent(agent: Agent, path: Path) -> None:
     write_atomically(path, pack("agent", Description.of(agent).as_json(), agent.network.weights()))
 
 
+def compact_agent(agent: Agent, most_bytes: int = COMPACT_BYTES, signature: str = "") -> bytes:
+    """An agent file whose weights are rounded as far as it takes to fit. It loads as any other does."""
+    header = {"written_by": signature} | Description.of(agent).as_json()
+    weights = agent.network.weights()
+    room = most_bytes - len(pack("agent", header, {})) - INDEX_BYTES * (len(weights) + 10)
+    weights = compacted(agent.network.shape, weights, room)
+    if agent.network.own_class:  # It is known again by its outputs, which have moved a little.
+        rounded = deepcopy(agent.network)
+        rounded.load(weights)
+        header["probe"] = rounded.probe()
+    return pack("agent", header, weights)
+
+
 def agent_file(path: Path) -> Path:
     return path / "agent.safetensors" if path.is_dir() else path
 
@@ -130,11 +147,14 @@ def read_agent(path: Path) -> tuple[Description, Arrays]:
         raise UserError(f"There is no agent at {file}.")
     if file.stat().st_size > LARGEST_FILE:
         raise UserError(f"{file} is over 2 GB, the limit for an agent file.")
-    header, weights = unpack("agent", file.read_bytes(), file)
+    header, weights = unpack("agent", file.read_bytes(), file, LARGEST_FILE)
     try:
         description = Description.model_validate(header)
+        weights = expanded(description.shape, weights)
     except ValidationError as error:
         raise UserError(f"{file} is damaged: {in_plain_words(error)}.") from error
+    except ValueError as error:
+        raise UserError(f"{file} is damaged: {error}.") from error
     if not all_finite(weights):
         raise UserError(f"{file} is damaged: some of its weights are not finite.")
     return description, weights

@@ -9,6 +9,7 @@ from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 ADVICE = {
+    "compact": "Name it wherever a player is asked for.",
     "onnx": "Its metadata describes the input and the outputs.",
     "kaggle": "Submit it to ConnectX as it is.",
     "html": "Open it in a browser, or send it to a friend.",
@@ -19,14 +20,18 @@ def export(
     player: Annotated[str, Parameter(help="A run folder or an agent file.")],
     *,
     format: Annotated[
-        str, Parameter(help="onnx for any agent; for Connect 4, kaggle (ConnectX) or html (a page to play).")
+        str,
+        Parameter(
+            help="compact (an agent file of at most 3 MB) or onnx; for Connect 4, "
+            "also kaggle (ConnectX) or html (a page to play)."
+        ),
     ],
     out: Annotated[Path, Parameter(help="The file to write.")],
     game: GameOption = None,
     net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Write an agent as one file that runs without sparring."""
+    """Write an agent as one small file, or as one that runs without sparring."""
     from rich.filesize import decimal
 
     with progress_bar("Exporting"), outliving_the_terminal():

@@ -1,11 +1,10 @@
-"""Writing an agent in a form that runs without sparring."""
+"""Writing an agent as one file to hand on: a compact agent, or one that runs without sparring."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from sparring.agents.file import compact_agent
 from sparring.errors import UserError, unknown
-from sparring.export.onnx_model import onnx_model
-from sparring.export.standalone import html_page, kaggle_file
 from sparring.files import PathName, check_replaceable, user_path, write_atomically
 from sparring.games import GameLike
 from sparring.nets import NetLike
@@ -14,8 +13,7 @@ from sparring.players import player as find_player
 from sparring.players.agent import AgentPlayer, SearchPlayer
 from sparring.public import public
 
-# Each makes a file's content from the player and a signature, which it puts among the first bytes.
-FORMATS = {"onnx": onnx_model, "kaggle": kaggle_file, "html": html_page}
+FORMATS = ("compact", "onnx", "kaggle", "html")
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,11 @@ def export_agent(
     *,
     net: NetLike | None = None,
 ) -> Exported:
-    """Write a trained agent to `out` as one file that runs without sparring.
+    """Write a trained agent to `out` as one file.
 
-    `format` is `onnx` for any game, or `kaggle` or `html` for Connect 4. An existing file is replaced only if
-    it is empty, or an earlier export in the same format.
+    The `format` `compact` is an agent file of at most 3 MB. The others run without sparring: `onnx`, and for
+    Connect 4, `kaggle` and `html`. An existing file is replaced only if it is empty, or an earlier export in
+    the same format.
     """
     if (kind := format.strip().lower()) not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -52,6 +51,16 @@ def export_agent(
         raise UserError(f"An export holds the network but no tree search. Leave out the budget: {bare}")
     if not isinstance(found, AgentPlayer):
         raise UserError(f"{player} has no network to export. Name a run folder or an agent file.")
-    content = FORMATS[kind](found, signature)
+    content = _content(kind, found, signature)
     write_atomically(path, content)
     return Exported(path, kind, found.game.name, len(content))
+
+
+def _content(kind: str, player: AgentPlayer, signature: str) -> bytes:
+    """The signature goes among the first bytes. Only the formats that need PyTorch import it."""
+    if kind == "compact":
+        return compact_agent(player.agent, signature=signature)
+    from sparring.export.onnx_model import onnx_model
+    from sparring.export.standalone import html_page, kaggle_file
+
+    return {"onnx": onnx_model, "kaggle": kaggle_file, "html": html_page}[kind](player, signature)

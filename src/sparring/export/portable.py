@@ -14,7 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sparring.nets import blank_network
 from sparring.nets.base import Network
+from sparring.nets.compact import BASIS, compacted
 from sparring.nets.pattern_rows import pattern_rows
 from sparring.nets.torch_modules import Mlp, Module, PatternNet, ResNet, as_module
 
@@ -31,13 +33,14 @@ class Portable:
     strides: Tensor  # (cells + 1, patterns): the rows picked are cells @ strides[:-1] + strides[-1]
     kept: Tensor  # (rows,): false for a row of zeros, which is most of a pattern table
     table: Tensor  # (kept rows, width)
+    basis: Tensor  # (width, width): a compact table's sum is multiplied by it. Otherwise it has no rows.
     bias: Tensor  # (width,)
     layers: list[Layer]
 
     @property
     def arrays(self) -> list[Tensor]:
         of_layers = [array for layer in self.layers for array in (layer.taps, layer.weights, layer.bias)]
-        return [self.strides, self.kept, self.table, self.bias, *of_layers]
+        return [self.strides, self.kept, self.table, self.basis, self.bias, *of_layers]
 
     @property
     def multiplications(self) -> int:
@@ -52,8 +55,12 @@ class Portable:
 
 
 @torch.no_grad()
-def portable(trained: Network) -> Portable:
-    network, layout = as_module(trained), trained.shape.layout
+def portable(trained: Network, most_bytes: int) -> Portable:
+    """With the weights of a compact agent of this size."""
+    weights, rounded = compacted(trained.shape, trained.weights(), most_bytes), blank_network(trained.shape)
+    basis = weights.pop(BASIS, np.zeros((0, 1), np.float32))
+    rounded.load(weights)
+    network, layout = as_module(rounded), trained.shape.layout
     if isinstance(network, PatternNet):
         table, bias = network.table.detach(), network.table_bias[0]
         layers = [Layer(torch.ones(1, 1), network.hidden, network.hidden_bias[0])]
@@ -65,7 +72,9 @@ def portable(trained: Network) -> Portable:
     strides = torch.zeros(len(layout.kinds) + 1, len(rows.firsts))
     strides.scatter_add_(0, torch.tensor(rows.terms.T), torch.tensor(rows.strides.T).float())
     strides[-1] = torch.tensor(rows.firsts)
-    return Portable(strides, kept, table[kept], bias, [*layers, _dense(network.output)])
+    return Portable(
+        strides, kept, table[kept], torch.from_numpy(basis), bias, [*layers, _dense(network.output)]
+    )
 
 
 def _lone_contents(network: Module) -> Tensor:

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sparring.agents.file import StoredHead
+from sparring.agents.file import COMPACT_BYTES, StoredHead
 from sparring.agents.snapshots import SNAPSHOTS
 from sparring.errors import UserError
-from sparring.export.portable import portable
+from sparring.export.portable import Portable, portable
 from sparring.files import user_path
 from sparring.games.connect4 import Connect4
 from sparring.players.agent import AgentPlayer
@@ -16,6 +16,8 @@ from sparring.training.run import AGENT
 
 MOST_NUMBERS = 2**24  # At most 90 MB as text.
 MOST_MULTIPLICATIONS = 2 * 10**9  # For one move.
+MOST_TEXT = COMPACT_BYTES - 50_000  # That leaves room for the code.
+TRIES = 4
 
 
 def kaggle_file(player: AgentPlayer, signature: str) -> bytes:
@@ -45,8 +47,25 @@ def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
         )
     if player.agent.network.own_class:
         raise UserError(f"The {kind} format cannot run a network of your own. Any agent exports as onnx.")
-    network, (rows, columns) = portable(player.agent.network), game.board
-    positions_a_move = (columns if head.looks_ahead else 1) * (1 + head.symmetric)
+    most_bytes = MOST_TEXT * 3 // 4
+    for _ in range(TRIES):  # These files can only use zlib, which packs less tightly than an agent file.
+        network = portable(player.agent.network, most_bytes)
+        _check_limits(player, network, kind)
+        if len(packed := network.packed()) <= MOST_TEXT:
+            break
+        most_bytes = int(most_bytes * 0.9 * MOST_TEXT / len(packed))
+    description = StoredHead.of(head).model_dump() | {
+        "rows": game.board[0],
+        "columns": game.board[1],
+        "shapes": [list(array.shape) for array in network.arrays],
+        "residual": [layer.residual for layer in network.layers],
+    }
+    return description, packed
+
+
+def _check_limits(player: AgentPlayer, network: Portable, kind: str) -> None:
+    head = player.agent.head
+    positions_a_move = (player.game.actions if head.looks_ahead else 1) * (1 + head.symmetric)
     for count, limit, what in (
         (sum(array.numel() for array in network.arrays), MOST_NUMBERS, "numbers to store"),
         (network.multiplications * positions_a_move, MOST_MULTIPLICATIONS, "multiplications a move"),
@@ -56,13 +75,6 @@ def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
                 f"{player.name} has {count:,} {what}, and the {kind} format's limit is {limit:,}. "
                 "Train a smaller network, or export as onnx."
             )
-    description = StoredHead.of(head).model_dump() | {
-        "rows": rows,
-        "columns": columns,
-        "shapes": [list(array.shape) for array in network.arrays],
-        "residual": [layer.residual for layer in network.layers],
-    }
-    return description, network.packed()
 
 
 def _short_name(name: str) -> str:

@@ -22,11 +22,11 @@ from sparring.nets.dense import (
     dense_layers,
     forward_block,
 )
-from sparring.nets.kernel_network import DenseOptimiser, KernelNetwork, Piece, blend
+from sparring.nets.kernel_network import DenseOptimiser, KernelNetwork, Piece
 from sparring.nets.pattern_rows import pattern_rows
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays
-from sparring.nets.table_step import TableStep, Tape
+from sparring.nets.table_step import TableStep, Tape, blend_tables
 from sparring.ranks import Ranks
 
 BASE, EMPTY = range(2)
@@ -209,7 +209,7 @@ class PatternNetwork(KernelNetwork):
 
     def move_towards(self, other: Any, share: float) -> None:
         super().move_towards(other, share)
-        blend(self.table.ravel(), other.table.ravel(), share)
+        blend_tables(self.table, other.table, share)
 
 
 class _PatternOptimiser(DenseOptimiser):

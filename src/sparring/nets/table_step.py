@@ -4,6 +4,9 @@ A row has one second moment, not one for each weight, and no momentum: a third o
 
 The errors are centred first, which leaves their mean to the layer's bias. Otherwise all the common rows move
 with it, as a bias with a hundred times the learning rate would, and switch units off for good.
+
+Weights are rounded to a grid that is finer than their steps. That costs no strength, and lets a save
+hold them exactly in about a third of the bytes.
 """
 
 import math
@@ -16,14 +19,20 @@ from numpy.typing import NDArray
 from sparring.arrays import Doubles, Floats, Indices, Ints
 from sparring.compiled.claims import claim
 from sparring.compiled.jit import kernel
-from sparring.compiled.lanes import WIDE, add, load, multiply, prefetch, store, total, zeros
+from sparring.compiled.lanes import WIDE, add, load, multiply, prefetch, store, subtract, total, zeros
 from sparring.nets.dense import aligned_zeros
 from sparring.ranks import Ranks
-from sparring.threads import core_count, in_parallel
+from sparring.threads import core_count, in_parallel, shares
 
 MOMENT_DECAY = 0.99
 CENTRING = 0.99  # With all of the mean gone, a row that every position uses would follow rounding errors.
 LEAST_USES_A_THREAD = 15_000
+COARSEST_GRID, LEAST_GRIDS_A_STEP = 2.0**-13, 4
+
+
+def grid_for(rate: float) -> float:
+    """A power of two; or 0, for no rounding."""
+    return min(2.0 ** math.floor(math.log2(rate / LEAST_GRIDS_A_STEP)), COARSEST_GRID) if rate else 0.0
 
 
 class Scratch(NamedTuple):
@@ -44,6 +53,7 @@ class Work(NamedTuple):
     used: Indices
     errors: Floats
     centre: Floats  # (1, width): taken from each error
+    rounders: Floats  # (2, width): adding the first and taking it away rounds to the grid; the second is 0
     by_table: Ints  # the patterns, with those that share a table side by side
     spans: Ints  # where each table's begin and end in that
     claimed: Ints
@@ -77,7 +87,9 @@ class TableStep:
             errors = ranks.joined(errors) / ranks.size
         most_uses, width = len(errors) * self._spans[1], errors.shape[1]
         centre, squared_norms = error_sum[None] * (CENTRING / len(errors)), np.empty(len(self._spans) - 1)
-        work = Work(used, errors, centre, self._by_table, self._spans, np.zeros(1, np.int64), squared_norms)
+        rounders, claimed = np.zeros((2, width), np.float32), np.zeros(1, np.int64)
+        rounders[0] = 1.5 * 2**23 * grid_for(rate)
+        work = Work(used, errors, centre, rounders, self._by_table, self._spans, claimed, squared_norms)
 
         def step(_thread: int) -> None:
             scratch = getattr(self._of_thread, "scratch", None)
@@ -95,7 +107,7 @@ class TableStep:
 @kernel
 def _descend(table: Floats, moments: Floats, work: Work, rate: float, scratch: Scratch) -> None:
     """Take tables until none is left. They share no rows, so threads can step them side by side."""
-    used, errors, centre, by_table, spans, claimed, squared_norms = work
+    used, errors, centre, rounders, by_table, spans, claimed, squared_norms = work
     last_use, uses, met, gradient = scratch
     width, index = table.shape[1], claim(claimed)
     while index < len(squared_norms):
@@ -135,7 +147,28 @@ def _descend(table: Floats, moments: Floats, work: Work, rate: float, scratch: S
                 * np.sqrt(moments[row, 1] / (moments[row, 0] + np.float32(1e-20)))
                 / max(times / len(errors), 1)
             )
+            rounder = load(rounders, int(times > len(errors)), 0, WIDE)  # Its steps may be under the grid.
             for column in range(0, width, WIDE):
-                change = multiply(load(gradient, 0, column, WIDE), step)
-                store(table, row, column, add(load(table, row, column, WIDE), change))
+                moved = add(load(table, row, column, WIDE), multiply(load(gradient, 0, column, WIDE), step))
+                store(table, row, column, subtract(add(moved, rounder), rounder))
         squared_norms[index], index = squared_norm, claim(claimed)
+
+
+def blend_tables(mean: Floats, latest: Floats, share: float) -> None:
+    """Move `mean` this share of the way to `latest`. Each row is rounded to the grid that it has there."""
+    in_parallel(
+        lambda rows: _blend_rows(mean[rows], latest[rows], np.float32(share)), shares(len(mean), 2000)
+    )
+
+
+@kernel
+def _blend_rows(mean: Floats, latest: Floats, share: np.float32) -> None:
+    units = np.float32(2**24)
+    for row in range(len(mean)):
+        bits = np.int32(COARSEST_GRID * units)
+        for column in range(mean.shape[1]):
+            bits = np.int32(bits | np.int32(latest[row, column] * units))
+        grid = np.float32(bits & -bits) / units
+        for column in range(mean.shape[1]):
+            moved = mean[row, column] + share * (latest[row, column] - mean[row, column])
+            mean[row, column] = np.rint(moved * (np.float32(1) / grid)) * grid

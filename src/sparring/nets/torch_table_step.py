@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from sparring.arrays import Cells
-from sparring.nets.table_step import CENTRING, MOMENT_DECAY
+from sparring.nets.table_step import CENTRING, MOMENT_DECAY, grid_for
 from sparring.nets.torch_modules import PatternNet
 from sparring.ranks import Ranks
 
@@ -23,6 +23,9 @@ class TorchTableStep:
         self.moments = torch.where(uses[:, None] > 0, self.moments * MOMENT_DECAY + news, self.moments)
         steps = rate * (self.moments[:, 1] / (self.moments[:, 0] + 1e-20)).sqrt() / uses.clamp(min=1)
         self.table.sub_(gradient * steps[:, None])
+        if grid := grid_for(rate):
+            is_rounded = ((uses > 0) & (uses <= 1))[:, None]
+            self.table.copy_(torch.where(is_rounded, (self.table / grid).round() * grid, self.table))
         return squares.sum().sqrt().item()
 
     def _uses_a_position(self, cells: Cells, ranks: Ranks) -> Tensor:

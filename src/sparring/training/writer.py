@@ -17,7 +17,7 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from sparring.agents.agent import Agent
-from sparring.agents.file import all_finite, save_agent
+from sparring.agents.file import all_finite, compact_agent, save_agent
 from sparring.agents.snapshots import SNAPSHOTS
 from sparring.errors import UserError
 from sparring.files import FileInUse, names_in, patiently, write_atomically
@@ -38,7 +38,9 @@ from sparring.training.run import (
 TENSORBOARD = "tensorboard"
 SPARE_CHECKPOINT = "resume-at-{}.safetensors"  # By steps, for while another program holds the checkpoint.
 LOCK_WAIT_SECONDS = 2  # A reader may be testing the lock just now.
+SNAPSHOT_BYTES = 1_000_000
 MOST_SNAPSHOTS, MOST_SNAPSHOT_BYTES = 16, 256 * 2**20
+FOLDER_BYTES, ENOUGH_SNAPSHOTS = 57_000_000, 8  # Past that size, a folder gives up all snapshots but so many.
 
 
 class RunWriter:
@@ -118,18 +120,23 @@ class RunWriter:
             self._replace(CONFIG, self._put_off[CONFIG])
 
     def snapshot(self, agent: Agent, steps: int) -> None:
-        """Keep this agent. Past the budget, drop the snapshot that leaves the smallest gap in sqrt(steps)."""
+        """Keep a compact copy of this agent."""
         path, self.last_snapshot = self.folder / SNAPSHOTS / f"{steps:012}.safetensors", steps
         # A save needs room for new files beside the old ones, and matters more than any snapshot.
         saved_bytes = sum(saved.stat().st_size for saved in self.folder.glob("*.safetensors"))
         if shutil.disk_usage(self.folder).free < 3 * saved_bytes:
             return
         try:
-            save_agent(agent, path)
+            write_atomically(path, compact_agent(agent, SNAPSHOT_BYTES))
         except FileInUse:
             return
+        self._thin_snapshots(path.stat().st_size, saved_bytes + self._metrics.tell())
+
+    def _thin_snapshots(self, size: int, other_bytes: int) -> None:
+        """Past the budget, drop the snapshot that leaves the smallest gap in sqrt(steps)."""
         kept = self.run.snapshots()
-        room = min(MOST_SNAPSHOTS, max(2, MOST_SNAPSHOT_BYTES // path.stat().st_size))
+        room = max(ENOUGH_SNAPSHOTS, (FOLDER_BYTES - other_bytes) // size)
+        room = min(room, MOST_SNAPSHOTS, max(2, MOST_SNAPSHOT_BYTES // size))
         while len(kept) > room:
             places = np.sqrt([0, *kept])
             _tidy_away(kept.pop(list(kept)[int((places[2:] - places[:-2]).argmin())]))

@@ -17,11 +17,11 @@ def load(description: dict[str, Any], packed: str) -> dict[str, Any]:
     planes = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8).reshape(4, -1)
     numbers, shapes = np.stack(list(planes), axis=1).view("<f4").ravel(), description["shapes"]
     pieces = np.split(numbers, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-    strides, kept, table, bias, *rest = (piece.reshape(shapes[i]) for i, piece in enumerate(pieces))
+    strides, kept, table, basis, bias, *rest = (piece.reshape(shapes[i]) for i, piece in enumerate(pieces))
     return description | {
         "strides": strides.astype(int),
         "places": (kept.cumsum() * kept).astype(int),  # Rows left out all lead to one row of zeros.
-        "table": np.pad(table, ((1, 0), (0, 0))),
+        "table": np.pad(table @ basis if len(basis) else table, ((1, 0), (0, 0))),
         "bias": bias,
         "layers": [(rest[i].astype(int), rest[i + 1], rest[i + 2]) for i in range(0, len(rest), 3)],
     }

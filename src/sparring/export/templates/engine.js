@@ -14,10 +14,10 @@ async function load(packed) {
   }
   const numbers = new Float32Array(words.buffer);
   let end = 0, place = 0;
-  const [strides, kept, table, bias, ...rest] = MODEL.shapes.map((shape) =>
+  const [strides, kept, table, basis, bias, ...rest] = MODEL.shapes.map((shape) =>
     Object.assign(numbers.subarray(end, (end += shape.reduce((a, b) => a * b))), { shape }));
   const layers = MODEL.residual.map((residual, i) => [...rest.slice(3 * i, 3 * i + 3), residual]);
-  Object.assign(net, { strides, table, bias, layers, places: kept.map((isKept) => (isKept ? place++ : -1)) });
+  Object.assign(net, { strides, table, basis, bias, layers, places: kept.map((isKept) => (isKept ? place++ : -1)) });
 }
 
 function addRow(sums, matrix, row, factor) {
@@ -27,8 +27,11 @@ function addRow(sums, matrix, row, factor) {
 function network(cells) {
   const picked = new Float64Array(net.strides.shape[1]);
   [...cells, 1].forEach((content, cell) => addRow(picked, net.strides, cell, content));
+  const sum = new Float64Array(net.bias.length);
+  for (const row of picked) if (net.places[row] >= 0) addRow(sum, net.table, net.places[row], 1);
   let features = Float64Array.from(net.bias), before;
-  for (const row of picked) if (net.places[row] >= 0) addRow(features, net.table, net.places[row], 1);
+  if (net.basis.length) sum.forEach((factor, row) => addRow(features, net.basis, row, factor));
+  else addRow(features, sum, 0, 1);
   for (const [taps, weights, bias, residual] of net.layers) {
     const [squares, reach] = taps.shape, channels = weights.shape[0] / reach;
     const result = residual ? before.slice() : new Float64Array(squares * bias.length);
