@@ -9,13 +9,15 @@ import numpy as np
 from sparring.agents.options import Options, Query, Symmetries, options_for
 from sparring.agents.policy_head import PieceHead, PolicyHead
 from sparring.agents.sampling import BARRED
+from sparring.agents.turn_head import TurnHead
 from sparring.agents.value_head import ValueHead
-from sparring.arrays import Cells, Floats, Ints, Mask, States
+from sparring.arrays import Cells, Floats, Indices, Ints, Mask, States
 from sparring.compiled.jit import kernel
 from sparring.compiled.records import fused
 from sparring.nets.base import Dropout, Network, Runner
 from sparring.rules.batch import View
 from sparring.rules.contract import Game
+from sparring.rules.layout import Layout
 from sparring.search.guided.forest import Evaluation
 
 Head = ValueHead | PolicyHead | PieceHead
@@ -36,9 +38,7 @@ class Agent:
         self.game, self.network, self.head = game, network, head
         identity = np.arange(game.cell_count)[None], np.arange(game.actions)[None]
         self.orders = cells, actions = (orders or game.symmetry_tables) if head.symmetric else identity
-        if network.shape.layout.by_mover:
-            cells = np.pad(cells, ((0, 0), (0, 1)), constant_values=game.cell_count)
-        self.symmetries = Symmetries(cells.astype(np.uint32), actions.argsort(axis=1))
+        self.symmetries = Symmetries(input_orders(cells, network.shape.layout), actions.argsort(axis=1))
         self._of_thread = threading.local()
 
     def twin(self) -> "Agent":
@@ -51,13 +51,14 @@ class Agent:
     def room_for(self, most: int, most_bytes: int) -> Options:
         """Working memory for evaluating up to `most` positions at a time."""
         outputs, looks_ahead = self.network.shape.outputs, self.head.looks_ahead
-        return options_for(self.game, self.symmetries, outputs, looks_ahead, most, most_bytes)
+        whole_turns = isinstance(self.head, TurnHead)
+        return options_for(self.game, self.symmetries, outputs, looks_ahead, whole_turns, most, most_bytes)
 
     def inputs(self, seen: View) -> Cells:
-        """The game's cells, and then the mover, if the network has a cell for that."""
-        if not self.network.shape.layout.by_mover:
-            return seen.cells
-        return np.column_stack([seen.cells, seen.movers.astype(np.uint8)])
+        """As `write_input`, for states in which a player chooses."""
+        layout = self.network.shape.layout
+        added = [seen.movers] * layout.by_mover + [np.zeros_like(seen.movers)] * layout.by_chance
+        return np.column_stack([seen.cells, np.transpose(added).astype(np.uint8)]) if added else seen.cells
 
     def evaluate(
         self,
@@ -79,6 +80,12 @@ class Agent:
         network, options = self.network.runner(dropout), self._of_thread.options
         _evaluate(self.head, network, query, seen.masks, options, by_action, values)
         return Evaluation(by_action[0], values, by_action[1] if self.head.looks_ahead else None)
+
+
+def input_orders(cell_orders: Ints, layout: Layout) -> Indices:
+    """How each symmetry reorders a network's input. The cells that the library adds stay where they are."""
+    added = np.arange(layout.observed, len(layout.kinds))
+    return np.hstack([cell_orders, np.tile(added, (len(cell_orders), 1))]).astype(np.uint32)
 
 
 @fused

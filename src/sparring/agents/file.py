@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from sparring.agents.agent import Agent, Head
 from sparring.agents.policy_head import PieceHead, PolicyHead
+from sparring.agents.turn_head import TurnHead
 from sparring.agents.value_head import ValueHead
 from sparring.arrays import Ints
 from sparring.errors import UserError, in_plain_words
@@ -20,6 +21,7 @@ from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game
 from sparring.rules.fingerprint import Fingerprint, fingerprint, what_changed
+from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Symmetry
 from sparring.rules.symmetries import symmetry_tables
 
@@ -35,17 +37,19 @@ class StoredHead(BaseModel, frozen=True):
     discount: float = Field(default=1.0, gt=0, le=1)
     symmetric: bool = False
     skips_forced: bool = True
+    whole_turns: bool = False
 
     @classmethod
     def of(cls, head: Head) -> "StoredHead":
         if isinstance(head, ValueHead):
-            return cls(kind="value", **head._asdict())
+            return cls(kind="value", whole_turns=isinstance(head, TurnHead), **head._asdict())
         kind: Literal["policy", "pieces"] = "pieces" if isinstance(head, PieceHead) else "policy"
         return cls(kind=kind, critic=head.has_values, symmetric=head.symmetric)
 
     def head(self, game: Game) -> Head:
         if self.kind == "value":
-            return ValueHead(self.alpha, self.discount, self.symmetric, self.skips_forced)
+            kind = TurnHead if self.whole_turns else ValueHead
+            return kind(self.alpha, self.discount, self.symmetric, self.skips_forced)
         if self.kind == "pieces" and game.piece_view:
             return PieceHead(game.piece_view)
         return PolicyHead(self.critic, self.symmetric)
@@ -108,9 +112,10 @@ class Description(BaseModel, frozen=True):
     def _misfit(self, game: Game) -> str | None:
         head, stored = self.head.head(game), self.shape.layout
         layout = head.layout(game)
-        if stored.kinds != layout.kinds + (game.players,) * stored.by_mover or not np.array_equal(
-            stored.grid, layout.grid
-        ):
+        if stored.by_chance != kind_of(game).has_chance:
+            return "chances was added or removed"
+        added = (game.players,) * stored.by_mover + (2,) * stored.by_chance
+        if stored.kinds != layout.kinds + added or not np.array_equal(stored.grid, layout.grid):
             return "it has other cells"
         return "it has other actions" if self.shape.outputs != head.outputs(game) else None
 

@@ -169,8 +169,7 @@ def joined(parts: Sequence[Samples]) -> Samples:
 
 def images(rows: NDArray[Any], picked: Ints, orders: NDArray[Any]) -> NDArray[Any]:
     """The picked rows, with the board's symmetries dealt over them. `orders` has a row for each symmetry."""
-    turned, known = np.empty((len(picked), rows.shape[1]), rows.dtype), orders.shape[1]
-    orders = np.pad(orders, ((0, 0), (0, rows.shape[1] - known)), constant_values=known)  # The mover stays.
+    turned = np.empty((len(picked), rows.shape[1]), rows.dtype)
     in_parallel(lambda part: _deal(rows, picked[part], part.start, orders, turned[part]), _shares_of(turned))
     return turned
 

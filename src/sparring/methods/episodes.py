@@ -8,24 +8,29 @@ from numpy.typing import NDArray
 from sparring.agents.agent import Agent
 from sparring.arrays import Cells, Floats, Ints, Mask, States
 from sparring.compiled.jit import kernel
-from sparring.rules.results import DRAW, ONGOING, score_of
+from sparring.rules.results import DRAW, ONGOING
 
 
 class Games(NamedTuple):
     outcomes: Ints  # ONGOING if it was cut off
     openings: Ints  # random actions before it
-    lengths: Ints  # actions after those, by either player
+    lengths: Ints  # the players' actions after those
     signatures: Ints  # a hash of its start and actions
+    scores: Floats  # (games, players), from -1 to 1; only of those that were not cut off
 
 
 class Steps(NamedTuple):
-    """Each game's steps are in the order played. A head that looks ahead passes over forced actions."""
+    """Each game's steps are in the order played. A head that looks ahead passes over forced actions.
+
+    It also has a step with no `choices` wherever chance ends a game, to learn the position before that roll.
+    """
 
     states: States
-    cells: Cells
+    cells: Cells  # for a head that looks ahead, of the state before any roll that led here
     masks: Mask  # has no columns under a head that looks ahead, which needs none to learn
     games: Ints
     movers: Ints
+    viewers: Ints  # whose view `cells` is
     move_numbers: Ints  # actions before it in its game, random ones included
     actions: Ints
     choices: Ints  # how many actions there were to draw from
@@ -34,6 +39,8 @@ class Steps(NamedTuple):
     entropies: Floats  # of the policy
     values: Floats  # the agent's estimate for the mover, or 0
     action_values: Floats  # its estimate of the action played, or 0
+    best_worth: Floats  # of the best action, for all players; no columns unless the head looks ahead
+    played_worth: Floats
 
 
 class Episodes(NamedTuple):
@@ -47,9 +54,15 @@ def no_steps(agent: Agent) -> Steps:
         np.empty((0, len(game.start_state)), np.int64),
         np.empty((0, agent.symmetries.cells.shape[1]), np.uint8),
         np.empty((0, 0 if agent.head.looks_ahead else game.actions), np.bool_),
-        *np.empty((5, 0), np.int64),
+        *np.empty((6, 0), np.int64),
         *np.empty((5, 0), np.float32),
+        *np.empty((2, 0, agent.head.outputs(game) * agent.head.looks_ahead), np.float32),
     )
+
+
+def no_games(count: int, players: int) -> Games:
+    outcomes, openings, lengths, signatures = np.empty((4, count), np.int64)
+    return Games(outcomes, openings, lengths, signatures, np.empty((count, players), np.float32))
 
 
 def with_more_room(steps: tuple[NDArray[Any], ...], rows: int) -> Steps:
@@ -60,30 +73,32 @@ class Tally(NamedTuple):
     """Sums over some episodes."""
 
     games: float
-    steps: float  # by either player
+    steps: float  # by any player
     decisions: float  # the learner's recorded steps
     entropy: float
     max_entropy: float
     draws: float
     finished: float  # games that were not cut off
-    points: float  # in those, for the learner's seat: 1 for a win and a half for a draw
+    points: float  # in those, for the learner's seat: from 0 for the least score to 1 for the most
 
 
 @kernel
 def tally(episodes: Episodes, learner_seats: Ints) -> Tally:
     games, steps = episodes
-    length = entropy = max_entropy = draws = finished = points = 0.0
+    length = decisions = entropy = max_entropy = draws = finished = points = 0.0
     for game, outcome in enumerate(games.outcomes):
         length += games.lengths[game]
         if outcome != ONGOING:
             draws, finished = draws + (outcome == DRAW), finished + 1
-            points += (score_of(learner_seats[game], outcome) + 1) / 2
+            points += (games.scores[game, learner_seats[game]] + 1) / 2
     for step, choices in enumerate(steps.choices):
-        entropy, max_entropy = entropy + steps.entropies[step], max_entropy + np.log(np.float32(choices))
+        if choices:
+            decisions, entropy = decisions + 1, entropy + steps.entropies[step]
+            max_entropy += np.log(np.float32(choices))
     return Tally(
         float(len(learner_seats)),
         length,
-        float(len(steps.choices)),
+        decisions,
         entropy,
         max_entropy,
         draws,

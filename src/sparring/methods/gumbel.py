@@ -23,6 +23,8 @@ from sparring.methods.settings import Count, Positive, Settings, Share
 from sparring.nets.base import Dropout, Runner
 from sparring.nets.storage import Arrays
 from sparring.rules.batch import random_actions
+from sparring.rules.contract import Game
+from sparring.rules.kinds import require_classic
 from sparring.search.guided.gumbel import gumbel_search
 
 
@@ -84,6 +86,10 @@ class Gumbel(Method[GumbelSettings, SearchSamples]):
     settings_type = GumbelSettings
     replay: SearchSamples | None = None
 
+    def __init__(self, game: Game, settings: GumbelSettings) -> None:
+        require_classic(game, "The gumbel method", "Leave out --method to get one that suits it.")
+        super().__init__(game, settings)
+
     @property
     def head(self) -> PolicyHead:
         return PolicyHead(has_values=True, symmetric=True)
@@ -96,6 +102,7 @@ class Gumbel(Method[GumbelSettings, SearchSamples]):
         self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
     ) -> tuple[Episodes, SearchSamples]:
         own, search = self.settings, _Search(table.agent, self.settings, rng)
+        self._input_orders = table.agent.symmetries.cells
         episodes = table.play(search, games, rng, rival)
         steps, following = episodes.steps, following_steps(episodes, same_player=False)
         returns = lambda_returns(
@@ -110,7 +117,7 @@ class Gumbel(Method[GumbelSettings, SearchSamples]):
         kept = joined([self.replay, fresh]) if self.replay else fresh
         self.replay = replay = rows_of(kept, slice(-self.settings.replay_size, None))
         rows = rng.integers(len(replay.cells), size=round(len(fresh.cells) * self.settings.replay_ratio))
-        cell_orders, action_orders = self.game.symmetry_tables
+        cell_orders, action_orders = self._input_orders, self.game.symmetry_tables[1]
         masks, policies = (images(column, rows, action_orders) for column in (replay.masks, replay.policies))
         return SearchSamples(images(replay.cells, rows, cell_orders), masks, policies, replay.returns[rows])
 

@@ -13,6 +13,7 @@ from sparring.agents.agent import Agent
 from sparring.agents.options import Query
 from sparring.agents.policy_head import PieceHead
 from sparring.agents.sampling import masked, softmax
+from sparring.agents.turn_head import TurnHead
 from sparring.agents.value_head import ValueHead
 from sparring.arrays import Cells, Floats, Ints, Mask, States
 from sparring.compiled.records import NeedsPython
@@ -29,7 +30,7 @@ OPTIONS_BYTES = 2**25
 class RecordedMoves(NamedTuple):
     states: States
     actions: Ints
-    returns: Floats  # for the mover; NaN in a game with no result
+    returns: Floats  # (moves, players), from -1 to 1; NaN in a game with no result
 
 
 Lesson = tuple[Cells, Objective]
@@ -46,41 +47,52 @@ class ValueImitation:
         keys[np.arange(len(keys)), moves.actions] = -1
         actions = keys.argsort(axis=1)[:, :COMPARED]  # The played one comes first.
         compared = np.take_along_axis(seen.masks, actions, 1)
-        cells, signs = self._afterstates(moves.states, seen.cells, actions, compared)
+        cells, viewers, is_exact = self._afterstates(moves.states, seen.cells, actions, compared)
 
         # A move that ends the game has no value to learn, and none to compare with.
-        kept = (signs != 0) & (signs[:, :1] != 0)
+        kept = (viewers >= 0) & (viewers[:, :1] >= 0)
         orders = rng.choice(self.agent.symmetries.cells, len(kept))
         cells = np.take_along_axis(cells[kept], orders[kept.nonzero()[0]], 1)
-        raw = np.zeros(kept.shape, np.float32)
-        raw[kept] = self.agent.network.infer(cells)[:, 0]
+        outputs = np.arange(self.agent.network.shape.outputs)
+        raw = np.zeros((*kept.shape, len(outputs)), np.float32)
+        raw[kept] = self.agent.network.infer(cells)
 
+        # The mover's own value is one of the outputs, or minus the only one: see `rules/worth.py`.
+        seats_apart = (seen.movers[:, None] - viewers)[..., None] % self.agent.game.players
+        signs = 1 - 2 * seats_apart if len(outputs) == 1 else seats_apart == outputs
         is_played = np.arange(kept.shape[1]) == 0
-        chances = softmax(masked(signs * raw / COMPARISON_TEMPERATURE, kept | is_played))
-        slopes = COMPARISON_WEIGHT * signs * (chances - is_played)
-        slopes[:, 0] += np.nan_to_num(np.tanh(raw[:, 0]) - signs[:, 0] * moves.returns)
+        chances = softmax(masked((signs * raw).sum(axis=2) / COMPARISON_TEMPERATURE, kept | is_played))
+        slopes = COMPARISON_WEIGHT * signs * (chances - is_played)[..., None]
+        results = np.take_along_axis(moves.returns, (viewers[:, :1] + outputs) % self.agent.game.players, 1)
+        slopes[:, 0] += np.nan_to_num(np.tanh(raw[:, 0]) - results) * is_exact[:, :1]
         # A loss sees each afterstate alone. Its slope is value - target, so these targets give those slopes.
         targets = (np.tanh(raw) - slopes)[kept].astype(np.float32)
-        return cells, ValueLoss.on(ValueSamples(cells, targets, np.ones_like(targets)))
+        return cells, ValueLoss.on(ValueSamples(cells, targets, np.ones(len(cells), np.float32)))
 
-    def _afterstates(self, states: States, seen: Cells, actions: Ints, legal: Mask) -> tuple[Cells, Floats]:
-        """For each action: what the network sees after it, and the sign of that for the mover, or else 0."""
+    def _afterstates(
+        self, states: States, seen: Cells, actions: Ints, legal: Mask
+    ) -> tuple[Cells, Ints, Mask]:
+        """For each action: what the network sees after it, from whose side (or -1), and whether that is sure.
+
+        It is not for an action in the middle of a turn, whose end the network itself has to pick.
+        """
         agent, options, after = self.agent, self._options, self._options.after
         assert isinstance(agent.head, ValueHead)
+        picks_ends = isinstance(agent.head, TurnHead)
         cells = np.zeros((*actions.shape, after.cells.shape[1]), np.uint8)
-        signs = np.zeros(actions.shape, np.float32)
+        viewers, is_exact = np.full(actions.shape, -1), np.zeros(actions.shape, np.bool_)
         for first in range(0, len(states), len(options.values)):
             some = slice(first, first + len(options.values))
             (rows, columns), count = legal[some].nonzero(), len(states[some])
             options.starts[1 : count + 1] = legal[some].sum(axis=1).cumsum()
             options.actions[: len(rows)] = actions[some][rows, columns]
-            query = Query(agent.game.rules, states[some], seen[some], images=0, only_wins=False)
+            query = Query(agent.game.rules, states[some], seen[some], int(picks_ends), only_wins=False)
             agent.head.evaluate(agent.network.runner(), query, options)  # With no images, it only plays.
             going_on = np.flatnonzero(after.input_rows[: len(rows)] >= 0)
             places = first + rows[going_on], columns[going_on]
-            cells[places] = after.cells[after.input_rows[going_on]]
-            signs[places] = np.sign(after.factors[going_on])
-        return cells, signs
+            cells[places], viewers[places] = after.cells[after.input_rows[going_on]], after.viewers[going_on]
+            is_exact[places] = (after.lengths[going_on] == 1) | (not picks_ends)
+        return cells, viewers, is_exact
 
 
 class PolicyImitation:
@@ -102,7 +114,7 @@ class PolicyImitation:
         labels[rows, output_of[rows, actions]] = SMOOTHING / seen.masks.sum(axis=1)[rows]
         every = np.arange(len(cells))
         labels[every, output_of[every, moves.actions]] += 1 - SMOOTHING
-        return cells, PolicyLoss(labels, moves.returns)
+        return cells, PolicyLoss(labels, moves.returns[every, seen.movers])
 
 
 class PolicyLoss(NeedsPython):

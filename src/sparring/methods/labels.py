@@ -1,6 +1,6 @@
 """`labels`: squared error between an unmasked softmax and made-up labels, which teach the rules too."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from sparring.methods.episodes import Episodes
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
 from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Count, Discount, NotNegative, Settings
+from sparring.rules.survey import TypicalGame
 
 NEAR_ZERO = 1e-6
 
@@ -30,6 +31,10 @@ class LabelsSettings(Settings):
     discount: Discount = 0.7  # Higher, and a lost game pushes the only legal move's share onto illegal ones.
     games: Count = 384
     settle_steps: NotNegative = 1e7
+
+    def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
+        """Its discount is a share of the credit, and no expected score."""
+        return self.discount_for(typical)
 
 
 def zero_cost_label(outputs: Tensor) -> Tensor:

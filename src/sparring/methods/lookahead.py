@@ -14,6 +14,7 @@ from pydantic import Field, model_validator
 from sparring.agents.options import write_images
 from sparring.agents.sampling import tanh
 from sparring.agents.shortlist import Shortlist, ShortlistPolicy
+from sparring.agents.turn_head import TurnHead
 from sparring.agents.value_head import ValueHead
 from sparring.arrays import Cells, Floats, Indices, Ints
 from sparring.compiled.jit import inlined, kernel
@@ -27,8 +28,10 @@ from sparring.methods.settings import USUAL_LENGTH, Count, Discount, NotNegative
 from sparring.nets.base import Objective
 from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
-from sparring.rules.results import ONGOING, score_of, seen_by
+from sparring.rules.kinds import refuse_hidden
+from sparring.rules.results import ONGOING
 from sparring.rules.survey import TypicalGame, typical_game
+from sparring.rules.worth import output_for
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -37,6 +40,15 @@ if TYPE_CHECKING:
 
 LEAST_KEPT = 0.1
 LARGE_GAME_WORK, LARGE_GAME_STEPS, SHORTLIST = 20_000, 40_000, 12
+# Dice explore by themselves, and their luck makes the rest of a game a poor guide.
+WITH_CHANCE = {
+    "trace": 0.6,
+    "focus": 0.0,
+    "epsilon": 0.01,
+    "random_starts": 0.3,
+    "games": 512,
+    "batch_size": 1024,
+}
 
 
 class LookaheadSettings(Settings):
@@ -71,6 +83,10 @@ class LookaheadSettings(Settings):
     def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
         """A large game has few games to learn from in its time, so each result must reach further back."""
         suited = super().suited_to(typical)
+        if not typical.kind.is_classic:  # A value near -1 is then the usual one, or the dice may yet turn it.
+            suited |= {"resign": 0.0}
+        if typical.kind.has_chance:
+            return suited | WITH_CHANCE
         if typical.work < LARGE_GAME_WORK and typical.length < USUAL_LENGTH:
             return suited
         if self.net == "pattern" and typical.is_cheap_to_value:
@@ -125,36 +141,33 @@ class TargetSettings(NamedTuple):
 def fill_targets(
     episodes: Episodes, own: TargetSettings, later: Ints, targets: Floats, chances: Floats
 ) -> None:
-    """Work back from the end of each game. `later` starts as -1 for each, and follows its next step."""
-    discount, trace, trace_cut, focus = own
+    """Work back from the end of each game. `later` starts as -1 for each, and follows its next step.
+
+    A row of `targets` is a position's worth: see `rules/worth.py`.
+    """
     games, steps = episodes
     for step in range(len(targets) - 1, -1, -1):
-        game, me, best, played = (
-            steps.games[step],
-            steps.movers[step],
-            steps.values[step],
-            steps.action_values[step],
-        )
-        after = later[game]
-        if after >= 0:
-            shrink = discount ** (steps.move_numbers[after] - steps.move_numbers[step])
-            played_return = shrink * seen_by(me, steps.movers[after], targets[after])
-            # The action's q was the network's value of the next step's position, so this is its error there.
-            chances[after] = chance_to_keep(played_return - played, focus)
-        elif games.outcomes[game] != ONGOING:
-            shrink = discount ** (games.openings[game] + games.lengths[game] - 1 - steps.move_numbers[step])
-            played_return = shrink * score_of(me, games.outcomes[game])
-        else:  # The game was cut off, so nothing is known beyond the network's own view.
-            played_return = played
-        targets[step] = peng_target(
-            best, played, played_return, watkins_trace(best, played, trace, trace_cut)
-        )
+        game, surprise = steps.games[step], 0.0
+        after, is_over = later[game], games.outcomes[game] != ONGOING
+        until = steps.move_numbers[after] if after >= 0 else games.openings[game] + games.lengths[game] - 1
+        shrink = own.discount ** max(until - steps.move_numbers[step], 0)
+        trace = watkins_trace(steps.values[step], steps.action_values[step], own.trace, own.trace_cut)
+        for column in range(targets.shape[1]):
+            played = steps.played_worth[step, column]
+            if after >= 0:
+                played_return = shrink * targets[after, column]
+            else:  # Where the game was cut off, nothing is known beyond the network's own view.
+                played_return = shrink * games.scores[game, column] if is_over else played
+            targets[step, column] = peng_target(steps.best_worth[step, column], played, played_return, trace)
+            surprise = max(surprise, abs(played_return - played))
+        if after >= 0:  # The action's q was the network's value of that step's cells, so this is its error.
+            chances[after] = chance_to_keep(surprise, own.focus)
         chances[step], later[game] = 1, step
 
 
 class ValueSamples(NamedTuple):
     cells: Cells
-    targets: Floats
+    targets: Floats  # a column for each of the network's outputs, or flat if it has only one
     weights: Floats
 
 
@@ -165,16 +178,20 @@ def _fill_samples(
     later: Ints,
     orders: Indices,
     stream: Stream,
+    worth: Floats,
     samples: ValueSamples,
 ) -> int:
     """Draw the steps to learn from, and deal the board's symmetries over them. Gives how many there are."""
-    cells, targets, weights = samples
-    fill_targets(episodes, own, later, targets, weights)
+    (cells, targets, weights), steps = samples, episodes.steps
+    fill_targets(episodes, own, later, worth, weights)
     count = 0
     for step, chance in enumerate(weights):
         if uniform(stream) < chance:
-            write_images(episodes.steps.cells[step : step + 1], orders[count % len(orders)], cells[count:])
-            targets[count], weights[count] = min(max(targets[step], -1), 1), 1 / chance
+            write_images(steps.cells[step : step + 1], orders[count % len(orders)], cells[count:])
+            for column, target in enumerate(worth[step]):
+                output, sign = output_for(column, steps.viewers[step], worth.shape[1])
+                targets[count, output] = min(max(sign * target, -1), 1)
+            weights[count] = 1 / chance
             count += 1
     return count
 
@@ -202,7 +219,9 @@ class ValueLoss(NamedTuple):
 
     @classmethod
     def on(cls, samples: ValueSamples, is_squared: bool = False) -> "ValueLoss":
-        return cls(samples, is_squared, np.empty((2, len(samples.cells)), np.float32))
+        targets = samples.targets[:, None] if samples.targets.ndim == 1 else samples.targets
+        samples = samples._replace(targets=np.ascontiguousarray(targets))
+        return cls(samples, is_squared, np.zeros((2, len(targets)), np.float32))
 
     @property
     def least_rows(self) -> int:
@@ -212,11 +231,14 @@ class ValueLoss(NamedTuple):
     def to_slopes(self, first: int, outputs: Floats) -> None:
         _, targets, weights = self.samples
         for row in range(len(outputs)):
-            raw, target, weight = outputs[row, 0], targets[first + row], weights[first + row] / len(targets)
-            error, slope = squared_error(raw, target)
-            loss, slope = (error, slope) if self.is_squared else cross_entropy(raw, target)
-            outputs[row, 0] = weight * slope
-            self.losses[0, first + row], self.losses[1, first + row] = weight * loss, weight * error
+            weight, losses, errors = weights[first + row] / targets.size, 0.0, 0.0
+            for output, target in enumerate(targets[first + row]):
+                error, slope = squared_error(outputs[row, output], target)
+                loss, slope = (
+                    (error, slope) if self.is_squared else cross_entropy(outputs[row, output], target)
+                )
+                outputs[row, output], losses, errors = weight * slope, losses + loss, errors + error
+            self.losses[0, first + row], self.losses[1, first + row] = weight * losses, weight * errors
 
     def means(self) -> dict[str, float]:
         return dict(zip(("loss", "value_error"), self.losses.sum(axis=1).tolist(), strict=True))
@@ -228,6 +250,7 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
     settings_type = LookaheadSettings
 
     def __init__(self, game: Game, settings: LookaheadSettings) -> None:
+        refuse_hidden(game, "The lookahead method", "Leave out --method to get one that does not.")
         super().__init__(game, settings)
         self.alpha = settings.alpha
         self._targets = TargetSettings(settings.discount, settings.trace, settings.trace_cut, settings.focus)
@@ -236,8 +259,10 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
 
     @property
     def head(self) -> ValueHead:
-        skips_forced = typical_game(self.game).may_be_forced
-        return ValueHead(self.alpha, self.settings.discount, symmetric=True, skips_forced=skips_forced)
+        typical, discount = typical_game(self.game), self.settings.discount
+        if typical.has_long_turns and not typical.kind.is_classic:
+            return TurnHead(self.alpha, discount, symmetric=True, skips_forced=False)
+        return ValueHead(self.alpha, discount, symmetric=True, skips_forced=typical.may_be_forced)
 
     def play(
         self, table: SelfPlay, games: int, rng: np.random.Generator, rival: Rival | None
@@ -247,12 +272,11 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
             self._shortlists.append(actor)
         episodes = table.play(actor or table.agent.head, games, rng, rival, own.resign)
         cells, later = episodes.steps.cells, np.full(games, -1)
-        room = ValueSamples(
-            np.empty_like(cells), np.empty(len(cells), np.float32), np.empty(len(cells), np.float32)
-        )
-        count = _fill_samples(
-            episodes, self._targets, later, table.agent.symmetries.cells, table.stream, room
-        )
+        worth, targets = np.empty((2, *episodes.steps.best_worth.shape), np.float32)
+        room = ValueSamples(np.empty_like(cells), targets, np.empty(len(cells), np.float32))
+        orders = table.agent.symmetries.cells
+        count = _fill_samples(episodes, self._targets, later, orders, table.stream, worth, room)
+        room = room._replace(targets=targets[:, 0]) if targets.shape[1] == 1 else room
         return episodes, rows_of(room, slice(count))
 
     def before_learning(
@@ -280,8 +304,9 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
 
     def loss(self, batch: "Batch") -> "Tensor":
         """`ValueLoss` in PyTorch, for a subclass to build on."""
-        raw, errors = batch.outputs[:, 0], (batch.values - batch.targets).square()
-        cross_entropies = raw.logaddexp(-raw) - batch.targets * raw
+        raw, targets = batch.outputs, batch.targets.reshape(batch.outputs.shape)
+        errors = (raw.tanh() - targets).square().mean(dim=1)
+        cross_entropies = (raw.logaddexp(-raw) - targets * raw).mean(dim=1)
         self.log(value_error=batch.weights * errors)
         losses: Tensor = batch.weights * (errors if self.settings.cost == "squared" else cross_entropies)
         return losses.mean()

@@ -17,7 +17,7 @@ MEASURED = frozenset(
             "measure_seconds",
         ),
         *("entropy", "max_entropy", "entropy_by_move", "entropy_win_in_one", "min_probability", "kl"),
-        *("distinct_games", "game_length", "draws"),
+        *("distinct_games", "game_length", "draws", "mean_score"),
         *("loss", "learning_rate", "gradient_norm", "max_gradient_norm", "not_finite"),
         *("score_vs_random", "score_vs_punisher", "score_vs_past", "measured_games", "mistake_rate"),
         *("matches", "rating", "worth"),

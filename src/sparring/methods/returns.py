@@ -5,7 +5,7 @@ import numpy as np
 from sparring.arrays import Floats, Ints
 from sparring.compiled.jit import kernel
 from sparring.methods.episodes import Episodes
-from sparring.rules.results import ONGOING, score_of, seen_by
+from sparring.rules.results import ONGOING, seen_by
 
 
 def following_steps(episodes: Episodes, *, same_player: bool) -> Ints:
@@ -19,7 +19,9 @@ def following_steps(episodes: Episodes, *, same_player: bool) -> Ints:
 def final_scores(episodes: Episodes) -> Floats:
     """The game's score for each step's mover. Where it was cut off, the step's own estimate."""
     scores = episodes.steps.values.copy()
-    _final_scores(episodes.steps.games, episodes.steps.movers, episodes.games.outcomes, scores)
+    _final_scores(
+        episodes.steps.games, episodes.steps.movers, episodes.games.outcomes, episodes.games.scores, scores
+    )
     return scores
 
 
@@ -56,10 +58,10 @@ def _link(games: Ints, movers: Ints, next_step: Ints, following: Ints) -> None:
 
 
 @kernel
-def _final_scores(games: Ints, movers: Ints, outcomes: Ints, scores: Floats) -> None:
+def _final_scores(games: Ints, movers: Ints, outcomes: Ints, paid: Floats, scores: Floats) -> None:
     for step, game in enumerate(games):
         if outcomes[game] != ONGOING:
-            scores[step] = score_of(movers[step], outcomes[game])
+            scores[step] = paid[game, movers[step]]
 
 
 @kernel

@@ -16,14 +16,15 @@ from sparring.arrays import Cells, Floats, Ints, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.compiled.records import NeedsPython, fused
 from sparring.compiled.streams import Stream, uniform
-from sparring.methods.episodes import Episodes, Games, Steps, no_steps, with_more_room
+from sparring.methods.episodes import Episodes, Games, Steps, no_games, no_steps, with_more_room
 from sparring.methods.settings import Settings
 from sparring.nets.base import Dropout, Runner
 from sparring.nets.dense import BLOCK
 from sparring.players.base import Player
-from sparring.rules.batch import random_step
-from sparring.rules.calls import Rules, legal_actions, mover, outcome, play
+from sparring.rules.batch import LONGEST_FORCED_RUN, random_step
+from sparring.rules.calls import Rules, drawn_by_chance, legal_actions, mover, outcome, play
 from sparring.rules.results import ONGOING
+from sparring.rules.worth import write_result
 
 SURE = 0.8  # A value beyond this marks a game as all but decided.
 EMPTY = -1  # The game in a slot that has none.
@@ -54,7 +55,8 @@ class Slots(NamedTuple):
 
     games: Ints
     states: States
-    cells: Cells
+    cells: Cells  # as in `Steps`
+    viewers: Ints
     options: Options
     starts: States  # each game begins at one of these
     weights: Floats  # (actions,): working memory for a draw
@@ -73,7 +75,7 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True)
 class Rival(NeedsPython):
-    """An opponent other than the learner itself. It takes the other seat from each game's `learner_seats`."""
+    """An opponent other than the learner itself. It takes all seats but each game's `learner_seats`."""
 
     player: Player
     learner_seats: Ints
@@ -118,9 +120,11 @@ class SelfPlay:
             own.longest_game,
             resign,
         )
-        table = Table(self.agent.game.rules, exploration, slots, Games(*np.empty((4, count), np.int64)))
+        table = Table(self.agent.game.rules, exploration, slots, no_games(count, self.agent.game.players))
         while not _play(actor, network, rival, table, self._steps):
-            self._steps = with_more_room(self._steps, len(self._steps.games) + 16 * count + len(slots.games))
+            self._steps = with_more_room(
+                self._steps, len(self._steps.games) + 16 * count + 2 * len(slots.games)
+            )
         recorded = slots.counts[RECORDED]
         return Episodes(table.games, Steps._make([column[:recorded] for column in self._steps]))
 
@@ -129,8 +133,10 @@ class SelfPlay:
             options, starts = self.agent.room_for(most, most_bytes), self._starts
             count, weights = len(options.values), np.empty(len(options.mask), np.float32)
             games, states = np.empty(count, np.int64), np.tile(starts[0], (count, 1))
-            cells, counts = options.images[:count].copy(), np.zeros(3, np.int64)
-            self._slots = {most: Slots(games, states, cells, options, starts, weights, self.stream, counts)}
+            cells, viewers = np.empty((count, options.images.shape[1]), np.uint8), np.empty_like(games)
+            counts = np.zeros(3, np.int64)
+            slots = Slots(games, states, cells, viewers, options, starts, weights, self.stream, counts)
+            self._slots = {most: slots}
         return self._slots[most]
 
 
@@ -142,6 +148,8 @@ def _play(actor: Actor, network: Runner, rival: Rival | None, table: Table, step
         live = slots.counts[LIVE]
         if slots.counts[RECORDED] + live > len(steps.games):
             return False
+        if table.rules.chances and _roll_dice(table, steps):
+            continue
         if rival is not None and rival.replied(table):
             continue
         _list_options(table.rules, slots.states[:live], slots.options)
@@ -161,7 +169,7 @@ def _fill_slots(table: Table) -> int:
         if slots.games[slot] == EMPTY:
             continue
         if live < slot:
-            slots.games[live] = slots.games[slot]
+            slots.games[live], slots.viewers[live] = slots.games[slot], slots.viewers[slot]
             copy_row(slots.states[slot], slots.states[live])
             copy_row(slots.cells[slot], slots.cells[live])
         live += 1
@@ -173,7 +181,7 @@ def _fill_slots(table: Table) -> int:
             opening = 1 + int(uniform(slots.stream) * exploration.random_start_actions)
         for _ in range(opening):
             random_step(rules, state, np.float64(uniform(slots.stream)), options.mask, options.spare)
-        write_input(rules, state, options.observed, slots.cells[live])
+        _look(table, live)
         for word in state:
             signature = (signature + word) * _MIXER
         games.outcomes[game], games.openings[game], games.lengths[game] = ONGOING, opening, 0
@@ -181,6 +189,51 @@ def _fill_slots(table: Table) -> int:
         slots.counts[BEGUN], live = game + 1, live + 1
     slots.counts[LIVE] = live
     return live
+
+
+@kernel
+def _roll_dice(table: Table, steps: Steps) -> bool:
+    """Let chance move in every slot until a player is to choose. True if that ended any game."""
+    rules, slots, ended = table.rules, table.slots, False
+    looks_ahead = len(slots.options.after.states) > 0
+    for slot in range(slots.counts[LIVE]):
+        game, state, rolls = slots.games[slot], slots.states[slot], 0
+        while slots.games[slot] != EMPTY:
+            action = drawn_by_chance(rules, state, np.float64(uniform(slots.stream)))
+            if action < 0:
+                break
+            _enter(table, slot, action, 0, _advance(table, slot, action))
+            rolls += 1
+            if rolls == LONGEST_FORCED_RUN:
+                slots.games[slot] = EMPTY
+        ended |= slots.games[slot] == EMPTY
+        if looks_ahead and table.games.outcomes[game] != ONGOING:
+            _record_last_roll(table, steps, slot, game)
+        elif rolls and not looks_ahead and slots.games[slot] != EMPTY:
+            _look(table, slot)
+    return ended
+
+
+@inlined
+def _record_last_roll(table: Table, steps: Steps, slot: int, game: int) -> None:
+    step = _record_position(table, steps, slot, game, table.slots.viewers[slot])
+    steps.actions[step] = steps.choices[step] = 0
+    steps.probabilities[step] = steps.sampled_probabilities[step] = 1
+    steps.entropies[step] = steps.values[step] = steps.action_values[step] = 0
+    for column in range(steps.best_worth.shape[1]):
+        steps.best_worth[step, column] = steps.played_worth[step, column] = table.games.scores[game, column]
+
+
+@inlined
+def _record_position(table: Table, steps: Steps, slot: int, game: int, player: int) -> int:
+    """Begin a new step, and give its number."""
+    slots, step = table.slots, table.slots.counts[RECORDED]
+    slots.counts[RECORDED] += 1
+    copy_row(slots.states[slot], steps.states[step])
+    copy_row(slots.cells[slot], steps.cells[step])
+    steps.games[step], steps.movers[step], steps.viewers[step] = game, player, slots.viewers[slot]
+    steps.move_numbers[step] = table.games.openings[game] + table.games.lengths[game]
+    return int(step)
 
 
 @kernel
@@ -195,7 +248,7 @@ def _list_options(rules: Rules, states: States, options: Options) -> None:
 @kernel
 def _move(table: Table, steps: Steps) -> None:
     """In each slot: draw one of the options, record the step, and play it."""
-    rules, exploration, slots, games = table
+    rules, exploration, slots, _ = table
     options, after = slots.options, slots.options.after
     for slot in range(slots.counts[LIVE]):
         first, last = options.starts[slot], options.starts[slot + 1]
@@ -204,27 +257,26 @@ def _move(table: Table, steps: Steps) -> None:
             given = index if actions[index] == options.chosen[slot] else given
         chance, logits = np.float64(uniform(slots.stream)), options.logits[first:last]
         drawn = draw_one(logits, chance, exploration.temperature, exploration.epsilon, given, slots.weights)
-        option, game, step = first + drawn.option, slots.games[slot], slots.counts[RECORDED]
+        option = first + drawn.option
 
-        slots.counts[RECORDED] += 1
-        copy_row(slots.states[slot], steps.states[step])
-        copy_row(slots.cells[slot], steps.cells[step])
+        step = _record_position(table, steps, slot, slots.games[slot], mover(rules, slots.states[slot]))
         if steps.masks.shape[1]:
             for action in range(steps.masks.shape[1]):
                 steps.masks[step, action] = False
             for action in actions:
                 steps.masks[step, action] = True
-        steps.games[step], steps.movers[step] = game, mover(rules, slots.states[slot])
-        steps.move_numbers[step] = games.openings[game] + games.lengths[game]
         steps.actions[step], steps.choices[step] = actions[drawn.option], drawn.choices
         steps.probabilities[step], steps.entropies[step] = drawn.probability, drawn.entropy
         steps.sampled_probabilities[step] = drawn.sampled_probability
         steps.values[step], steps.action_values[step] = options.values[slot], options.action_values[option]
 
         if len(after.states):  # The head has already played and observed it.
+            copy_row(after.worth[options.best[slot]], steps.best_worth[step])
+            copy_row(after.worth[option], steps.played_worth[step])
             copy_row(after.states[option], slots.states[slot])
             if after.input_rows[option] >= 0:
                 copy_row(after.cells[after.input_rows[option]], slots.cells[slot])
+                slots.viewers[slot] = after.viewers[option]
             _enter(table, slot, actions[drawn.option], after.lengths[option], after.outcomes[option])
         else:
             _play_action(table, slot, actions[drawn.option])
@@ -233,13 +285,26 @@ def _move(table: Table, steps: Steps) -> None:
 
 
 @inlined
+def _look(table: Table, slot: int) -> None:
+    rules, slots = table.rules, table.slots
+    write_input(rules, slots.states[slot], slots.options.observed, slots.cells[slot])
+    slots.viewers[slot] = mover(rules, slots.states[slot])
+
+
+@inlined
+def _advance(table: Table, slot: int, action: int) -> int:
+    """Gives the outcome after the action."""
+    state, spare = table.slots.states[slot], table.slots.options.spare
+    play(table.rules, state, action, spare)
+    copy_row(spare, state)
+    return outcome(table.rules, state)
+
+
+@inlined
 def _play_action(table: Table, slot: int, action: int) -> None:
-    rules, slots, spare = table.rules, table.slots, table.slots.options.spare
-    play(rules, slots.states[slot], action, spare)
-    copy_row(spare, slots.states[slot])
-    ending = outcome(rules, spare)
+    ending = _advance(table, slot, action)
     if ending == ONGOING:
-        write_input(rules, spare, slots.options.observed, slots.cells[slot])
+        _look(table, slot)
     _enter(table, slot, action, 1, ending)
 
 
@@ -248,6 +313,10 @@ def _enter(table: Table, slot: int, action: int, length: int, ending: int) -> No
     games, game = table.games, table.slots.games[slot]
     games.outcomes[game], games.lengths[game] = ending, games.lengths[game] + length
     games.signatures[game] = (games.signatures[game] + action + 1) * _MIXER
+    if ending != ONGOING:
+        write_result(
+            table.rules, table.slots.states[slot], ending, table.slots.options.paid, games.scores[game]
+        )
     if ending != ONGOING or games.lengths[game] >= table.exploration.longest_game:
         table.slots.games[slot] = EMPTY
 

@@ -201,7 +201,13 @@ class Settings(
         return self.layers or USUAL_LAYERS.get(self.net, ())
 
     def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
-        """Defaults that follow the game: a long one needs a gentler discount."""
+        """Defaults that follow the game."""
+        if typical.kind.has_chance or typical.kind.has_scores:  # A discount would distort the expected score.
+            return {"discount": 1.0}
+        return self.discount_for(typical)
+
+    def discount_for(self, typical: TypicalGame) -> dict[str, Any]:
+        """A long game needs a gentler one."""
         return {"discount": self.discount ** min(USUAL_LENGTH / typical.length, 1)}
 
     def notes(self) -> list[str]:

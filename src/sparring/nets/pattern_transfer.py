@@ -31,7 +31,7 @@ class Board:
         self.layout, self.height, self.width = layout, len(layout.grid), len(layout.grid[0])
         self.cell_at = {(r, c): cell for r, row in enumerate(layout.grid) for c, cell in enumerate(row)}
         self.square_of = {cell: square for square, cell in self.cell_at.items() if cell >= 0}
-        self.mover = len(layout.kinds) - 1 if layout.by_mover else None
+        self.mover = layout.observed if layout.by_mover else None
 
     def placed(self, pattern: Sequence[int]) -> tuple[Figure, Square]:
         """Its figure, and the top left corner of that."""

@@ -17,6 +17,8 @@ from sparring.players.opinion import Opinion
 from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import View, view
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
+from sparring.rules.worth import in_score_units
 from sparring.search.guided.forest import Evaluation
 from sparring.search.guided.puct import PuctOutput, puct_search
 from sparring.threads import in_parallel, shares
@@ -48,9 +50,8 @@ class AgentPlayer(RepetitionAware):
         action_values = np.full_like(logits, np.nan)
         if known := [part.action_values for part in parts if part.action_values is not None]:
             np.copyto(action_values, np.concatenate(known), where=logits > -np.inf)
-        return Opinion(
-            softmax(logits), action_values, values if self.agent.head.has_values else values * np.nan
-        )
+        values, kind = values if self.agent.head.has_values else values * np.nan, kind_of(self.game)
+        return Opinion(softmax(logits), in_score_units(kind, action_values), in_score_units(kind, values))
 
     def _evaluate(self, states: States, only_wins: bool) -> list[Evaluation]:
         def evaluate(rows: slice) -> Evaluation:

@@ -7,9 +7,10 @@ import numpy as np
 
 from sparring.arrays import Ints
 from sparring.errors import UserError
-from sparring.rules.batch import starts, step, view
+from sparring.rules.batch import starts, status, step, view
 from sparring.rules.chance import by_chance, random_play
 from sparring.rules.contract import Game
+from sparring.rules.kinds import Kind, kind_of
 from sparring.rules.results import ONGOING
 
 GAMES, LONGEST_GAME = 16, 10_000
@@ -18,12 +19,15 @@ RARELY, RARE_SHARE = 0.01, 0.005
 
 
 class TypicalGame(NamedTuple):
+    kind: Kind
     length: float
     """In actions by the players."""
     options: float
     """Legal actions in a position."""
     may_be_forced: bool
     """Whether positions with only one are common enough, or cheap enough to find, to be worth looking for."""
+    has_long_turns: bool
+    """Whether a turn can have several actions."""
     coarse: tuple[int, ...]
     """A class for each content of a square, in which rare contents are not told apart."""
     step_bytes: int
@@ -41,12 +45,15 @@ class TypicalGame(NamedTuple):
 def typical_game(game: Game) -> TypicalGame:
     rng, states, squares = np.random.default_rng(0), starts(game, GAMES), game.layout.squares
     counts: list[Ints] = []
+    has_long_turns = False
     contents = np.zeros(max(game.layout.kinds[:squares]), np.int64)
     while len(states) and len(counts) < LONGEST_GAME:
         seen = view(game, states)
-        counts.append(seen.masks.sum(axis=1)[~by_chance(game, states)])
+        chosen = ~by_chance(game, states)
+        counts.append(seen.masks.sum(axis=1)[chosen])
         contents += np.bincount(seen.cells[:, :squares].ravel(), minlength=len(contents))
         states, outcomes = step(game, states, random_play(game, states, seen.masks, rng))
+        has_long_turns |= bool((status(game, states).mid_turn & chosen).any())
         states = states[outcomes == ONGOING]
     options, state_size = np.concatenate(counts), len(game.start_state)
     if not len(options):
@@ -54,9 +61,11 @@ def typical_game(game: Game) -> TypicalGame:
     length = len(options) / GAMES
     is_cheap_to_list = options.mean() < MANY_OPTIONS and game.actions < MANY_ACTIONS
     return TypicalGame(
+        kind=kind_of(game),
         length=length,
         options=float(options.mean()),
         may_be_forced=bool(is_cheap_to_list or np.mean(options == 1) > RARELY),
+        has_long_turns=has_long_turns,
         coarse=_coarse_contents(contents),
         step_bytes=8 * state_size + game.cell_count + game.actions + 64,
         work=length * (float(options.mean()) * (game.cell_count + state_size) + game.actions),

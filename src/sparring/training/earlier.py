@@ -102,14 +102,14 @@ class Earlier:
         for family in families_for(game).values():
             figures = {board.placed(pattern)[0] for table in family.values() for pattern in table}
             alike += [family] * (2 * len(figures & known) >= len(figures))
-        shares_rows = old.by_mover and (len(old.kinds) - 1,) in old.patterns
+        shares_rows = old.by_mover and (old.observed,) in old.patterns
         return layout_with(game, alike, movers_apart=not shares_rows) if alike else None
 
     def carry_into(self, learner: Agent) -> tuple[int, list[str]]:
         """Gives the steps of training that still count, and sentences that say what was done."""
         old, head = self.description, StoredHead.of(learner.head)
         moves = self._move_map(learner, head)
-        value = [old.shape.outputs - 1 if _has_value(old.head) else NEW] * _has_value(head)
+        value = _value_map(old, head, learner.network.shape.outputs)
         outputs = np.array([*moves, *value], np.int64)
         shares = carry(old.shape, self.weights, learner.network, outputs)
         if not next(iter(shares.values())):
@@ -117,7 +117,7 @@ class Earlier:
         if shares.get(OUTPUT_LAYER):
             del shares[OUTPUT_LAYER]
             shares |= {"the outputs for moves": float(np.mean(moves != NEW))} if len(moves) else {}
-            shares |= {"the value output": float(value != [NEW])} if value else {}
+            shares |= {"the value output": float(value[0] != NEW)} if value else {}
 
         change = self._change_to(learner.game)
         age = "" if old.steps is None else f", which had trained for {old.steps:,} steps"
@@ -134,16 +134,19 @@ class Earlier:
         if old.head.kind != "value" or learner.head.looks_ahead:
             return None
         layout = old.shape.layout if _fits(old.shape.layout, game.layout) else learner.network.shape.layout
-        shape = Shape(net=learner.network.shape.net, layout=layout, layers=old.shape.layers, outputs=1)
+        head = old.head.model_copy(update={"symmetric": False}).head(game)
+        outputs = head.outputs(game)
+        shape = Shape(net=learner.network.shape.net, layout=layout, layers=old.shape.layers, outputs=outputs)
         network = build_network(shape, own_class=learner.network.own_class)
-        teacher = Agent(game, network, old.head.model_copy(update={"symmetric": False}).head(game))
-        carry(old.shape, self.weights, network, np.zeros(1, np.int64))
+        teacher = Agent(game, network, head)
+        carry(old.shape, self.weights, network, overlap(old.shape.outputs, outputs))
         return teacher
 
     def _move_map(self, learner: Agent, head: StoredHead) -> Ints:
         """The old output for each new one that stands for a move, where their counts tell which that is."""
         old, new = self.description.shape, learner.network.shape
-        then, now = old.outputs - _has_value(self.description.head), new.outputs - _has_value(head)
+        then = old.outputs - _value_outputs(self.description.head, old.outputs)
+        now = new.outputs - _value_outputs(head, new.outputs)
         if head.kind != self.description.head.kind or not now:
             return np.full(now, NEW)
         if then == now and np.array_equal(old.layout.grid, new.layout.grid):
@@ -171,8 +174,16 @@ class Earlier:
         return UserError(f"Cannot start from {self.name}: {cause}")
 
 
-def _has_value(head: StoredHead) -> bool:
-    return head.kind == "value" or head.critic
+def _value_outputs(head: StoredHead, outputs: int) -> int:
+    """How many of a network's outputs, from the last, are values. The first of those is the mover's."""
+    return outputs if head.kind == "value" else int(head.critic)
+
+
+def _value_map(old: Description, head: StoredHead, outputs: int) -> list[int]:
+    """The old output for each new one that is a value."""
+    then = _value_outputs(old.head, old.shape.outputs)
+    places = range(_value_outputs(head, outputs))
+    return [old.shape.outputs - then + place if place < then else NEW for place in places]
 
 
 def _method_with(head: StoredHead) -> str:
@@ -183,7 +194,7 @@ def _method_with(head: StoredHead) -> str:
 
 def _fits(old: Layout, own: Layout) -> bool:
     """Whether a network's layout has the cells of a game's `own`."""
-    return old.kinds[: len(old.kinds) - old.by_mover] == own.kinds and np.array_equal(old.grid, own.grid)
+    return old.kinds[: old.observed] == own.kinds and np.array_equal(old.grid, own.grid)
 
 
 def _in_words(shares: dict[str, float]) -> str:

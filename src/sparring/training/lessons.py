@@ -15,9 +15,11 @@ from sparring.nets.storage import Arrays
 from sparring.players.agent import AgentPlayer
 from sparring.ranks import Ranks
 from sparring.records.played import PlayedGames, plies
-from sparring.rules.batch import random_walk, starts, status
+from sparring.rules.batch import final_scores, random_walk, starts, step
+from sparring.rules.chance import by_chance
 from sparring.rules.game_batch import NO_ACTION, GameBatch
-from sparring.rules.results import scores_by_player
+from sparring.rules.kinds import kind_of
+from sparring.rules.results import ONGOING
 from sparring.rules.survey import typical_game
 from sparring.threads import even_slices
 
@@ -39,7 +41,9 @@ def games_played_by(agent: Agent, settings: Settings, time_is_up: Callable[[], b
         set_ups = random_walk(game, starts(game, SHOWN_AT_ONCE), openings, rng)
         games = GameBatch(game, set_ups)
         for _ in range(min(settings.longest_game, int(4 * typical.length))):
-            if len(rows := games.ongoing):
+            if len(rows := games.ongoing[games.by_chance[games.ongoing]]):
+                games.roll(rows, rng.random(len(rows)))
+            if len(rows := games.ongoing[~games.by_chance[games.ongoing]]):
                 games.play(rows, player.sample(games.states[rows], rng))
         is_played = games.actions != NO_ACTION
         batches.append((set_ups, is_played.sum(axis=1), games.outcomes, games.actions[is_played]))
@@ -105,13 +109,19 @@ class Lessons:
         game, played, seed = self.learner.game, self.played, self.settings.seed
         games = np.random.default_rng([seed, self.passes, 0, 0, 2]).permutation(len(played.lengths))
         games = np.array_split(games, self.parts_a_pass)[self.part % self.parts_a_pass]
-        found = [RecordedMoves(played.set_ups[:0], games[:0], np.zeros(0, np.float32))]
+        games.sort()
+        ends, chosen = played.set_ups[played.set_up_of[games]], []
         for ply in plies(game, played, games):
-            scores = scores_by_player(played.outcomes[ply.games], game.players)
-            own_scores = scores[np.arange(len(scores)), status(game, ply.states).movers]
-            returns = (own_scores * self.settings.discount**ply.left).astype(np.float32)
-            found.append(RecordedMoves(ply.states, ply.actions, returns))
-        moves = joined(found)
+            is_last = (ply.left == 0) | (ply.outcomes != ONGOING)
+            places = games.searchsorted(ply.games[is_last])
+            ends[places] = step(game, ply.states[is_last], ply.actions[is_last])[0]
+            chosen.append(rows_of(ply, np.flatnonzero(~by_chance(game, ply.states))))
+        moves = RecordedMoves(played.set_ups[:0], games[:0], np.zeros((0, game.players), np.float32))
+        if chosen:
+            every, kind = joined(chosen), kind_of(game)
+            scores = final_scores(game, ends[games.searchsorted(every.games)], played.outcomes[every.games])
+            returns = (scores - kind.middle) / kind.spread * self.settings.discount ** every.left[:, None]
+            moves = RecordedMoves(every.states, every.actions, returns.astype(np.float32))
         return rows_of(
             moves, np.random.default_rng([seed, self.part, 0, 0, 3]).permutation(len(moves.actions))
         )

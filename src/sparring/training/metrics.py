@@ -10,6 +10,7 @@ from sparring.arrays import Floats, Mask, States
 from sparring.methods.episodes import Tally
 from sparring.rules.batch import starts, step, view
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.rules.survey import typical_game
 from sparring.training.run import MetricsLine
 from sparring.training.trainer import Round, Trainer
@@ -48,7 +49,7 @@ class Window:
         self._figures["min_probability"] = min(self._figures.get("min_probability", 1), float(lowest))
         if before is not None:
             self._figures["kl"] = divergence(before, policy_on(trainer.learner, self._probe))
-        if measuring_kl and len(played.episodes[0].steps.games):
+        if measuring_kl and played.episodes[0].steps.choices.any():
             self._figures |= self._details(played)
 
     def totals(self) -> MetricsLine:
@@ -69,6 +70,11 @@ class Window:
             "play_seconds": sum(playing),
             "learn_seconds": sum(learning),
         }
+        if (kind := kind_of(self.trainer.game)).has_scores or kind.players == 1:
+            share = total.points / total.finished if total.finished else None
+            line |= (
+                {} if share is None else {"mean_score": kind.lowest + share * (kind.highest - kind.lowest)}
+            )
         if logged:
             names = dict.fromkeys(name for each in logged for name in each)
             line |= {name: fmean(each[name] for each in logged if name in each) for name in names}
@@ -79,10 +85,11 @@ class Window:
 
     def _details(self, played: Round) -> MetricsLine:
         """The costlier figures, from one round alone."""
-        numbers, entropies = (
+        numbers, entropies, choices = (
             np.concatenate([getattr(episodes.steps, name) for episodes in played.episodes])
-            for name in ("move_numbers", "entropies")
+            for name in ("move_numbers", "entropies", "choices")
         )
+        numbers, entropies = numbers[choices > 0], entropies[choices > 0]
         sums, counts = np.bincount(numbers, entropies)[:MOVE_NUMBERS], np.bincount(numbers)[:MOVE_NUMBERS]
         by_move = [
             round(float(total / count), 3) if count else None
@@ -93,11 +100,12 @@ class Window:
         )
 
         steps = played.episodes[0].steps
+        rows = np.flatnonzero(steps.choices)
         # Each position has all its moves played, so a wide game can afford fewer.
         width = max(typical_game(self.trainer.game).options / USUAL_OPTIONS, 1)
         wanted = max(min(max(PROBED_SHARE * len(numbers), 32), MOST_PROBED) / width, 2)
-        self._probe = steps.states[:: int(len(steps.states) / wanted) + 1].copy()
-        some = slice(None, None, int(len(steps.states) / wanted / 4) + 1)
+        self._probe = steps.states[rows[:: int(len(rows) / wanted) + 1]]
+        some = rows[:: int(len(rows) / wanted / 4) + 1]
         decisive = steps.entropies[some][has_win_in_one(self.trainer.game, steps.states[some])]
         return figures | ({"entropy_win_in_one": float(decisive.mean())} if len(decisive) else {})
 

@@ -16,6 +16,7 @@ from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
 from sparring.training.earlier import Earlier
 from sparring.training.patterns import chosen_layout, gets_chosen_patterns
+from sparring.training.shapes import with_chance_cell
 
 TRIAL_SHARE, LEAST_TRIAL_SECONDS = 0.1, 1.5
 
@@ -29,9 +30,11 @@ def new_shape(game: Game, settings: Settings, head: Head, ranks: Ranks, earlier:
         layout = suited
     elif gets_chosen_patterns(game, settings):
         layout = chosen_layout(game, _trial_seconds(settings, ranks))
-    if not layout.by_mover and not isinstance(head, PieceHead):
-        (votes,) = ranks.total(int(needs_mover_cell(game)))  # A slow rank may have seen fewer positions.
+    if not (layout.by_mover or layout.by_chance or isinstance(head, PieceHead)):
+        is_needed = game.hidden or needs_mover_cell(game)
+        (votes,) = ranks.total(int(is_needed))  # A slow rank may have seen fewer positions.
         layout = _with_mover(layout, game.players) if votes else layout
+    layout = with_chance_cell(layout, game)
     try:
         shape = Shape(net=settings.net, layout=layout, layers=settings.widths, outputs=head.outputs(game))
     except ValidationError as error:

@@ -8,8 +8,9 @@ from itertools import compress
 
 import numpy as np
 
+from sparring.agents.agent import input_orders
 from sparring.agents.options import write_input
-from sparring.arrays import Cells, Floats, Mask, States
+from sparring.arrays import Cells, Doubles, Floats, Mask, States
 from sparring.cancelling import Cancelled, current_scope, supervised
 from sparring.compiled.jit import copy_row, kernel
 from sparring.compiled.streams import Stream, stream_from, uniform
@@ -21,11 +22,12 @@ from sparring.nets.base import Dropout, StepSize
 from sparring.nets.shape import Shape
 from sparring.ranks import Ranks
 from sparring.rules.batch import nth_true, starts
-from sparring.rules.calls import Rules, legal, mover, outcome, play
+from sparring.rules.calls import Rules, drawn_by_chance, legal, mover, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
-from sparring.rules.results import ONGOING, score_of
+from sparring.rules.results import ONGOING
 from sparring.rules.survey import LONGEST_GAME, typical_game
+from sparring.rules.worth import write_result
 from sparring.threads import even_slices, in_parallel
 from sparring.training.clock import Clock
 from sparring.training.shapes import Family, families_for, layout_with, tell_all_squares
@@ -79,14 +81,14 @@ def _ends_of_random_games(game: Game) -> ValueSamples:
     typical = typical_game(game)
     games = int(min(MOST_GAMES, max(MOST_WORK / (typical.length * typical.step_bytes), 8 * TASKS)))
     count = games * POSITIONS_A_GAME
-    cells, scores = np.empty((count, game.cell_count + 1), np.uint8), np.empty(count, np.float32)
+    cells = np.empty((count, game.cell_count + 1 + typical.kind.has_chance), np.uint8)
+    scores = np.empty(count, np.float32)
 
     def fill(span: slice) -> None:
         rows = slice(span.start * POSITIONS_A_GAME, span.stop * POSITIONS_A_GAME)
         stream, mask = stream_from(np.random.default_rng(span.start)), np.empty(game.actions, np.bool_)
-        _play_random_games(
-            game.rules, starts(game, LAST_POSITIONS + 2), stream, mask, cells[rows], scores[rows]
-        )
+        states, paid = starts(game, LAST_POSITIONS + 2), np.empty(game.players)
+        _play_random_games(game.rules, states, stream, mask, paid, game.cell_count, cells[rows], scores[rows])
 
     in_parallel(fill, even_slices(games, TASKS))
     return ValueSamples(cells, scores, np.ones(count, np.float32))
@@ -94,7 +96,14 @@ def _ends_of_random_games(game: Game) -> ValueSamples:
 
 @kernel
 def _play_random_games(
-    rules: Rules, states: States, stream: Stream, mask: Mask, cells: Cells, scores: Floats
+    rules: Rules,
+    states: States,
+    stream: Stream,
+    mask: Mask,
+    paid: Doubles,
+    observed: int,
+    cells: Cells,
+    scores: Floats,
 ) -> None:
     """The last of `states` holds the start. The others are a ring of the latest positions."""
     ring = len(states) - 1
@@ -103,14 +112,23 @@ def _play_random_games(
         played, ending = 0, ONGOING
         while ending == ONGOING and played < LONGEST_GAME:
             state, after = states[played % ring], states[(played + 1) % ring]
-            play(rules, state, nth_true(mask, int(uniform(stream) * legal(rules, state, mask))), after)
+            luck = uniform(stream)
+            action = drawn_by_chance(rules, state, np.float64(luck))
+            play(
+                rules,
+                state,
+                action if action >= 0 else nth_true(mask, int(luck * legal(rules, state, mask))),
+                after,
+            )
             played, ending = played + 1, outcome(rules, after)
+        if ending != ONGOING:
+            write_result(rules, states[played % ring], ending, paid, paid)
         for row in range(first, first + POSITIONS_A_GAME):
             state = states[
                 (played - (row > first) * (1 + int(uniform(stream) * min(played, ring - 1)))) % ring
             ]
-            write_input(rules, state, cells.shape[1] - 1, cells[row])
-            scores[row] = 0 if ending == ONGOING else score_of(mover(rules, state), ending)
+            write_input(rules, state, observed, cells[row])
+            scores[row] = 0 if ending == ONGOING else paid[mover(rules, state)]
 
 
 def _held_out_loss(game: Game, layout: Layout, samples: ValueSamples) -> float:
@@ -120,7 +138,8 @@ def _held_out_loss(game: Game, layout: Layout, samples: ValueSamples) -> float:
     )
     optimiser, held_out = network.optimiser(), len(samples.cells) // 8 // POSITIONS_A_GAME * POSITIONS_A_GAME
     rows = held_out + rng.permutation(len(samples.cells) - held_out)
-    shuffled = rows_of(samples, rows)._replace(cells=images(samples.cells, rows, game.symmetry_tables[0]))
+    orders = input_orders(game.symmetry_tables[0], layout)
+    shuffled = rows_of(samples, rows)._replace(cells=images(samples.cells, rows, orders))
     for span in even_slices(len(rows), 1 + len(rows) // MINIBATCH):
         current_scope().check()
         minibatch = rows_of(shuffled, span)

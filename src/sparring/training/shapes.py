@@ -11,6 +11,7 @@ from math import prod
 
 from sparring.arrays import Ints
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Grid, Layout, blocks_on, lines_on
 from sparring.rules.survey import typical_game
 
@@ -62,7 +63,7 @@ def layout_with(
     tables = [[pattern] for pattern in fine]
     tables += _tied([table for family in families for table in family.values()], game.symmetry_tables[0])
     patterns = tuple((*pattern, *[mover] * movers_apart) for table in tables for pattern in table)
-    return replace(
+    with_mover = replace(
         layout,
         kinds=(*layout.kinds, game.players),
         patterns=patterns,
@@ -70,6 +71,21 @@ def layout_with(
         coarse=coarse,
         coarse_patterns=0 if coarse == tuple(range(len(coarse))) else len(patterns) - len(fine),
         by_mover=True,
+    )
+    return with_chance_cell(with_mover, game)
+
+
+def with_chance_cell(layout: Layout, game: Game) -> Layout:
+    """In a game with chance, a last cell says whether it is to move. That is a pattern of its own."""
+    if layout.by_chance or not kind_of(game).has_chance:
+        return layout
+    return replace(
+        layout,
+        kinds=(*layout.kinds, 2),
+        patterns=((len(layout.kinds),), *layout.patterns),
+        tables=(0, *(table + 1 for table in layout.tables)) if layout.tables else (),
+        values=(),  # A flat network that is given `values` reads only the squares.
+        by_chance=True,
     )
 
 
