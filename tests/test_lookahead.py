@@ -39,13 +39,17 @@ def targets_of(outcome, length, **columns):
     """One game, with a discount of 0.5, a trace of 0.5 that is cut at 0.25, and a focus of 0.5."""
     count = len(columns["movers"])
     columns["games"] = np.zeros(count, np.int64)
+    signs = 1 - 2 * np.float32(columns["movers"])  # Targets are kept for the first player.
+    columns["best_worth"], columns["played_worth"] = (
+        (signs * columns[name])[:, None] for name in ("values", "action_values")
+    )
     steps = Steps._make(np.array(columns.get(name, [])) for name in Steps._fields)
-    games = Games(*(np.array([number]) for number in (outcome, 0, length, 0)))
-    targets, chances = np.empty((2, count), np.float32)
+    games = Games(*(np.array([number]) for number in (outcome, 0, length, 0)), floats(-1, 1)[None])
+    targets, chances = np.empty((count, 1), np.float32), np.empty(count, np.float32)
     fill_targets(
         Episodes(games, steps), TargetSettings(0.5, 0.5, 0.25, 0.5), np.full(1, -1), targets, chances
     )
-    return targets.tolist(), chances.tolist()
+    return (signs * targets[:, 0]).tolist(), chances.tolist()
 
 
 def test_a_whole_game_by_hand():
@@ -88,9 +92,7 @@ def test_the_closed_form_loss_and_slopes_are_pytorchs(seed, is_squared):
     )
     loss.backward()
 
-    objective = ValueLoss(
-        ValueSamples(np.empty((9, 1), np.uint8), targets, weights), is_squared, np.empty((2, 9), np.float32)
-    )
+    objective = ValueLoss.on(ValueSamples(np.empty((9, 1), np.uint8), targets, weights), is_squared)
     outputs = raw[:, None].copy()
     for first in (0, 4):
         objective.to_slopes(first, outputs[first : 4 + 2 * first])

@@ -42,7 +42,8 @@ def played(game=CONNECT4, games=40, rival=None, **settings):
 
 def episodes_of(outcomes, **columns):
     steps = Steps._make(np.array(columns.get(name, [])) for name in Steps._fields)
-    return Episodes(Games(np.array(outcomes), *[None] * 3), steps)
+    scores = floats(*[{0: (1, -1), 1: (-1, 1)}.get(outcome, (0, 0)) for outcome in outcomes])
+    return Episodes(Games(np.array(outcomes), *[None] * 3, scores), steps)
 
 
 def test_steps_link_within_their_own_game():

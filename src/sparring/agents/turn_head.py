@@ -101,7 +101,7 @@ def _goes_on(rules: Rules, state: State) -> bool:
 
 @kernel
 def _add_edge(rules: Rules, graph: TurnGraph, parent: int, action: int, new: int, edge: int) -> int:
-    """To the node of the state that `action` leads to, which is `new` unless known. Gives the next new one."""
+    """To the node that `action` leads to, which is `new` unless its state is known. Gives the next new."""
     found, last_place = graph.nodes, len(graph.table) - 1
     play(rules, found.states[parent], action, found.states[new])
     key = state_hashes(found.states[new], 0)[0]

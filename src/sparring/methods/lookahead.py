@@ -231,7 +231,7 @@ class ValueLoss(NamedTuple):
     def to_slopes(self, first: int, outputs: Floats) -> None:
         _, targets, weights = self.samples
         for row in range(len(outputs)):
-            weight, losses, errors = weights[first + row] / targets.size, 0.0, 0.0
+            weight, losses, errors = weights[first + row] / targets.size, np.float32(0), np.float32(0)
             for output, target in enumerate(targets[first + row]):
                 error, slope = squared_error(outputs[row, output], target)
                 loss, slope = (

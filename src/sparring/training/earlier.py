@@ -81,7 +81,7 @@ class Earlier:
         if old.shape.net != settings.net and not (old.shape.is_own and settings.own.net):
             advice = "Give its class as --net." if old.shape.is_own else "Leave out --net."
             raise self._refusal(f"its network is {old.shape.net}, not {settings.net}. {advice}")
-        if head.kind != old.head.kind and not (_has_value(head) and _has_value(old.head)):
+        if head.kind != old.head.kind and not (_value_outputs(head, 1) and _value_outputs(old.head, 1)):
             raise self._refusal(
                 f"its outputs are {OUTPUTS_IN_WORDS[old.head.kind]}, and {settings.method} needs "
                 f"{OUTPUTS_IN_WORDS[head.kind]}. Leave out --method, and the run uses {self.method}."
