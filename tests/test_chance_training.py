@@ -20,7 +20,7 @@ PHASE, PICKS, DIE, SECOND, THIRD = range(5)
 
 
 class Spoils(sparring.Game):
-    """The first player takes two of three things. A loaded die may end the game. The others then pick one each."""
+    """The first player takes two things of three. A loaded die may end the game. The others pick one each."""
 
     name = "spoils"
     players = 3
@@ -153,9 +153,11 @@ def test_a_rival_takes_all_the_other_seats():
 
 
 @pytest.mark.parametrize(
-    ("name", "method", "cause"), [("kuhn", "lookahead", "hides"), ("pig", "gumbel", "pig has chance")]
+    ("name", "method", "cause"), [("kuhn", "lookahead", "hides"), ("trio", "gumbel", "has 3 players")]
 )
-def test_a_method_that_would_peek_is_refused_before_anything_is_written(name, method, cause, tmp_path):
+def test_a_method_that_does_not_suit_the_game_is_refused_before_anything_is_written(
+    name, method, cause, tmp_path
+):
     with pytest.raises(sparring.UserError, match=cause):
         sparring.train(EXAMPLES / f"{name}.py", method=method, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()

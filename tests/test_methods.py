@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from toys import ENCORE
 
 import sparring
+from sparring.agents.agent import input_orders
 from sparring.methods import METHODS, method_named
 from sparring.methods.base import BatchSummary, PolicySamples, images, rows_of
 from sparring.methods.entropy import next_bonus
@@ -18,6 +19,7 @@ from sparring.nets.base import Dropout, StepSize
 from sparring.players.agent import AgentPlayer
 from sparring.ranks import Ranks
 from sparring.rules.batch import random_walk, starts, status, step, view
+from sparring.rules.layout import Layout
 from sparring.training.config import settings_for
 from sparring.training.trainer import Trainer
 
@@ -285,4 +287,5 @@ def test_small_steps_lower_every_methods_loss_on_every_game_and_network(method, 
 
 def test_a_symmetry_leaves_the_cell_for_the_mover_in_place():
     rows, mirror = np.array([[1, 2, 0, 7]], np.uint8), np.array([[2, 1, 0]])
-    assert images(rows, np.array([0]), mirror).tolist() == [[0, 2, 1, 7]]
+    layout = Layout((3, 3, 3, 8), ((0, 1, 2),), (), by_mover=True)
+    assert images(rows, np.array([0]), input_orders(mirror, layout)).tolist() == [[0, 2, 1, 7]]
