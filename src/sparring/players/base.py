@@ -13,14 +13,23 @@ from sparring.cancelling import interruptible, on_calling_thread
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
-from sparring.players.guards import as_positions, as_states, as_unfinished_states, legal_answer, sound_opinion
+from sparring.players.guards import (
+    PositionLike,
+    as_positions,
+    as_states,
+    as_unfinished_states,
+    legal_answer,
+    sound_opinion,
+)
+from sparring.players.move_values import worth_to
 from sparring.players.opinion import Opinion
 from sparring.players.turns import play_turn
+from sparring.players.views import Observations
 from sparring.players.whole_moves import WholeMoves
 from sparring.public import public, type_checked
 from sparring.rules.game_batch import GameBatch
+from sparring.rules.kinds import kind_of
 from sparring.rules.position import Position, stack
-from sparring.rules.results import seen_by
 from sparring.tasks import Progress
 
 QUICK_SECONDS = 0.05
@@ -62,7 +71,10 @@ class Player(ABC):
 
     @abstractmethod
     def act(self, states: States, rng: np.random.Generator) -> Ints:
-        """Choose a legal action, by its number, for each row of `states`. Threads may call it at once."""
+        """Choose a legal action, by its number, for each row of `states`. Threads may call it at once.
+
+        In a hidden game, your subclass gets `Observations` in place of `states`, here and in `opinion`.
+        """
 
     def opinion(self, states: States) -> Opinion | None:
         """The player's probabilities and values for unfinished states, or None if it has none."""
@@ -77,12 +89,12 @@ class Player(ABC):
         return (self.sample if sample else self.act)(games.states.take(rows, axis=0), rng)
 
     @overload
-    def choose(self, positions: Position | str, seed: int | None = None) -> str: ...  # type: ignore[overload-overlap]
+    def choose(self, positions: PositionLike, seed: int | None = None) -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def choose(self, positions: Iterable[Position | str], seed: int | None = None) -> list[str]: ...
+    def choose(self, positions: Iterable[PositionLike], seed: int | None = None) -> list[str]: ...
     @type_checked
     def choose(
-        self, positions: Position | str | Iterable[Position | str], seed: int | None = None
+        self, positions: PositionLike | Iterable[PositionLike], seed: int | None = None
     ) -> str | list[str]:
         """Choose a move for each position, as one batch. A single position gets a single move."""
         check_seed(seed)
@@ -98,14 +110,14 @@ class Player(ABC):
             self.game.move_name(position.state, games.actions_of(row).tolist())
             for row, position in enumerate(batch)
         ]
-        return moves[0] if isinstance(positions, Position | str) else moves
+        return moves[0] if isinstance(positions, PositionLike) else moves
 
     @overload
-    def policy(self, positions: Position | str) -> ByMove: ...  # type: ignore[overload-overlap]
+    def policy(self, positions: PositionLike) -> ByMove: ...  # type: ignore[overload-overlap]
     @overload
-    def policy(self, positions: Iterable[Position | str]) -> list[ByMove]: ...
+    def policy(self, positions: Iterable[PositionLike]) -> list[ByMove]: ...
     @public
-    def policy(self, positions: Position | str | Iterable[Position | str]) -> ByMove | list[ByMove]:
+    def policy(self, positions: PositionLike | Iterable[PositionLike]) -> ByMove | list[ByMove]:
         """A `{move: probability}` for each position, with every legal move. A single position gets one dict.
 
         A player that has no probabilities, such as a function, gives 1 to the move that it chooses.
@@ -120,36 +132,53 @@ class Player(ABC):
                 {move: float(move == chosen) for move in position.legal_moves()}
                 for position, chosen in zip(batch, self.choose(batch, seed=0), strict=True)
             ]
-        return policies[0] if isinstance(positions, Position | str) else policies
+        return policies[0] if isinstance(positions, PositionLike) else policies
 
     @overload
-    def values(self, positions: Position | str) -> ByMove: ...  # type: ignore[overload-overlap]
+    def values(self, positions: PositionLike) -> ByMove: ...  # type: ignore[overload-overlap]
     @overload
-    def values(self, positions: Iterable[Position | str]) -> list[ByMove]: ...
+    def values(self, positions: Iterable[PositionLike]) -> list[ByMove]: ...
     @public
-    def values(self, positions: Position | str | Iterable[Position | str]) -> ByMove | list[ByMove]:
+    def values(self, positions: PositionLike | Iterable[PositionLike]) -> ByMove | list[ByMove]:
         """A `{move: value}` for each position, with every legal move. A single position gets one dict.
 
-        Values run from -1 to 1, for the player who makes the move. A move that ends the game is worth its
-        result. A player that has no estimates, such as `random`, gives 0 to every other move.
+        A value is the score that the player who makes the move can expect: from -1 to 1, unless the game has
+        scores of its own. A move that ends the game is worth its result. A player that has no estimates, such
+        as `random`, gives every other move the middle of the range. In a hidden game no move is tried out,
+        since what it leads to would show the cards: one with no estimate gets the position's own value.
         """
         if not (batch := as_positions(self, positions)):
             return []
         moves = WholeMoves(batch)
         opinion = self.opinion(moves.states)
         known = moves.values(opinion.action_values) if opinion else [{} for _ in batch]
+        if self.game.hidden:
+            own = opinion.values[moves.roots] if opinion else np.full(len(batch), np.nan)
+            own = np.nan_to_num(own, nan=kind_of(self.game).middle)
+            values = [
+                dict.fromkeys(position.legal_moves(), float(value)) | estimates
+                for position, value, estimates in zip(batch, own, known, strict=True)
+            ]
+        else:
+            values = self._tried_out(batch, known)
+        return values[0] if isinstance(positions, PositionLike) else values
+
+    def _tried_out(self, positions: list[Position], known: list[ByMove]) -> list[ByMove]:
+        """The `known` values, completed by playing each move."""
         values: list[ByMove] = []
         unvalued: list[tuple[ByMove, int, Position]] = []
-        for position, estimates in zip(batch, known, strict=True):
+        for position, estimates in zip(positions, known, strict=True):
             values.append(row := {})
             for move, child in position.children().items():
                 row[move] = child.scores[position.mover] if child.scores else estimates.get(move, 0.0)
                 if not child.result and move not in estimates:
                     unvalued.append((row, position.mover, child))
-        if unvalued and (after := self._state_values(stack([child for *_, child in unvalued]))) is not None:
-            for (row, mover, child), value in zip(unvalued, np.nan_to_num(after).tolist(), strict=True):
-                row[str(child.last_move)] = seen_by(mover, child.mover, value) or 0.0  # Never -0.0.
-        return values[0] if isinstance(positions, Position | str) else values
+        if unvalued:
+            _, movers, children = zip(*unvalued, strict=True)
+            worth = worth_to(np.array(movers), stack(children), self, self._state_values)
+            for (row, _, child), value in zip(unvalued, worth.tolist(), strict=True):
+                row[str(child.last_move)] = value
+        return values
 
     def _action_probabilities(self, states: States) -> Floats | None:
         opinion = self.opinion(states)
@@ -180,9 +209,8 @@ def _guarded(
         states = read(player, states)
         if check is None:
             return method(player, states, *args, **kwargs)
-        return check(
-            player, states, on_calling_thread(lambda: method(player, states.copy(), *args, **kwargs))
-        )
+        shown = Observations(player.game, states) if player.game.hidden else states.copy()
+        return check(player, states, on_calling_thread(lambda: method(player, shown, *args, **kwargs)))
 
     guarded.guarded = True  # type: ignore[attr-defined]
     return guarded

@@ -7,7 +7,10 @@ from sparring.arrays import Floats
 
 @dataclass(frozen=True)
 class Opinion:
-    """What a player thinks of a batch of states. Values run from -1 to 1, for each state's mover."""
+    """What a player thinks of a batch of states.
+
+    A value is the score that the state's mover can expect: from -1 to 1, unless the game has `scores`.
+    """
 
     probabilities: Floats
     """A row for each state and a column for each action. An illegal action has 0."""
