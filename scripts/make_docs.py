@@ -30,6 +30,7 @@ RESULTS = (
     "judge.match.Match",
     "judge.tournament.Tournament",
     "judge.grade.Grade",
+    "judge.exploitability.Exploitability",
     "judge.solve.Solved",
     "judge.analyse.Analysis",
     "judge.review.Review",
@@ -44,6 +45,7 @@ INTERNAL = {
     "Player": "progress state_size act_in_games one_game_at_a_time",
     "Position": "options repetitions",
     "Match": "evidence",
+    "Observation": "result scores is_chance",
     **dict.fromkeys(
         ("Method", *METHODS.values()),
         "settings_type head plays_in_a_kernel horizon returns play before_learning objective gone_far_enough "

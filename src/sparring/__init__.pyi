@@ -4,6 +4,7 @@ from .export.pettingzoo import pettingzoo_env as pettingzoo_env
 from .games import game as game
 from .judge.analyse import analyse as analyse
 from .judge.check import check as check
+from .judge.exploitability import exploitability as exploitability
 from .judge.grade import grade as grade
 from .judge.match import match as match
 from .judge.solve import solve as solve
@@ -20,6 +21,8 @@ from .methods.reinforce import Reinforce as Reinforce
 from .players import player as player
 from .players.base import Player as Player
 from .players.opinion import Opinion as Opinion
+from .players.views import Observation as Observation
+from .players.views import Observations as Observations
 from .records.games import read_games as read_games
 from .records.games import write_games as write_games
 from .reports import report as report
