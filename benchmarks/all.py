@@ -19,7 +19,17 @@ def run(name, *arguments, launcher=()):
     )
 
 
-for quick in ("random_play", "training_speed", "threads", "width", "checkers", "web", "own_network", "hints"):
+for quick in (
+    "random_play",
+    "training_speed",
+    "threads",
+    "width",
+    "checkers",
+    "web",
+    "own_network",
+    "hints",
+    "backgammon_moves",
+):
     run(quick)
 run("ranks", launcher=["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
 for data in sys.argv[1:]:

@@ -155,9 +155,7 @@ def test_a_rival_takes_all_the_other_seats():
 @pytest.mark.parametrize(
     ("name", "method", "cause"), [("kuhn", "lookahead", "hides"), ("trio", "gumbel", "has 3 players")]
 )
-def test_an_unsuited_method_is_refused_before_anything_is_written(
-    name, method, cause, tmp_path
-):
+def test_an_unsuited_method_is_refused_before_anything_is_written(name, method, cause, tmp_path):
     with pytest.raises(sparring.UserError, match=cause):
         sparring.train(EXAMPLES / f"{name}.py", method=method, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
