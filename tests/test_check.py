@@ -64,8 +64,8 @@ def observe_colours(state, cells):
     cells[:9] = state[:9] + 1
 
 
-def observe_all_but_a_corner(state, cells):
-    for square in range(8):
+def observe_all_but_two_squares(state, cells):
+    for square in range(7):
         if state[square] >= 0:
             cells[square] = 1 if state[square] == state[9] else 2
 
@@ -143,7 +143,7 @@ BROKEN = {
         10_000,
     ),
     "blank observation": (variant(TicTacToe, observe=observe_nothing), "constant-observation", 1),
-    "hidden square": (variant(TicTacToe, observe=observe_all_but_a_corner), "ambiguous-observation", 1),
+    "hidden square": (variant(TicTacToe, observe=observe_all_but_two_squares), "ambiguous-observation", 1),
     "lines not kept": (variant(TicTacToe, symmetries=symmetry(EDGES_FOR_CORNERS)), "false-symmetry", 5),
     "actions not mirrored": (
         variant(TicTacToe, symmetries=symmetry([2, 1, 0, 5, 4, 3, 8, 7, 6], range(9))),

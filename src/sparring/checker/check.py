@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from sparring.checker.clock import Stuck, TimeSharing
 from sparring.checker.explorer import explore
-from sparring.checker.play import endless, misplaced_turns
+from sparring.checker.play import endless, idle_players, misplaced_turns, outscored_winners
 from sparring.checker.sample import Fault as Fault
 from sparring.checker.sample import Sample
+from sparring.checker.seats import seat_matters
 from sparring.checker.speed import BlockingLine, RuleSpeed, blocking_lines, rule_speeds
 from sparring.checker.symmetries import false_symmetries
 from sparring.checker.texts import faulty_notation, faulty_pictures
-from sparring.checker.views import has_fixed_side, hidden_state
+from sparring.checker.views import faulty_views
 from sparring.errors import UserError
 from sparring.rules.contract import Game
 from sparring.rules.declarations import check_declarations
@@ -19,7 +21,7 @@ from sparring.rules.naming import after
 
 BYTES_A_SECOND = 5_000_000  # Of positions kept. Comparing them cannot be cut short, so there must be few.
 LARGEST_CHOICE = 100_000_000  # Bytes. Reading a move makes the state after every legal action.
-QUICK_TREE, QUICK_GAMES = 2000, 32
+QUICK_TREE, QUICK_GAMES, QUICK_TEXTS = 2000, 32, 10
 
 
 @dataclass(frozen=True)
@@ -51,18 +53,19 @@ def check_game(
     texts: int = 500,
     seconds: float = 20,
     progress: Callable[[str, float], None] | None = None,
-    timed: bool = True,
-    sees_mover: bool = False,
 ) -> CheckReport:
     """Look at the first `tree_size` positions and at random `games`, and try notation on some `texts`.
 
     Each part is cut short once it has used its share of `seconds`, in which compiling does not count.
-    With `sees_mover`, two positions may look alike if different players are to move in them.
     A faulty declaration, or a rule of the wrong form, raises UserError.
     """
     check_declarations(game)
     clock = TimeSharing(seconds, progress)
     sample = explore(game, tree_size, games, int(BYTES_A_SECOND * seconds), clock)
+    return _report(game, sample, clock, texts, timed=True)
+
+
+def _report(game: Game, sample: Sample | Fault, clock: TimeSharing, texts: int, timed: bool) -> CheckReport:
     if isinstance(sample, Fault):
         return CheckReport(game.name, False, [sample], blockers=blocking_lines(game))
     faults, notes = [*misplaced_turns(sample)], _notes(sample)
@@ -76,7 +79,7 @@ def check_game(
     if not faults:
         run("loops", 0.1, endless(sample))
     if not faults:  # The other tests rely on these.
-        run("observations", 0.05, hidden_state(sample, sees_mover))
+        run("observations", 0.05, faulty_views(sample))
         if not faults:  # A faulty observation makes a true symmetry look false.
             run("symmetries", 0.15, false_symmetries(sample, notes))
         if sample.nodes.masks.sum(axis=1).max() * sample.nodes.states[0].nbytes <= LARGEST_CHOICE:
@@ -84,6 +87,7 @@ def check_game(
         else:
             clock.unfinished.append("notation")
         run("pictures", 0.05, faulty_pictures(sample, texts))
+        faults.extend(idle_players(sample))
     speeds: list[RuleSpeed] = []
     if timed and not faults:
         clock.run("speed", 0.05, lambda: speeds.extend(rule_speeds(sample)))
@@ -94,25 +98,31 @@ def check_game(
 
 
 def _notes(sample: Sample) -> list[str]:
-    game, notes = sample.game, []
-    if len(set(sample.nodes.movers[sample.ongoing].tolist())) == 1:
-        notes.append("Only one player ever moved.")
+    game, notes = sample.game, list(outscored_winners(sample))
     if unseen := set(range(game.cell_count)).difference(*game.layout.patterns):
         notes.append(f"The pattern network is blind to cells that are in no pattern: {sorted(unseen)}.")
     return notes
 
 
-def quick_check(game: Game, sees_mover: bool = False) -> None:
+def quick_check(game: Game) -> None:
     """A check of about a second at most, for the start of training. Raises UserError with any faults."""
-    found = check_game(game, QUICK_TREE, QUICK_GAMES, texts=10, seconds=1, timed=False, sees_mover=sees_mover)
+    found = _quick_look(game)[1]
     if faults := [fault for fault in found.faults if fault.kind != "picture"]:  # Training draws nothing.
         raise UserError("\n".join([f"The game {game.name} fails its check.", *map(describe, faults)]))
 
 
 def needs_mover_cell(game: Game) -> bool:
     """Whether a network must be told who moves, as where the game shows its board from a fixed side."""
-    sample = explore(game, QUICK_TREE, QUICK_GAMES, BYTES_A_SECOND, TimeSharing(1, None))
-    return not isinstance(sample, Fault) and (has_fixed_side(sample) or any(hidden_state(sample, False)))
+    sample = _quick_look(game)[0]
+    return isinstance(sample, Sample) and seat_matters(sample)
+
+
+@lru_cache(maxsize=1)
+def _quick_look(game: Game) -> tuple[Sample | Fault, CheckReport]:
+    check_declarations(game)
+    clock = TimeSharing(1, None)
+    sample = explore(game, QUICK_TREE, QUICK_GAMES, BYTES_A_SECOND, clock)
+    return sample, _report(game, sample, clock, QUICK_TEXTS, timed=False)
 
 
 def describe(fault: Fault) -> str:

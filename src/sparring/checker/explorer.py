@@ -5,19 +5,43 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring.arrays import Ints, State
+from sparring.arrays import Doubles, Ints, Mask, State
 from sparring.checker.clock import Stuck, TimeSharing
 from sparring.checker.sample import LONGEST_GAME, Fault, Sample, Visited, row_keys
 from sparring.compiled.failures import RuleError
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import nth_true
-from sparring.rules.calls import Rules, heuristic, legal, mid_turn, mover, observe, outcome, play, unsettled
+from sparring.rules.calls import (
+    Rules,
+    drawn_by_chance,
+    heuristic,
+    is_chance,
+    legal,
+    mid_turn,
+    mover,
+    observe,
+    outcome,
+    play,
+    scores,
+    unsettled,
+)
 from sparring.rules.contract import Game
 from sparring.rules.naming import named_moves
 from sparring.rules.results import ONGOING
 
-_RULES = ("play", "outcome", "mover", "observe", "heuristic", "legal", "mid_turn", "unsettled")
-_PLAY, _OUTCOME, _MOVER, _OBSERVE, _HEURISTIC, _LEGAL, _MID_TURN, _UNSETTLED = range(len(_RULES))
+_RULES = (
+    "play",
+    "outcome",
+    "mover",
+    "observe",
+    "heuristic",
+    "scores",
+    "chances",
+    "legal",
+    "mid_turn",
+    "unsettled",
+)
+_PLAY, _OUTCOME, _MOVER, _OBSERVE, _HEURISTIC, _SCORES, _CHANCES, _LEGAL, _MID_TURN, _UNSETTLED = range(10)
 _SPARE_NODES = 2  # Once the others are full, random games go on in these.
 
 
@@ -32,13 +56,15 @@ class _Cursor(NamedTuple):
     line: Ints
     """That game's actions."""
     spare: State
+    paid: Doubles
+    has_moved: Mask
 
 
 class _ChangesInput(Exception):
     pass
 
 
-class _Chance(Exception):
+class _Unrepeatable(Exception):
     pass
 
 
@@ -67,10 +93,12 @@ class _Explorer:
             cells=column(game.cell_count, kind=np.uint8),
             masks=column(game.actions, kind=np.bool_),
             mid_turn=column(kind=np.bool_),
+            by_chance=column(kind=np.bool_),
             **{name: column() for name in ("movers", "outcomes", "parents", "actions", "depths")},
         )
         self.nodes.states[0] = start
-        self.cursor = _Cursor._make(np.zeros(size, np.int64) for size in (1, 1, 1, LONGEST_GAME, len(start)))
+        numbers = (np.zeros(size, np.int64) for size in (1, 1, 1, LONGEST_GAME, len(start)))
+        self.cursor = _Cursor._make([*numbers, np.zeros(game.players), np.zeros(game.players, np.bool_)])
         self.every_line_to: int | None = 0
         self.games = 0
         self.endless_line: list[int] = []
@@ -78,7 +106,9 @@ class _Explorer:
 
     def sample(self) -> Sample:
         nodes = Visited._make(column[: self.cursor.nodes[0]] for column in self.nodes)
-        return Sample(self.game, nodes, self.every_line_to, self.games, self.endless_line)
+        return Sample(
+            self.game, nodes, self.every_line_to, self.games, self.endless_line, self.cursor.has_moved
+        )
 
     def tree(self, size: int) -> None:
         """Breadth first. A state met before is recorded, but not followed again."""
@@ -87,7 +117,7 @@ class _Explorer:
         for depth in range(LONGEST_GAME + 1):
             try:
                 _visit_up_to(self.game.rules, nodes, self.cursor, min(end, size))
-            except (RuleError, _ChangesInput, _Chance) as error:
+            except (RuleError, _ChangesInput, _Unrepeatable) as error:
                 self.blame(error)
                 return
             if end > size:
@@ -113,7 +143,7 @@ class _Explorer:
             try:
                 if not _play_at_random(self.game.rules, self.nodes, self.cursor, draws[:longest]):
                     self.endless_line = [] if self.fault else self.cursor.line.tolist()
-            except (RuleError, _ChangesInput, _Chance) as error:
+            except (RuleError, _ChangesInput, _Unrepeatable) as error:
                 self.blame(error)
                 longest = self.cursor.depth[0] - 1
             rng.random(out=draws[: self.cursor.depth[0]])
@@ -130,8 +160,9 @@ class _Explorer:
             return
         if isinstance(error, RuleError):
             kind, message = error.kind, str(error)
-        elif isinstance(error, _Chance):
-            kind, message = "chance", "The same move from the same state gives different results."
+        elif isinstance(error, _Unrepeatable):
+            advice = "Give each roll or card an action of its own, and its weight in `chances`."
+            kind, message = "chance", f"The same move from the same state gives different results. {advice}"
         else:
             advice = " It must write only into `after`." if rule == "play" else ""
             kind, message = "changes-input", f"{rule} changes `state`.{advice}"
@@ -159,7 +190,7 @@ def _visit(rules: Rules, nodes: Visited, cursor: _Cursor, node: int) -> None:
             raise _ChangesInput
         play(rules, nodes.states[parent], action, lent)
         if _differ(lent, state):
-            raise _Chance
+            raise _Unrepeatable
     copy_row(state, lent)
     for rule in range(_OUTCOME, len(_RULES)):
         cursor.rule[0] = rule
@@ -171,12 +202,18 @@ def _visit(rules: Rules, nodes: Visited, cursor: _Cursor, node: int) -> None:
             observe(rules, lent, nodes.cells[node])
         elif rule == _HEURISTIC:
             heuristic(rules, lent)
+        elif rule == _SCORES:
+            if nodes.outcomes[node] != ONGOING:
+                scores(rules, lent, nodes.outcomes[node], cursor.paid)
         elif nodes.outcomes[node] != ONGOING:
             return
+        elif rule == _CHANCES:
+            nodes.by_chance[node] = is_chance(rules, lent)
+            cursor.has_moved[nodes.movers[node]] = True
         elif rule == _LEGAL:
             legal(rules, lent, nodes.masks[node])
         elif rule == _MID_TURN:
-            nodes.mid_turn[node] = mid_turn(rules, lent)
+            nodes.mid_turn[node] = mid_turn(rules, lent) and not nodes.by_chance[nodes.parents[node]]
         else:
             unsettled(rules, lent)
         if _differ(lent, state):
@@ -200,6 +237,8 @@ def _play_at_random(rules: Rules, nodes: Visited, cursor: _Cursor, draws: NDArra
             count += mask[action]
         node = cursor.nodes[0] if cursor.nodes[0] < capacity else capacity + depth % _SPARE_NODES
         nodes.parents[node], nodes.actions[node] = parent, nth_true(mask, int(draws[depth] * count))
+        if nodes.by_chance[parent]:
+            nodes.actions[node] = drawn_by_chance(rules, nodes.states[parent], draws[depth])
         cursor.line[depth], cursor.depth[0] = nodes.actions[node], depth + 1
         _visit(rules, nodes, cursor, node)
         cursor.nodes[0] += node < capacity

@@ -34,6 +34,8 @@ class Visited(NamedTuple):
     movers: Ints
     outcomes: Ints
     mid_turn: Mask
+    """Whether the action that led here left its move unfinished."""
+    by_chance: Mask
     parents: Ints
     actions: Ints
     """The action that led here from the parent."""
@@ -60,6 +62,8 @@ class Sample:
     """How many random games were played. Only the first of them may be among the nodes."""
     endless_line: list[int]
     """The actions of a random game that reached LONGEST_GAME, if one did."""
+    has_moved: Mask
+    """For each player, whether he was ever to move, also in the games that are not among the nodes."""
 
     @cached_property
     def ongoing(self) -> Mask:
@@ -71,14 +75,33 @@ class Sample:
         return np.argsort(self.nodes.depths, kind="stable")
 
     @cached_property
-    def first_seen(self) -> dict[bytes, int]:
-        """For each observation, the shallowest unfinished node that has it."""
+    def chooses(self) -> Mask:
+        """Where a player takes the next action."""
+        return self.ongoing & ~self.nodes.by_chance
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """Whether all unfinished positions have the same cells."""
+        return bool((self.nodes.cells[self.ongoing] == self.nodes.cells[0]).all())
+
+    @cached_property
+    def state_numbers(self) -> Ints:
+        """For each node, the shallowest unfinished one with the same state, or -1."""
+        return self.first_with(self.nodes.states)
+
+    def first_with(self, known: NDArray[Any], wanted: NDArray[Any] | None = None) -> Ints:
+        """For each row wanted, the shallowest unfinished node whose row of `known` is the same, or -1."""
         deepest_first = self.by_depth[self.ongoing[self.by_depth]][::-1]
-        return dict(zip(row_keys(self.nodes.cells[deepest_first]), deepest_first.tolist(), strict=True))
+        first = dict(zip(row_keys(known[deepest_first]), deepest_first.tolist(), strict=True))
+        return np.array([first.get(key, -1) for key in row_keys(known if wanted is None else wanted)])
+
+    def views(self, cells: Cells) -> Cells:
+        """All that a network may be told of each node: its cells, who moves, and whether chance does."""
+        return np.column_stack([cells, self.nodes.movers.astype(np.uint8), self.nodes.by_chance])
 
     def looking_like(self, cells: Cells) -> Ints:
-        """For each row, the shallowest unfinished node with that observation, or -1."""
-        return np.array([self.first_seen.get(key, -1) for key in row_keys(cells)], np.int64)
+        """For each node, the shallowest unfinished one that looks as it would with these cells, or -1."""
+        return self.first_with(self.views(self.nodes.cells), self.views(cells))
 
     def shallowest(self, flagged: Mask, count: int = 1) -> list[int]:
         found: list[int] = self.by_depth[flagged[self.by_depth]][:count].tolist()

@@ -7,27 +7,30 @@ from time import thread_time
 
 import numpy as np
 
-from sparring.arrays import Cells, Ints, Mask, State, States
+from sparring.arrays import Cells, Doubles, Ints, Mask, State, States
 from sparring.checker.sample import Sample
 from sparring.compiled.jit import kernel
 from sparring.rules.batch import random_actions
 from sparring.rules.calls import (
     Rules,
+    choices,
     heuristic,
-    legal,
+    is_chance,
     mid_turn,
     mover,
     observe,
     outcome,
     play,
+    scores,
     unsettled,
 )
 from sparring.rules.compiling import compiled_rules
 from sparring.rules.contract import Game
+from sparring.rules.results import DRAW
 
 SECONDS_A_RULE = 0.02
 MOST_POSITIONS = 256
-_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC = range(8)
+_MOVER, _OUTCOME, _LEGAL, _PLAY, _OBSERVE, _MID_TURN, _UNSETTLED, _HEURISTIC, _CHANCES, _SCORES = range(10)
 
 
 @dataclass(frozen=True)
@@ -67,17 +70,13 @@ def blocking_lines(game: Game) -> list[BlockingLine]:
 
 def rule_speeds(sample: Sample) -> Iterator[RuleSpeed]:
     """For each rule that the game defines."""
-    game, rng = sample.game, np.random.default_rng(0)
-    ongoing = np.flatnonzero(sample.ongoing)
-    # Most nodes are in the tree's last level, so positions are spread by depth, as in a game.
-    weights = 1 / np.bincount(sample.nodes.depths[ongoing])[sample.nodes.depths[ongoing]]
-    nodes = rng.choice(ongoing, MOST_POSITIONS, p=weights / weights.sum())
-    states, actions = sample.nodes.states[nodes], random_actions(sample.nodes.masks[nodes], rng)
-    spares = states[0].copy(), sample.nodes.masks[0].copy(), sample.nodes.cells[0].copy()
-    compiled = compiled_rules(game)
-    for rule, (name, native) in enumerate(compiled.natives.items()):
-        if getattr(game, name) is getattr(Game, name):
+    game, nodes, compiled = sample.game, sample.nodes, compiled_rules(sample.game)
+    spares = nodes.states[0].copy(), nodes.masks[0].copy(), nodes.cells[0].copy(), np.zeros(game.players)
+    for name, native in compiled.natives.items():
+        asked = {"legal": sample.chooses, "scores": ~sample.ongoing}.get(name, sample.ongoing)
+        if getattr(game, name) is getattr(Game, name) or not asked.any():
             continue
+        rule, (states, actions) = list(SIGNATURES).index(name), _typical(sample, np.flatnonzero(asked))
         _call(game.rules, rule, 0, states, actions, *spares)  # So that compiling is not timed.
         calls, seconds = 1, 0.0
         while seconds < SECONDS_A_RULE:
@@ -88,13 +87,29 @@ def rule_speeds(sample: Sample) -> Iterator[RuleSpeed]:
         yield RuleSpeed(name, name not in compiled.in_python, 1e6 * seconds / calls, lines)
 
 
+def _typical(sample: Sample, among: Ints) -> tuple[States, Ints]:
+    """States, each with an action. They are spread by depth, since most nodes are in the last level."""
+    rng, depths = np.random.default_rng(0), sample.nodes.depths[among]
+    weights = 1 / np.bincount(depths)[depths]
+    nodes = rng.choice(among, MOST_POSITIONS, p=weights / weights.sum())
+    return sample.nodes.states[nodes], random_actions(sample.nodes.masks[nodes], rng)
+
+
 def _source(file: str, line: int) -> str:
     return linecache.getline(file, line).strip()
 
 
 @kernel
 def _call(
-    rules: Rules, rule: int, calls: int, states: States, actions: Ints, after: State, mask: Mask, cells: Cells
+    rules: Rules,
+    rule: int,
+    calls: int,
+    states: States,
+    actions: Ints,
+    after: State,
+    mask: Mask,
+    cells: Cells,
+    paid: Doubles,
 ) -> None:
     for call in range(calls):
         state = states[call % MOST_POSITIONS]
@@ -103,7 +118,7 @@ def _call(
         elif rule == _OUTCOME:
             outcome(rules, state)
         elif rule == _LEGAL:
-            legal(rules, state, mask)
+            choices(rules, state, mask)
         elif rule == _PLAY:
             play(rules, state, actions[call % MOST_POSITIONS], after)
         elif rule == _OBSERVE:
@@ -112,5 +127,9 @@ def _call(
             mid_turn(rules, state)
         elif rule == _UNSETTLED:
             unsettled(rules, state)
-        else:
+        elif rule == _HEURISTIC:
             heuristic(rules, state)
+        elif rule == _CHANCES:
+            is_chance(rules, state)
+        else:
+            scores(rules, state, DRAW, paid)

@@ -28,7 +28,8 @@ class VaryingStart(UserError):
 
     def __init__(self, game: Game) -> None:
         problem = "start() gives a different state from call to call. It must always give the same one."
-        super().__init__(at_function(game.start, problem))
+        advice = "For a random deal, start with nothing dealt, and let `chances` draw it action by action."
+        super().__init__(at_function(game.start, f"{problem} {advice}"))
         self.name = game.name
 
 

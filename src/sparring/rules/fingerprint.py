@@ -1,7 +1,7 @@
 """Telling whether a game still behaves as it did when an agent was trained on it.
 
-Only behaviour counts: movers, outcomes, legal actions and cells, over a fixed set of games. So a comment, a
-faster rule or another layout of the state changes nothing.
+Only behaviour counts: movers, outcomes, legal actions, cells, chances and scores, over a fixed set of games.
+So a comment, a faster rule or another layout of the state changes nothing.
 """
 
 from hashlib import sha256
@@ -14,8 +14,18 @@ from pydantic import BaseModel, Field
 
 from sparring.arrays import Ints
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.rules.naming import after, named_moves
-from sparring.rules.probe import FIRST_DEPTHS, MOST_GAMES, RULES, Probe, checkpoint, probe, tries_several
+from sparring.rules.probe import (
+    FIRST_DEPTHS,
+    MOST_GAMES,
+    RULES,
+    Probe,
+    checkpoint,
+    probe,
+    rules_asked,
+    tries_several,
+)
 
 _LETTERS = np.frombuffer(f"{ascii_letters}{digits}+/".encode(), np.uint8)
 _DIFFERENCES = {
@@ -24,6 +34,8 @@ _DIFFERENCES = {
     "mover": "mover gives another player",
     "mid_turn": "mid_turn gives another answer",
     "legal": "legal allows other actions",
+    "chances": "chances gives other odds",
+    "scores": "scores pays other amounts",
 }
 
 
@@ -33,6 +45,10 @@ class Fingerprint(BaseModel, frozen=True):
     actions: int
     cells: int
     repetitions_to_draw: int
+    hidden: bool = False
+    has_chance: bool = False
+    has_scores: bool = False
+    score_range: tuple[float, float] = (-1, 1)
     kinds: str = Field(max_length=16)
     """A hash of how many contents each cell can have."""
     games: int = Field(ge=1, le=MOST_GAMES)
@@ -54,9 +70,15 @@ def fingerprint(game: Game) -> Fingerprint:
 def what_changed(stored: Fingerprint, game: Game) -> str | None:
     """A clause, with no full stop, that says how `game` differs from the one behind `stored`, if it does."""
     now = fingerprint(game)
-    for name in ("players", "actions", "cells", "repetitions_to_draw"):
+    for rule, had, has in (
+        ("chances", stored.has_chance, now.has_chance),
+        ("scores", stored.has_scores, now.has_scores),
+    ):
+        if had != has:
+            return f"it {'now has a' if has else 'no longer has its'} {rule} method"
+    for name in ("players", "actions", "cells", "repetitions_to_draw", "hidden", "score_range"):
         if (old := getattr(stored, name)) != (new := getattr(now, name)):
-            what = name if name == "repetitions_to_draw" else f"the number of {name}"
+            what = f"the number of {name}" if name in ("players", "actions", "cells") else name
             return f"{what} was {old}, and is now {new}"
     if stored.kinds != now.kinds:
         return "cell_kinds is different"
@@ -65,7 +87,11 @@ def what_changed(stored: Fingerprint, game: Game) -> str | None:
     # The same games as then, unless they have grown far longer.
     found = probe(game, stored.games, 10 * _most_plays(game))
     now = _summary(game, found)
-    rule = _first_rule_changed(stored, now) if now.games == stored.games else "its games last far longer"
+    rule = (
+        _first_rule_changed(stored, now, rules_asked(game))
+        if now.games == stored.games
+        else "its games last far longer"
+    )
     return rule + _example(game, stored, now, found.lengths)
 
 
@@ -81,11 +107,16 @@ def _summary(game: Game, found: Probe) -> Fingerprint:
         return _LETTERS[hashes % len(_LETTERS)].tobytes().decode()
 
     rows = found.by_depth[: np.searchsorted(FIRST_DEPTHS, found.lengths.max(), "right")]
+    kind = kind_of(game)
     return Fingerprint(
         players=game.players,
         actions=game.actions,
         cells=game.cell_count,
         repetitions_to_draw=game.repetitions_to_draw,
+        hidden=kind.is_hidden,
+        has_chance=kind.has_chance,
+        has_scores=kind.has_scores,
+        score_range=(kind.lowest, kind.highest),
         kinds=digest(game.layout.kinds),
         games=len(found.lengths),
         behaviour=digest(found.by_game),
@@ -98,11 +129,11 @@ def _differing(old: str, new: str) -> list[int]:
     return [index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]]
 
 
-def _first_rule_changed(stored: Fingerprint, now: Fingerprint) -> str:
+def _first_rule_changed(stored: Fingerprint, now: Fingerprint, rules: tuple[str, ...]) -> str:
     if not (places := _differing(stored.by_depth, now.by_depth)):
         return "its games go differently"
-    row, rule = divmod(places[0] // 2, len(RULES))
-    difference, depth = _DIFFERENCES[RULES[rule]], FIRST_DEPTHS[row]
+    row, rule = divmod(places[0] // 2, len(rules))
+    difference, depth = _DIFFERENCES[rules[rule]], FIRST_DEPTHS[row]
     if depth == 0:
         return f"{difference} at the start, so it or start() has changed"
     when = f"{'' if row == depth < 64 else 'about '}{depth:,} action{'s' * int(depth > 1)}"

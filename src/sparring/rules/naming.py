@@ -7,6 +7,7 @@ import numpy as np
 from sparring.cancelling import current_scope
 from sparring.compiled.failures import RuleError
 from sparring.rules.batch import starts, status, step
+from sparring.rules.chance import by_chance
 from sparring.rules.contract import Game
 
 MOST_MOVES_SHOWN = 200
@@ -21,7 +22,9 @@ def named_moves(game: Game, actions: list[int]) -> list[str]:
             unfinished = False
             with suppress(RuleError):  # A move that raises still has a name.
                 state = step(game, state.copy(), np.array([action]))[0]
-                unfinished = status(game, state.copy()).mid_turn[0]
+                unfinished = (
+                    status(game, state.copy()).mid_turn[0] and not by_chance(game, turn_start.copy())[0]
+                )
             if not unfinished:
                 names.append(str(game.move_name(turn_start[0], actions[named:played])))
                 turn_start, named = state, played

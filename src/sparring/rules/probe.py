@@ -8,16 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.arrays import Cells, Ints, Mask, State
+from sparring.arrays import Cells, Doubles, Ints, Mask, State
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.batch import nth_true
-from sparring.rules.calls import Rules, legal, mid_turn, mover, observe, outcome, play
+from sparring.rules.calls import Rules, chances, legal, mid_turn, mover, observe, outcome, play, scores
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.rules.results import DRAW, ONGOING
 
 # In the order that they are asked, so the first that differs is the cause and the rest may be effects.
-RULES = ("outcome", "observe", "mover", "mid_turn", "legal")
-_OUTCOME, _OBSERVE, _MOVER, _MID_TURN, _LEGAL = range(len(RULES))
+RULES = ("outcome", "observe", "mover", "mid_turn", "legal", "chances", "scores")
+_OUTCOME, _OBSERVE, _MOVER, _MID_TURN, _LEGAL, _CHANCES, _SCORES = range(len(RULES))
+_STEPS = (
+    2**30
+)  # Probabilities and scores are rounded to this many, since their last bits may vary by machine.
 
 # Random games seldom fill the board, reach a draw limit or repeat a move, so the games take turns at styles.
 _STYLES = 4
@@ -32,7 +36,7 @@ FIRST_DEPTHS = np.array([*range(64), *(step << shift for shift in range(3, 11) f
 
 class Probe(NamedTuple):
     by_depth: Ints
-    """(rows, RULES): a hash of what the rule said at those depths, in all games."""
+    """(rows, rules_asked): a hash of what the rule said at those depths, in all games."""
     by_game: Ints
     """(games, 2): a hash of the game as far as its `checkpoint`, and one of all of it."""
     lengths: Ints
@@ -46,18 +50,25 @@ class _Scratch(NamedTuple):
     cells: Cells
     mask: Mask
     weights: Ints
+    odds: Doubles
+    paid: Doubles
+
+
+def rules_asked(game: Game) -> tuple[str, ...]:
+    kind = kind_of(game)
+    return RULES if kind.has_chance or kind.has_scores else RULES[:_CHANCES]
 
 
 def probe(game: Game, games: int, plays: int) -> Probe:
     """Play up to `games`, starting no other once `plays` actions have been tried."""
     start = np.array(game.start_state, np.int64)
-    by_depth = np.zeros((len(FIRST_DEPTHS), len(RULES)), np.int64)
+    by_depth = np.zeros((len(FIRST_DEPTHS), len(rules_asked(game))), np.int64)
     found = Probe(by_depth, *(np.zeros(shape, np.int64) for shape in ((games, 2), games, _LONGEST_FIRST)))
     cells, mask = np.empty(game.cell_count, np.uint8), np.empty(game.actions, np.bool_)
     weights = np.empty(max(game.cell_count, game.actions), np.int64)
-    played = _play_all(
-        game.rules, start, plays, found, _Scratch(start.copy(), start.copy(), cells, mask, weights)
-    )
+    odds, paid = np.empty(game.actions), np.empty(game.players)
+    scratch = _Scratch(start.copy(), start.copy(), cells, mask, weights, odds, paid)
+    played = _play_all(game.rules, start, plays, found, scratch)
     return found._replace(by_game=found.by_game[:played], lengths=found.lengths[:played])
 
 
@@ -90,6 +101,15 @@ def _weighted_sum(row: Cells | Mask, weights: Ints) -> int:
     return total
 
 
+@kernel
+def _hashed(row: Doubles, whole: float) -> int:
+    """A hash of each number's share of `whole`."""
+    mark = 0
+    for value in row:
+        mark = _mix(mark, round(value / whole * _STEPS))
+    return mark
+
+
 @inlined
 def _note(found: Probe, number: int, depth: int, rule: int, value: int) -> None:
     row = min(depth, 64)
@@ -108,6 +128,9 @@ def _arrive(rules: Rules, found: Probe, scratch: _Scratch, number: int, depth: i
     ending = outcome(rules, scratch.after)
     if ending != ONGOING:
         _note(found, number, depth, _OUTCOME, -1 if ending == DRAW else ending)
+        if rules.scores:
+            scores(rules, scratch.after, ending, scratch.paid)
+            _note(found, number, depth, _SCORES, _hashed(scratch.paid, rules.highest - rules.lowest))
         return -1
     observe(rules, scratch.after, scratch.cells)
     _note(found, number, depth, _OBSERVE, _weighted_sum(scratch.cells, scratch.weights))
@@ -115,6 +138,13 @@ def _arrive(rules: Rules, found: Probe, scratch: _Scratch, number: int, depth: i
     for cell in range(len(scratch.cells)):
         filled += scratch.cells[cell] != 0
     return filled
+
+
+@kernel
+def _odds(rules: Rules, state: State, odds: Doubles) -> float:
+    for action in range(len(odds)):
+        odds[action] = 0
+    return chances(rules, state, odds)
 
 
 @kernel
@@ -127,7 +157,11 @@ def _play_one(rules: Rules, found: Probe, scratch: _Scratch, number: int) -> int
         player, count, before = mover(rules, state), legal(rules, state, mask), filled
         _note(found, number, depth, _MOVER, player)
         _note(found, number, depth, _MID_TURN, int(mid_turn(rules, state)))
-        _note(found, number, depth, _LEGAL, _weighted_sum(mask, scratch.weights))
+        total = _odds(rules, state, scratch.odds) if rules.chances else 0.0
+        if total:
+            _note(found, number, depth, _CHANCES, _hashed(scratch.odds, total))
+        else:
+            _note(found, number, depth, _LEGAL, _weighted_sum(mask, scratch.weights))
         luck = _mix(_mix(number, depth), -2)
         # Three times in four, a habitual player picks from the same part of the list of actions.
         share = _mix(number, player) if style == _HABITUAL and luck % 4 else luck

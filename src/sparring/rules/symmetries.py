@@ -4,6 +4,7 @@ Each flip or turn of the grid is tried by playing seeded random games in step wi
 symmetry would spoil training and a missed one only slows it, so whatever is in doubt is left out.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
@@ -13,8 +14,10 @@ import numpy as np
 
 from sparring.arrays import Cells, Ints, Mask, States
 from sparring.compiled.failures import RuleError
-from sparring.rules.batch import random_actions, random_walk, starts, step, view
+from sparring.rules.batch import final_scores, random_actions, random_walk, starts, step, view
+from sparring.rules.chance import probabilities
 from sparring.rules.compiling import compiled_rules
+from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Grid, Symmetry
 from sparring.rules.results import DRAW, ONGOING
 
@@ -49,8 +52,8 @@ def find_symmetries(game: "Game") -> list[Symmetry]:
     identity = Symmetry(tuple(range(game.cell_count)), tuple(range(game.actions)))
     group = {identity.cells[:squares]: identity}
     for order in grid_orders(game.layout.grid):
-        if order not in group and (found := _tested(game, np.array(order))):
-            group[order] = found
+        if order not in group and (found := tested(game, np.array(order))):
+            group[order] = found[0]
             while missing := _products(group, squares):
                 group |= missing
     return list(group.values())[1:]
@@ -80,7 +83,11 @@ def _products(group: dict[Sequence[int], Symmetry], squares: int) -> dict[Sequen
     return new
 
 
-def _tested(game: "Game", order: Ints) -> Symmetry | None:
+def tested(game: "Game", order: Ints) -> tuple[Symmetry, Ints] | None:
+    """The symmetry with this order of the squares, if it holds, and its order of chance's actions."""
+    kinds = np.array(game.layout.kinds)
+    if (kinds[order] != kinds[: len(order)]).any():
+        return None
     with suppress(RuleError):  # The rules need not cope with the image of a start that no game reaches.
         wanted = view(game, starts(game, 1)).cells[0, order]
         for image in _images_of_start(game, order):
@@ -112,31 +119,47 @@ class _Trial:
 
     The order of the actions and of the extra cells is learned on the way. Each has a mark, in the games and
     in the images, which is a hash of all that it was seen to do. Equal marks pair them off.
+    Chance's actions follow the players' as a second set, since one number may mean a move and also a roll.
     """
 
     def __init__(self, game: "Game", order: Ints) -> None:
         self.game, self.order, self.rng = game, order, np.random.default_rng(0)
         self.square_keys, self.content_keys = self._keys(len(order)), self._keys(256)
-        self.action_marks = np.zeros((2, game.actions), np.int64)
+        self.kind = kind_of(game)
+        actions = game.actions * (2 if self.kind.has_chance else 1)
+        self.action_marks = np.zeros((2, actions), np.int64)
         self.extra_marks = np.array([game.layout.kinds[len(order) :]] * 2, np.int64)
-        self.paired = np.zeros((2, game.actions), np.bool_)
+        self.paired = np.zeros((2, actions), np.bool_)
         """The actions whose marks are unique."""
-        self.actions = np.arange(game.actions)
-        self.times_legal = np.zeros(game.actions, np.int64)
+        self.actions = np.arange(actions)
+        self.times_legal = np.zeros(actions, np.int64)
+        self.payments = Counter[bytes]()
         in_python = any(native.in_python for native in compiled_rules(game).natives.values())
         self.work_a_call = WORK_A_PYTHON_CALL if in_python else WORK_A_CALL
         self.work = self.wins = self.positions = 0
 
-    def run(self, image_of_start: States) -> Symmetry | None:
+    def run(self, image_of_start: States) -> tuple[Symmetry, Ints] | None:
         if not self._holds(image_of_start, FIRST_GAMES):
             return None
         work_a_game = self.positions * self._work_a_position // FIRST_GAMES
         more = max(WORK - self.work, 0) // work_a_game
-        if (more and not self._holds(image_of_start, more)) or self.wins < FEWEST_WINS:
+        if (more and not self._holds(image_of_start, more)) or self._telling_ends < FEWEST_WINS:
             return None
         actions = self._every_action()
         cells = np.concatenate([self.order, len(self.order) + _pairing(self.extra_marks)])
-        return None if actions is None else Symmetry(tuple(cells.tolist()), tuple(actions.tolist()))
+        if actions is None:
+            return None
+        count = self.game.actions
+        by_chance = self.actions[-count:] % count
+        both = np.where((self.times_legal[:count] == 0) & (self.times_legal[-count:] > 0), by_chance, actions)
+        actions = both if len(np.unique(both)) == count else actions
+        return Symmetry(tuple(cells.tolist()), tuple(actions.tolist())), by_chance
+
+    @property
+    def _telling_ends(self) -> int:
+        """The wins seen, or with scores, the ends that paid something other than the usual."""
+        usual = max(self.payments.values(), default=0)
+        return self.payments.total() - usual if self.kind.has_scores else self.wins
 
     def _boards(self, cells: Cells) -> tuple[Cells, Cells]:
         """What the images' boards should be, and what they are."""
@@ -149,6 +172,9 @@ class _Trial:
             self.positions += games
             self.work += WORK_A_STEP + games * self._work_a_position
             cells, masks, movers = view(self.game, states)
+            if self.kind.has_chance:
+                odds = probabilities(self.game, states)
+                masks = np.hstack([masks & ~odds.any(axis=1, keepdims=True), odds > 0])
             if not (
                 np.array_equal(*self._boards(cells))
                 and np.array_equal(movers[:games], movers[games:])
@@ -156,15 +182,25 @@ class _Trial:
                 and self._actions_pair_off(states, masks)
             ):
                 return False
+            count = self.game.actions
+            if self.kind.has_chance and not np.allclose(
+                odds[:games, self.actions[count:] % count], odds[games:], atol=0
+            ):
+                return False
             chosen = random_actions(masks[games:], self.rng)
             if chosen.min() < 0:  # A game is stuck, which is for the check to report.
                 return False
-            after, outcomes = step(self.game, states, np.concatenate([self.actions[chosen], chosen]))
+            after, outcomes = step(self.game, states, np.concatenate([self.actions[chosen], chosen]) % count)
             if not np.array_equal(outcomes[:games], outcomes[games:]):
                 return False
             if (ended := outcomes != ONGOING).any():
                 stops = ended & np.tile(self.rng.random(games) > TAKE_BACK, 2)
                 self.wins += int((stops & (outcomes != DRAW)).sum()) // 2
+                if self.kind.has_scores:
+                    paid = final_scores(self.game, after, outcomes)
+                    if not np.allclose(*np.split(paid[ended], 2)):
+                        return False
+                    self.payments.update(row.tobytes() for row in paid[:games][stops[:games]])
                 after[ended] = states[ended]
                 after = after[~stops]
             states = after
@@ -206,22 +242,31 @@ class _Trial:
 
     def _effects(self, states: States, actions: Ints) -> Ints:
         """A hash of what each action leads to, which is blind to the order of the extra cells."""
+        by_chance, actions = np.divmod(actions, self.game.actions)
         after, outcomes = step(self.game, states, actions)
         cells, _, movers = view(self.game, after)
         board = np.vstack(self._boards(cells)) @ self.square_keys
         extra = self.content_keys[cells[:, len(self.order) :]].sum(axis=1)
-        effects: Ints = ((board + extra + outcomes) * MIXER + movers + 1) * MIXER
+        effects: Ints = (((board + extra + outcomes) * MIXER + movers + 1) * MIXER + by_chance) * MIXER
         return effects
 
     def _every_action(self) -> Ints | None:
-        """The order of all actions, those that never came up included; None if too many may be wrong."""
-        for order in _regular_orders(self.game, self.order, self.actions, self.paired[1].nonzero()[0]):
-            fits = np.array_equal(self.action_marks[0, order], self.action_marks[1])
+        """The order of the players' actions, even those that never came up; None if too many may be wrong."""
+        count = self.game.actions
+        learned, marks, times_legal = (
+            self.actions[:count],
+            self.action_marks[:, :count],
+            self.times_legal[:count],
+        )
+        # Actions that look alike may differ in what is hidden or paid, so they keep the order played.
+        is_settled = (marks[1] != 0) & (not self.kind.is_classic)
+        for order in _regular_orders(self.game, self.order, learned, self.paired[1, :count].nonzero()[0]):
+            fits = np.array_equal(marks[0, order], marks[1]) and (order == learned)[is_settled].all()
             if fits and len(np.unique(order)) == len(order):
                 return order
         # As Good and Turing showed, what came up once tells how much has not come up.
-        unknown = (self.times_legal == 0).any() * np.count_nonzero(self.times_legal == 1) / self.positions
-        return self.actions if unknown <= MOST_UNKNOWN else None
+        unknown = (times_legal == 0).any() * np.count_nonzero(times_legal == 1) / self.positions
+        return learned if unknown <= MOST_UNKNOWN else None
 
     @property
     def _work_a_position(self) -> int:

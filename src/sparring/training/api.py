@@ -106,7 +106,7 @@ def resume(
                 rules = description.game_for(path, own_game)
                 changes = settings | {"minutes": minutes, "steps": steps}
                 chosen = resumed_settings(rules, header, config, changes)
-                quick_check(rules, sees_mover=True)
+                quick_check(rules)
                 if chosen.own.net:  # It refuses a class that has been edited since.
                     weights = within("average", arrays) or within("learner", arrays)
                     stored_network(description.shape, weights, description.probe, chosen.own.net, path)
@@ -131,7 +131,7 @@ def check_start(game: Game, given: Mapping[str, Any]) -> None:
 def _ready_trainer(game: Game, given: Mapping[str, Any], ranks: Ranks, clock: Clock) -> Trainer:
     chosen, earlier = new_settings(game, given)
     with _getting_ready(clock):
-        quick_check(game, sees_mover=True)
+        quick_check(game)
         trainer = new_trainer(game, chosen, given, earlier, ranks, clock)
         trainer.rehearse()
     return trainer
