@@ -12,6 +12,7 @@ from sparring.checker.sample import Sample
 from sparring.compiled.jit import kernel
 from sparring.rules.batch import random_actions
 from sparring.rules.calls import (
+    SIGNATURES,
     Rules,
     choices,
     heuristic,

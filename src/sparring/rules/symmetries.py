@@ -143,7 +143,12 @@ class _Trial:
             return None
         work_a_game = self.positions * self._work_a_position // FIRST_GAMES
         more = max(WORK - self.work, 0) // work_a_game
-        if (more and not self._holds(image_of_start, more)) or self._telling_ends < FEWEST_WINS:
+        for _ in range(1 if self.kind.is_classic else MOST_WORK // WORK):  # Luck seldom solves a puzzle.
+            if more and not self._holds(image_of_start, more):
+                return None
+            if self._telling_ends >= FEWEST_WINS:
+                break
+        else:
             return None
         actions = self._every_action()
         cells = np.concatenate([self.order, len(self.order) + _pairing(self.extra_marks)])
@@ -200,7 +205,7 @@ class _Trial:
                     paid = final_scores(self.game, after, outcomes)
                     if not np.allclose(*np.split(paid[ended], 2)):
                         return False
-                    self.payments.update(row.tobytes() for row in paid[:games][stops[:games]])
+                    self.payments.update(row.tobytes() for row in paid[:games][ended[:games]])
                 after[ended] = states[ended]
                 after = after[~stops]
             states = after
