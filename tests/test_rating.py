@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sparring
 from sparring.charts.curves import run_charts
 from sparring.charts.ladder import ladder_charts
 from sparring.judge.intervals import Evidence
@@ -38,7 +39,7 @@ class World:
         every = (int(10_000 * 1.4**power) for power in range(40))
         return {steps: steps for steps in every if steps < self.steps}
 
-    def match(self, _game, _agent, opponent, games, seed):
+    def match(self, _game, _agent, opponent, games, seed, apart):
         name = getattr(opponent, "name", opponent)
         kind, _, number = name.partition("@")
         playouts = self.worth(int(number) / STEPS_A_SECOND) if kind == "past" else int(number or 1)
@@ -48,7 +49,7 @@ class World:
         pairs = self.rng.binomial(2, 1 / (1 + np.exp(self.gain * (theirs - mine))), games // 2) / 2
         self.seconds += games * self.playout_seconds * (10 + (playouts if kind == "mcts" else 0))
         evidence = Evidence(float(pairs.mean()), float(pairs.var()), len(pairs))
-        return SimpleNamespace(b=name, score=evidence.mean, evidence=evidence)
+        return SimpleNamespace(b=name, score=evidence.mean, evidence=evidence, has_scores=False)
 
     def train(self, seconds, entropy=0.5, lines=()):
         """The metrics of a run whose games take 200 steps each."""
@@ -60,7 +61,7 @@ class World:
             patch.setattr(
                 strength, "AgentPlayer", lambda agent, name: SimpleNamespace(agent=agent, name=name)
             )
-            agent = SimpleNamespace(game=None, network=SimpleNamespace(own_class=None))
+            agent = SimpleNamespace(game=sparring.game("connect4"), network=SimpleNamespace(own_class=None))
             yardstick = strength.Strength(agent, self, 0.015, self, lines)
             while self.seconds < seconds:
                 self.seconds, self.steps = self.seconds + 0.5, self.steps + STEPS_A_SECOND // 2

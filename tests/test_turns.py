@@ -56,5 +56,5 @@ def test_only_a_game_that_goes_on_after_10_000_turns_is_stopped():
             return np.zeros(len(states), int)
 
     games = GameBatch.from_positions([RING.position()])
-    assert play_out([Circler(RING, "circler")] * 2, games, np.zeros(1, int), np.random.default_rng(0)) == 1
+    assert play_out([Circler(RING, "circler")], games, np.zeros(2, int), np.random.default_rng(0)).all()
     assert len(games.actions_of(0)) == 10_000

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import floor, log10
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -24,7 +25,8 @@ PlayerName = Annotated[
 OpeningMoves = Annotated[
     int | None,
     Parameter(
-        help="How many random moves start each game. By default, just enough to make the games differ."
+        help="How many random moves start each game. By default, just enough to make the games differ, "
+        "and none in a game with chance, hidden information or one player."
     ),
 ]
 SampleFlag = Annotated[
@@ -67,6 +69,13 @@ def verdict_text(verdict: "Verdict | None") -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def in_points(means: Sequence[tuple[float, tuple[float, float]]], sign: str = "") -> list[tuple[str, str]]:
+    """Mean scores and their intervals, all with the decimals that the narrowest interval calls for."""
+    width = min(high - low for _, (low, high) in means) or 1
+    form = f"{sign}z.{min(max(1 - floor(log10(width)), 0), 9)}f"
+    return [(format(mean, form), f"{low:{form}} to {high:{form}}") for mean, (low, high) in means]
 
 
 def shown(number: float | None, form: str) -> str:

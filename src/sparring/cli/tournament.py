@@ -4,7 +4,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import GameName, OpeningMoves, SampleFlag, Seed, print_forfeits, print_table, shown
+from sparring.cli.judging import (
+    GameName,
+    OpeningMoves,
+    SampleFlag,
+    Seed,
+    in_points,
+    print_forfeits,
+    print_table,
+    shown,
+)
 from sparring.cli.output import JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
@@ -31,18 +40,33 @@ def tournament(
         )
     if json:
         return print_json(result)
-    order = sorted(range(len(result.ratings)), key=lambda index: -result.ratings[index].elo)
-    rows = []
-    for rank, index in enumerate(order, 1):
-        rating = result.ratings[index]
-        low, high = rating.interval
-        against = (shown(result.cross_table[index][other], ".0%") or "-" for other in order)
-        figures = f"{rating.elo:+.0f}", f"{low:+.0f} to {high:+.0f}", f"{rating.score:.1%}"
-        rows.append([str(rank), rating.player, *figures, *against])
-    print_table(
-        ["", "player", "Elo", "95% interval", "score", *(f"v {row[0]}" for row in rows)], rows, words=2
+    first, ratings = result.matches[0], result.ratings
+    order = sorted(
+        range(len(ratings)), key=lambda i: -(ratings[i].mean_score if first.has_scores else ratings[i].elo)
     )
-    console().print(f"\n{games} games for each pair. The ratings average 0.")
+    table, form = (result.mean_scores, "z.3g") if first.has_scores else (result.cross_table, ".0%")
+    means = in_points([(rating.mean_score, rating.mean_score_interval) for rating in ratings])
+    opponents, rows = [] if first.apart else order, []
+    for rank, index in enumerate(order, 1):
+        rating = ratings[index]
+        low, high = rating.interval
+        mean = means[index] if first.has_scores else ("", "")
+        score = "" if first.apart else f"{rating.score:.1%}"
+        against = (shown(table[index][other], form) or "-" for other in opponents)
+        elo = f"{rating.elo:+.0f}", f"{low:+.0f} to {high:+.0f}"
+        rows.append([str(rank), rating.player, *mean, *elo, score, *against])
+    headings = ["", "player", "mean score", "95% interval", "Elo", "95% interval", "score"]
+    print_table([*headings, *(f"v {rank + 1}" for rank in range(len(opponents)))], rows, words=2)
+    if first.apart:
+        played = f"Each played the same {games} deals."
+    elif len(first.by_seat) > 2:
+        played = (
+            f"Each had one seat for {games} games against each other player, who had the rest. "
+            f"An even score is {first.even_score:.1%}."
+        )
+    else:
+        played = f"{games} games for each pair."
+    console().print(f"\n{played} The ratings average 0.")
     print_forfeits(forfeit for played in result.matches for forfeit in played.forfeits)
     if result.saved_to:
         console().print(f"They are in {result.saved_to}, which `sparring report` charts.")

@@ -132,7 +132,7 @@ def _late_exam(game: Game, progress: Progress | None) -> Exam:
 
 def _late_positions(game: Game, count: int, rng: np.random.Generator) -> list[Position]:
     games = GameBatch.from_positions([game.position()] * count)
-    play_out([Punisher(game)] * game.players, games, np.zeros(count, np.int64), rng)
+    play_out([Punisher(game)] * game.players, games, np.arange(game.players), rng)
     cuts = (games.actions_of(row)[: -rng.integers(2, LATE_TURNS + 1)] for row in range(count))
     return list(dict.fromkeys(replayed(game.position(), actions) for actions in cuts))
 

@@ -20,7 +20,8 @@ def ratings(count: int, results: Mapping[tuple[int, int], Evidence]) -> tuple[Nu
     """
     points = np.zeros((count, count))
     for (i, j), result in results.items():
-        points[i, j], points[j, i] = result.trials * result.mean, result.trials * (1 - result.mean)
+        points[i, j] += result.trials * result.mean
+        points[j, i] += result.trials * (1 - result.mean)
     # Each player is given one more drawn trial, shared among its opponents, so that a sweep stays finite.
     points += (points + points.T > 0) / (count - 1) / 2
     # This prior holds the mean at 0, and says nothing else.

@@ -20,6 +20,7 @@ MEASURED = frozenset(
         *("distinct_games", "game_length", "draws", "mean_score"),
         *("loss", "learning_rate", "gradient_norm", "max_gradient_norm", "not_finite"),
         *("score_vs_random", "score_vs_punisher", "score_vs_past", "measured_games", "mistake_rate"),
+        *(f"mean_score_{whose}_{name}" for whose in ("vs", "of") for name in ("random", "punisher", "past")),
         *("matches", "rating", "worth"),
     )
 )

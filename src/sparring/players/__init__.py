@@ -13,7 +13,7 @@ from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
 from sparring.players.gtp import GtpPlayer, is_engine
 from sparring.players.perfect import Perfect
-from sparring.players.searching import AlphaBeta, MonteCarlo
+from sparring.players.searching import MonteCarlo, depth_searcher
 from sparring.players.simple import Punisher, Uniform
 from sparring.public import type_checked
 from sparring.rules.contract import Game
@@ -26,7 +26,7 @@ PlayerLike = Player | str | PathLike[str] | Callable[[Position], str]
 BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
     "random": Uniform,
     "punisher": Punisher,
-    "alphabeta": AlphaBeta,
+    "alphabeta": depth_searcher,
     "mcts": MonteCarlo,
     "perfect": Perfect,
 }

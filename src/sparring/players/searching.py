@@ -1,4 +1,4 @@
-"""Players that search with no network: alpha-beta and UCT."""
+"""Players that search with no network: alpha-beta, max^n and UCT."""
 
 from abc import abstractmethod
 from functools import cached_property
@@ -6,20 +6,36 @@ from math import inf
 
 import numpy as np
 
-from sparring.arrays import Ints, Mask, States
+from sparring.arrays import Doubles, Ints, Mask, States
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
 from sparring.players.opinion import Opinion
-from sparring.rules.batch import after_actions, random_walk, starts, status, view
+from sparring.players.simple import is_cooperative, random_scores, refuse_peeking
+from sparring.rules.batch import after_actions, random_actions, random_walk, starts, status, view
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.rules.results import seen_by
-from sparring.search.baselines.alphabeta import DEEPEST, HEURISTIC_SCALE, alphabeta, timed_alphabeta
+from sparring.search.baselines.alphabeta import (
+    DEEPEST,
+    HEURISTIC_SCALE,
+    TIMED_DEPTHS,
+    alphabeta,
+    timed_alphabeta,
+)
+from sparring.search.baselines.maxn import Horizon, heuristics, maxn
 from sparring.search.baselines.uct import MOST_PLAYOUTS, uct
 from sparring.search.scores import UNTIMED
+from sparring.tasks import TimeLimit, run_tasks
+
+TIE = 1e-12  # Of the range of scores. Sums in another order differ by less.
 
 
 class Searcher(Player):
     """A player who spends no thought on a forced action."""
+
+    def __init__(self, game: Game, name: str) -> None:
+        refuse_peeking(game, name)
+        super().__init__(game, name)
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
         masks = view(self.game, states).masks
@@ -64,10 +80,63 @@ class AlphaBeta(Searcher):
     @cached_property
     def _scale(self) -> float:
         """The heuristic has no unit, so it is measured against its spread in the middle of random games."""
-        count, rng = 256, np.random.default_rng(0)
-        states = random_walk(self.game, starts(self.game, count), rng.integers(0, 40, count), rng)
-        values = alphabeta(self.game, states, 0, np.zeros(count, np.int64))[1]
+        states = _middle_games(self.game)
+        values = alphabeta(self.game, states, 0, np.zeros(len(states), np.int64))[1]
         return 1.5 * float(np.where(abs(values) < UNTIMED, values, 0).std()) or HEURISTIC_SCALE
+
+
+class MaxN(Searcher):
+    """What `alphabeta` names in a game with chance, scores, or other than two players."""
+
+    def __init__(self, game: Game, name: str, budget: str | None) -> None:
+        super().__init__(game, name)
+        self.turns, self.seconds = read_budget(budget, name, "turns", DEEPEST)
+
+    def decide(self, states: States, masks: Mask, rng: np.random.Generator) -> Ints:
+        return random_actions(self._best(self._action_values(states)), rng)
+
+    def opinion(self, states: States) -> Opinion:
+        values = self._action_values(states)
+        return opinion_of(self._best(values), values)
+
+    def _best(self, values: Doubles) -> Mask:
+        best: Mask = values >= np.nanmax(values, axis=1)[:, None] - TIE * kind_of(self.game).spread
+        return best
+
+    def _action_values(self, states: States) -> Doubles:
+        """With a time, from the deepest search of each state that finishes within it."""
+        game, horizon, movers = self.game, self._horizon, status(self.game, states).movers
+        values = np.full((len(states), game.actions), np.nan)
+
+        def search(row: int, turns: int) -> bool:
+            after = after_actions(game, states[row : row + 1])
+            found, guessed = maxn(game, after.states, turns - 1, horizon)
+            values[row, after.actions] = found[:, movers[row]]
+            return guessed
+
+        def deepen(row: int) -> None:
+            with limit.applied():
+                for turns in TIMED_DEPTHS:
+                    if not search(row, turns):
+                        return
+
+        run_tasks(lambda row: search(row, self.turns or 1), range(len(states)))
+        if self.seconds:
+            with TimeLimit(self.seconds) as limit:
+                run_tasks(deepen, range(len(states)))
+        return values
+
+    @cached_property
+    def _horizon(self) -> Horizon:
+        """A heuristic of 0 stands for what random play earns, and its size is set beside random games'."""
+        game = self.game
+        usual = 0.0 if kind_of(game).is_zero_sum else float(random_scores(game).mean())
+        scale = float(np.sqrt(np.mean(heuristics(game, _middle_games(game)) ** 2))) or 1.0
+        return Horizon(usual, scale, 1.0 if is_cooperative(game) else -1 / (game.players - 1))
+
+
+def depth_searcher(game: Game, name: str, budget: str | None) -> Searcher:
+    return (AlphaBeta if kind_of(game).is_classic else MaxN)(game, name, budget)
 
 
 class MonteCarlo(Searcher):
@@ -78,8 +147,7 @@ class MonteCarlo(Searcher):
     def decide(self, states: States, masks: Mask, rng: np.random.Generator) -> Ints:
         visits, totals = self._search(states, rng)
         # Equal visits go to the better mean, and then to chance.
-        merits = visits + (totals + rng.random(masks.shape)) / (4 * visits + 4)
-        actions: Ints = np.where(masks, merits, -inf).argmax(axis=1)
+        actions: Ints = np.lexsort((rng.random(masks.shape), totals, visits, masks))[:, -1]
         return actions
 
     def opinion(self, states: States) -> Opinion:
@@ -88,9 +156,14 @@ class MonteCarlo(Searcher):
         weights = np.where(visits.any(axis=1, keepdims=True), visits, view(self.game, states).masks)
         return opinion_of(weights, totals / np.where(visits > 0, visits, np.nan))
 
-    def _search(self, states: States, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    def _search(self, states: States, rng: np.random.Generator) -> tuple[Ints, Doubles]:
         seeds = rng.integers(0, 2**63, len(states))
         return uct(self.game, states, self.playouts or MOST_PLAYOUTS, self.seconds or inf, seeds)
+
+
+def _middle_games(game: Game, count: int = 256) -> States:
+    rng = np.random.default_rng(0)
+    return random_walk(game, starts(game, count), rng.integers(0, 40, count), rng)
 
 
 def opinion_of(weights: np.ndarray, action_values: np.ndarray) -> Opinion:

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparring.arrays import Ints
+from sparring.arrays import Ints, Mask
 from sparring.cancelling import interruptible
 from sparring.errors import UserError
+from sparring.players.dice import Dice
 from sparring.rules.game_batch import GameBatch
+from sparring.rules.kinds import kind_of
 from sparring.rules.perft import MOST_ACTIONS_A_MOVE
 from sparring.rules.position import Position
 from sparring.rules.results import DRAW, ONGOING
@@ -17,7 +19,7 @@ from sparring.tasks import Progress
 if TYPE_CHECKING:
     from sparring.players.base import Player
 
-LONGEST_GAME = 10_000  # In turns. A game that goes on after so many is stopped, and counts as a draw.
+LONGEST_GAME = 10_000  # A game is stopped as a draw after so many turns, or so many rolls in a row.
 
 
 class Forfeit(UserError):
@@ -58,34 +60,48 @@ def after_turn(player: "Player", position: Position, rng: np.random.Generator, s
 def play_out(
     players: Sequence["Player"],
     games: GameBatch,
-    seats: Ints,
+    seating: Ints,
     rng: np.random.Generator,
     sample: bool = False,
     progress: Progress | None = None,
     forfeits: dict[int, Forfeit] | None = None,
-) -> int:
-    """Finish every game, and count those that had to be stopped.
+    dice: Dice | None = None,
+) -> Mask:
+    """Finish every game, and mark those that had to be stopped.
 
-    `seats` gives the side that the first of `players` has in each game. The others follow in order.
-    `forfeits` receives the games that a player gave up, by row.
+    `seating` says which of `players` has each seat: in one row for all the games, or in a row for each.
+    `forfeits` receives the games that a player gave up, by row. Without `dice`, each game has its own.
     """
-    sides, stopped = [(seats + index) % len(players) for index in range(len(players))], 0
-    at_once = 1 if any(player.one_game_at_a_time for player in players) else len(seats)
+    count = len(games.states)
+    seating, stopped = np.broadcast_to(seating, (count, games.game.players)), np.zeros(count, np.bool_)
+    at_once = 1 if any(player.one_game_at_a_time for player in players) else count
+    if not dice and kind_of(games.game).has_chance:
+        dice = Dice(np.arange(count), rng)
     while playing := len(games.ongoing):
         if progress:
-            progress("Playing", 1 - playing / len(seats))
-        for player, side in zip(players, sides, strict=True):
-            while len(rows := np.flatnonzero(games.by_chance & (games.outcomes == ONGOING))):
-                games.roll(rows, rng.random(len(rows)))
+            progress("Playing", 1 - playing / count)
+        for index, player in enumerate(players):
+            if dice:
+                endless = roll_on(games, dice)
+                games.outcomes[endless], stopped[endless] = DRAW, True
             rows = games.ongoing[:at_once]
-            if len(rows := rows[games.movers[rows] == side[rows]]):
+            if len(rows := rows[seating[rows, games.movers[rows]] == index]):
+                sides = games.movers[rows]
                 try:
                     play_turn(player, games, rng, rows, sample)
                 except Forfeit as forfeit:
-                    if forfeits is None or len(rows) > 1:
+                    if forfeits is None or len(rows) > 1 or games.game.players != 2:
                         raise
-                    games.outcomes[rows], forfeits[int(rows[0])] = 1 - side[rows], forfeit
-                if games.turns_played.max() >= LONGEST_GAME:
-                    endless = (games.turns_played >= LONGEST_GAME) & (games.outcomes == ONGOING)
-                    games.outcomes[endless], stopped = DRAW, stopped + int(endless.sum())
+                    games.outcomes[rows], forfeits[int(rows[0])] = 1 - sides, forfeit
+                endless = rows[(games.turns_played[rows] >= LONGEST_GAME) & (games.outcomes[rows] == ONGOING)]
+                games.outcomes[endless], stopped[endless] = DRAW, True
     return stopped
+
+
+def roll_on(games: GameBatch, dice: Dice) -> Ints:
+    """Let chance move in every game until a player is to choose. Gives the rows in which it never stops."""
+    rows, run = games.ongoing, 0
+    while len(rows := rows[games.by_chance[rows] & (games.outcomes[rows] == ONGOING)]) and run < LONGEST_GAME:
+        dice.roll(games, rows)
+        run += 1
+    return rows

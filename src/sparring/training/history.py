@@ -56,7 +56,7 @@ class Result(NamedTuple):
 
     def logged(self) -> dict[str, Any]:
         score, variance, trials = self.evidence
-        return {"opponent": self.opponent, "score": score, "variance": variance, "trials": trials}
+        return {"opponent": self.opponent, "score": score, "variance": min(variance, 1.0), "trials": trials}
 
     def _number_after(self, prefix: str) -> int:
         return int(self.opponent.removeprefix(prefix)) if self.opponent.startswith(prefix) else 0

@@ -12,14 +12,17 @@ from sparring.cancelling import Cancelled
 from sparring.errors import UserError
 from sparring.judge.exams import packaged_exam
 from sparring.judge.grade import mistake_rate
-from sparring.judge.match import match
+from sparring.judge.match import Match, match
 from sparring.players.agent import AgentPlayer
+from sparring.players.simple import is_cooperative
+from sparring.rules.kinds import kind_of
 from sparring.training.clock import Clock
 from sparring.training.history import RUNGS, Result, history_of, results_in
 from sparring.training.rating import PAR, rating_from
 from sparring.training.run import MetricsLine, Run
 
 FEWEST_GAMES, MOST_GAMES, MOST_LAST_GAMES = 4, 200, 1000
+LUCK = 10  # With chance or hidden cards, a match may have this many times the games.
 USUAL_SECONDS = 0.6  # What the matches of one measuring aim to take, until the run is long enough for more.
 PATIENCE = 6  # A measuring is dropped when it has taken this many times its aim.
 EARLY_SHARE = 0.1  # Of the time, while the steps are doubling and the agent changes fastest.
@@ -38,6 +41,8 @@ class Strength:
         """`lines` are the run's metrics so far, whose matches still count."""
         self.game, self.run, self.share, self.clock = agent.game, run, share, clock
         self.player = AgentPlayer(agent, "the agent")
+        self._kind, self._apart = kind_of(self.game), is_cooperative(self.game)
+        self._luck = LUCK if self._kind.has_chance or self._kind.is_hidden else 1
         self._results = list(results_in(lines))
         self._past: dict[Path, AgentPlayer] = {}
         self._seconds_a_game: float | None = None
@@ -59,7 +64,9 @@ class Strength:
             if exam := packaged_exam(self.game):
                 line["mistake_rate"] = mistake_rate(self.player, exam)
             self._play_past_again(line, steps, (began + spare_seconds - clock.now()) / 5)
-            self._climb(steps, max(min(half, LADDER_SHARE * began), began + spare_seconds - clock.now()))
+            if not self._kind.is_hidden:  # There mcts would see the cards.
+                left = began + spare_seconds - clock.now()
+                self._climb(steps, max(min(half, LADDER_SHARE * began), left))
         if (played := self._results[known:]) and (rating := rating_from(tuple(self._results))):
             matches = [result.logged() for result in played]
             line |= {"matches": matches, "rating": rating.elo, "worth": rating.worth}
@@ -67,37 +74,48 @@ class Strength:
         return line | {"measure_seconds": self._last_cost}
 
     def _play_yardsticks(self, line: MetricsLine, steps: int, seconds: float) -> None:
-        past = self._past_self(steps)
+        past, fewest = self._past_self(steps), self._whole_rotations(FEWEST_GAMES)
 
         def play(games: int) -> None:
             began = self.clock.now()
             try:
-                line["score_vs_random"] = self._play(steps, "random", games)
-                line["measured_games"] = games
-                line["score_vs_punisher"] = match(self.game, self.player, "punisher", games, seed=steps).score
+                line.update(_figures("random", self._play(steps, "random", games)), measured_games=games)
+                if not (self._kind.is_hidden or self._apart):
+                    line.update(_figures("punisher", self._match("punisher", games, steps)))
                 if past:
-                    line["score_vs_past"] = self._play(steps, past, games)
+                    line.update(_figures("past", self._play(steps, past, games)))
             finally:
                 self._seconds_a_game = max((self.clock.now() - began) / games, 1e-6)
 
         if is_first := self._seconds_a_game is None:  # A few games show what more would cost.
-            play(FEWEST_GAMES)
-        games = max(_games_in(seconds, self._seconds_a_game or 1, MOST_GAMES), FEWEST_GAMES)
-        if games > FEWEST_GAMES or not is_first:
+            play(fewest)
+        games = max(self._games_in(seconds, self._seconds_a_game or 1, MOST_GAMES), fewest)
+        if games > fewest or not is_first:
             play(games)
 
     def _play_past_again(self, line: MetricsLine, steps: int, seconds: float) -> None:
         """Late gains are small, and only a long match tells them from none."""
-        games = _games_in(seconds, self._seconds_a_game or 1, MOST_LAST_GAMES)
+        games = self._games_in(seconds, self._seconds_a_game or 1, MOST_LAST_GAMES)
         if games > line["measured_games"] and (past := self._past_self(steps)):
             self._play(steps, past, games)
 
-    def _play(self, steps: int, opponent: str | AgentPlayer, games: int) -> float:
+    def _play(self, steps: int, opponent: str | AgentPlayer, games: int) -> Match:
         """It replaces a shorter match between the same two, whose games it may well repeat."""
-        played = match(self.game, self.player, opponent, games, seed=steps)
+        played = self._match(opponent, games, steps)
         others = [result for result in self._results if (result.steps, result.opponent) != (steps, played.b)]
         self._results = [*others, Result(steps, played.b, played.evidence)]
-        return played.score
+        return played
+
+    def _match(self, opponent: str | AgentPlayer, games: int, seed: int) -> Match:
+        return match(self.game, self.player, opponent, games, seed=seed, apart=self._apart)
+
+    def _games_in(self, seconds: float, seconds_a_game: float, most: int) -> int:
+        """The agent has each seat equally often."""
+        seats = max(self.game.players, 2)
+        return seats * int(min(seconds / seconds_a_game, most * self._luck) / seats)
+
+    def _whole_rotations(self, games: int) -> int:
+        return games + -games % self.game.players
 
     def _climb(self, steps: int, seconds: float) -> None:
         """Play the rungs that tell the most, of those that there is time for. Each match picks the next."""
@@ -110,10 +128,10 @@ class Strength:
             if number and (not rung or end - began < seconds / 8):
                 return
             rung = rung or min(wanted, FIRST_RUNG)
-            games = _games_in(min(seconds / 4, end - began), self._cost(rung), MOST_GAMES)
-            games = max(games, _fewest_games(rung))
+            games = self._games_in(min(seconds / 4, end - began), self._cost(rung), MOST_GAMES)
+            games = max(games, self._whole_rotations(_fewest_games(rung)))
             try:
-                played = match(self.game, self.player, f"mcts@{rung}", games, seed=steps + number)
+                played = self._match(f"mcts@{rung}", games, steps + number)
             finally:
                 self._rung_costs.append((rung, max((self.clock.now() - began) / games, 1e-6)))
             self._results.append(Result(steps, played.b, played.evidence))
@@ -146,6 +164,9 @@ def _fewest_games(rung: int) -> int:
     return 2 if rung <= PAR else FEWEST_HIGH_GAMES
 
 
-def _games_in(seconds: float, seconds_a_game: float, most: int) -> int:
-    """An even number, since each opening is played from both seats."""
-    return min(2 * int(seconds / seconds_a_game / 2), most)
+def _figures(opponent: str, played: Match) -> MetricsLine:
+    figures = {f"score_vs_{opponent}": played.score}
+    if played.has_scores:
+        figures[f"mean_score_vs_{opponent}"] = played.mean_score
+        figures[f"mean_score_of_{opponent}"] = played.b_mean_score
+    return figures

@@ -1,4 +1,7 @@
-"""Looking one whole move ahead for each side: win at once, or else block a threat to win at once."""
+"""Looking one whole move ahead for each side: win at once, or else block a threat to win at once.
+
+It never looks past a roll, so a win that needs one is neither taken nor blocked.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +10,7 @@ import numpy as np
 from sparring.arrays import Ints, Mask, Records, States
 from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.errors import UserError
-from sparring.rules.calls import Rules, legal_actions, mid_turn, mover, outcome, play
+from sparring.rules.calls import Rules, is_chance, legal_actions, mid_turn, mover, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.perft import MOST_ACTIONS_A_MOVE
 from sparring.rules.results import ONGOING
@@ -83,16 +86,16 @@ def _block(rules: Rules, stack: ReplyStack, options: Ints, usual: int) -> int:
 @kernel
 def _is_safe(rules: Rules, stack: ReplyStack, index: int, mark_threats: bool) -> bool:
     """Whether some move that starts with the root's action `index` neither loses nor lets a reply win."""
-    root, other, safe = stack.frames[0], 1 - mover(rules, stack.path[0]), False
+    root, side, safe = stack.frames[0], mover(rules, stack.path[0]), False
     root.next, root.end = index, index + 1
     level = _next_move(rules, stack, 0, 0)
     while level >= 0:
         reply, ending = level + 1, stack.frames[level].outcome
-        win = -1
-        if ending == ONGOING and mover(rules, stack.path[reply]) == other:
+        win, after = -1, stack.path[reply]
+        if ending == ONGOING and mover(rules, after) != side and not is_chance(rules, after):
             _open(rules, stack, reply)
             win = _next_win(rules, stack, reply, reply)
-        safe |= ending != other and win < 0
+        safe |= (ending < 0 or ending == side) and win < 0
         while mark_threats and win >= 0:
             # A win on the spot just played, as above a stone in Connect 4, is a gift rather than a threat.
             stack.threats[stack.frames[reply].action] |= stack.frames[reply].action != root.action
