@@ -1,7 +1,10 @@
 """Write the Connect 4 exam that ships in the package. It needs the `perfect` extra, and about 3 minutes.
 
+    python scripts/make_exam.py FOLDER_OF_PONS_FILES
+
 Positions come from seeded play on the rules alone. They fill six groups of 1,000, by the moves made and by
-the moves left under perfect play, so that neither quick tactics nor long plans dominate.
+the moves left under perfect play, so that neither quick tactics nor long plans dominate. Those that are in
+Pascal Pons' test sets, either way round, are left out, so that tuning on the exam tells nothing of that test.
 """
 
 import sys
@@ -13,6 +16,7 @@ import numpy as np
 import sparring
 from sparring.files import write_atomically
 from sparring.games.connect4.solver import bitbully_solver
+from sparring.records.positions import read_positions
 from sparring.rules.batch import after_actions, starts, step, view
 
 EXAM = Path(__file__).parents[1] / "src/sparring/games/exams/connect4.txt"
@@ -67,18 +71,28 @@ def labels(state, solver) -> str:
     return "".join(letters)
 
 
+def either_way_round(state) -> bytes:
+    cells = view(GAME, state[None]).cells[0]
+    return min(cells[order].tobytes() for order in GAME.symmetry_tables[0])
+
+
 def main() -> None:
+    if len(sys.argv) != 2 or not (tests := sorted(Path(sys.argv[1]).glob("Test_*"))):
+        sys.exit(__doc__)
     solver = bitbully_solver() or sys.exit("Install the extra first: pip install 'sparring[perfect]'")
     rng = np.random.default_rng(2024)
-    lines, seen = [], set()
+    lines, seen = (
+        [],
+        {either_way_round(state) for file in tests for state in read_positions(file, GAME).states},
+    )
     for phase, groups in PHASES.items():
         room = dict.fromkeys(groups, GROUP_SIZE)
         for moves, state in candidates(phase, rng):
-            cells = view(GAME, state[None]).cells[0]
-            either_way_round = min(cells[order].tobytes() for order in GAME.symmetry_tables[0])
-            if either_way_round in seen or all(len(moves) + group.start > 42 for group in room):
+            if (board := either_way_round(state)) in seen or all(
+                len(moves) + group.start > 42 for group in room
+            ):
                 continue
-            seen.add(either_way_round)
+            seen.add(board)
             score = abs(solver(state[None])[0])
             left = 1000 - score if score else 42 - len(moves)
             if group := next((group for group in room if left in group), None):

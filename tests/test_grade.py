@@ -1,4 +1,5 @@
 import json
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -49,6 +50,21 @@ def test_bare_scored_and_labelled_files_agree(shared_data, tmp_path):
     result = sparring.grade("punisher", [bare, scored, labelled], "connect4")
     assert len({marks.mistakes for marks in result.files}) == 1
     assert result.mean_mistake_rate > 0
+
+
+def test_the_packaged_exam_has_no_position_of_pons_either_way_round(shared_data):
+    def boards(*paths):
+        """Each is its columns, as the players whose stones they hold."""
+        games = [line.split()[0] for path in paths for line in path.read_text().splitlines()]
+        return [
+            tuple(tuple(turn % 2 for turn, move in enumerate(game) if move == column) for column in "1234567")
+            for game in games
+        ]
+
+    tested = boards(*(shared_data / "connect4/pons").glob("Test_*"))
+    exam = boards(files("sparring.games") / "exams/connect4.txt")
+    assert len(tested) == len(exam) == 6000
+    assert not set(exam) & {way for board in tested for way in (board, board[::-1])}
 
 
 def test_the_packaged_exam_is_varied_and_its_endings_agree_with_the_solver():
