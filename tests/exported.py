@@ -13,6 +13,7 @@ from sparring.nets.shape import Shape
 from sparring.players.agent import AgentPlayer
 from sparring.rules.layout import blocks_on
 from sparring.rules.position import stack
+from sparring.training.shapes import with_chance_cell
 
 VALUE = StoredHead(kind="value", alpha=0.1, discount=0.9, symmetric=True)
 SEARCHED = StoredHead(kind="policy", critic=True, symmetric=True)
@@ -34,6 +35,7 @@ def random_agent(game, net, stored_head, layers=None):
     head = stored_head.head(game)
     layout = head.layout(game)
     layout = replace(layout, patterns=(*blocks_on(layout.grid, 2, 2), *layout.patterns[-3:]))
+    layout = with_chance_cell(layout, game)
     if game.board != (6, 7):
         layout = replace(layout, values=())
     network = build_network(

@@ -7,11 +7,12 @@ from exported import LABELS, SEARCHED, VALUE, positions_of, random_agent
 from toys import Encore
 
 import sparring
-from sparring.rules.batch import view
+from sparring.rules.batch import after_actions, view
 from sparring.rules.position import stack
 
 pytest.importorskip("onnxscript")
 onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 @pytest.mark.parametrize(
@@ -51,3 +52,16 @@ def test_onnxruntime_gives_the_librarys_outputs(game, net, head, encoding, tmp_p
     assert json.loads(about["start"]) == cells[0].tolist()
     assert str(Path(sparring.__file__).parent).encode() not in path.read_bytes()
     assert b"sparring export (onnx)" in path.read_bytes()[:200]  # So a later export may replace it.
+
+
+@pytest.mark.parametrize("game", [EXAMPLES / "trio.py", "backgammon"])
+def test_other_kinds_of_game_get_each_player_s_score(game, tmp_path):
+    player = random_agent(game, "mlp", VALUE.model_copy(update={"discount": 1.0, "skips_forced": False}))
+    session = onnxruntime.InferenceSession(sparring.export_agent(player, "onnx", tmp_path / "a").path)
+    position = player.game.position("31 8/5 6/5 21" if game == "backgammon" else "1")
+    _, actions, after, _ = after_actions(player.game, position.state[None])
+    seen = view(player.game, after)
+    (values,) = session.run(["values"], {"cells": player.agent.inputs(seen)})
+    own = values[np.arange(len(after)), (position.mover - seen.movers) % player.game.players]
+    np.testing.assert_allclose(own, player.opinion([position]).action_values[0, actions], atol=1e-4)
+    assert ("chance" in session.get_modelmeta().custom_metadata_map["encoding"]) == (game == "backgammon")

@@ -19,12 +19,15 @@ from torch import Tensor, nn
 from sparring.agents.agent import Agent
 from sparring.agents.file import StoredHead
 from sparring.agents.policy_head import PieceHead
+from sparring.agents.turn_head import TurnHead
 from sparring.errors import UserError
 from sparring.nets.base import Network
 from sparring.nets.own_network import OwnNetwork
 from sparring.nets.torch_modules import PatternNet, as_module
 from sparring.players.agent import AgentPlayer
 from sparring.rules.batch import starts, view
+from sparring.rules.chance import by_chance
+from sparring.rules.kinds import kind_of
 
 OPSET, IR_VERSION = 18, 8  # They came out together, in ONNX 1.13. Its runtimes refuse a later IR version.
 
@@ -57,24 +60,31 @@ class _Model(nn.Module):
     def __init__(self, agent: Agent) -> None:
         super().__init__()
         self.network, shape = _module_of(agent.network), agent.network.shape
-        self.has_value, self.logits = agent.head.has_values, shape.outputs - agent.head.has_values
+        self.has_value, self.kind = agent.head.has_values, kind_of(agent.game)
+        self.logits = 0 if agent.head.looks_ahead else shape.outputs - self.has_value
         self.symmetric = agent.head.symmetric
         self.cell_orders, image_actions = (torch.tensor(table.astype(int)) for table in agent.symmetries)
         # Where each action's logit lies among the outputs of all the images, laid end to end.
         firsts = torch.arange(len(image_actions))[:, None] * shape.outputs
         self.logit_places = image_actions + firsts
-        self.names = ["logits"] * bool(self.logits) + ["value"] * self.has_value + ["raw"]
+        self.names = ["logits"] * bool(self.logits) + ["value"] * self.has_value
+        self.names += ["values"] * (agent.head.looks_ahead and shape.outputs > 1) + ["raw"]
 
     def forward(self, cells: Tensor) -> tuple[Tensor, ...]:
         images = cells[:, self.cell_orders] if self.symmetric else cells[:, None]
         raw = self.network(images.flatten(0, 1)).unflatten(0, (-1, images.shape[1]))
         outputs = {"raw": raw[:, 0]}
         if not self.logits:
-            outputs["value"] = raw[:, :, 0].tanh().mean(dim=1)
+            values = self._as_scores(raw.tanh().mean(dim=1))
+            outputs |= {"value": values[:, 0], "values": values}
         else:
             logits = raw.flatten(1)[:, self.logit_places] if self.symmetric else raw[:, :, : self.logits]
-            outputs |= {"logits": logits.mean(dim=1), "value": raw[:, :, -1].mean(dim=1).tanh()}
+            value = self._as_scores(raw[:, :, -1].mean(dim=1).tanh())
+            outputs |= {"logits": logits.mean(dim=1), "value": value}
         return tuple(outputs[name] for name in self.names)
+
+    def _as_scores(self, values: Tensor) -> Tensor:
+        return values * self.kind.spread + self.kind.middle if self.kind.has_scores else values
 
 
 def onnx_model(player: AgentPlayer, signature: str) -> bytes:
@@ -88,6 +98,8 @@ def onnx_model(player: AgentPlayer, signature: str) -> bytes:
         cells = agent.head.view.observe(start)[0]
     else:
         cells = agent.inputs(view(agent.game, start))
+        if agent.network.shape.layout.by_chance:
+            cells[:, -1] = by_chance(agent.game, start)
     with _hushed(), _explained(agent.network.own_class):
         program = torch.onnx.export(
             model,
@@ -118,7 +130,11 @@ def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
         "actions": "As the game's `legal` numbers them.",
     }
     about = words["games"].get(game.name.partition(":")[0], own_words)
-    by_piece = isinstance(head, PieceHead)
+    by_piece, kind = isinstance(head, PieceHead), kind_of(game)
+    if not head.looks_ahead:
+        choosing = words["choosing_by_drawing" if game.hidden else "choosing_by_logits"]
+    else:
+        choosing = words["choosing_by_value" if kind.is_classic else "choosing_by_score"]
     return {
         "game": game.name,
         "net": agent.network.shape.net,
@@ -128,11 +144,13 @@ def _metadata(agent: Agent, outputs: list[str]) -> dict[str, str]:
         "input.cells": words["cells"],
         "encoding": about["cells"]
         + (f" {about.get('pieces', '')}" if by_piece else "")
-        + " One last cell holds the mover's number." * layout.by_mover,
+        + " One more cell holds the mover's number." * layout.by_mover
+        + " The last cell is 1 if chance acts next, and otherwise 0." * layout.by_chance,
         "actions": about["actions"],
         **{f"output.{name}": words[name] for name in outputs},
         **({"output.logits": words["piece_logits"]} if by_piece else {}),
-        "choosing": words["choosing_by_value" if head.looks_ahead else "choosing_by_logits"],
+        "choosing": choosing + f" {words['whole_turns']}" * isinstance(head, TurnHead),
+        "score_range": json.dumps([kind.lowest, kind.highest]),
     }
 
 
