@@ -89,8 +89,9 @@ class Roster:
 @cached(LRUCache(MOST_AGENT_BYTES, getsizeof=lambda loaded: loaded[1]), condition=Condition())
 def _loaded(path: Path, stamp: Stamp, game: Game, nets: tuple[type, ...]) -> tuple[Agent, int]:
     """The agent, and the room that it takes in the cache. A new stamp loads it again."""
-    room = min(max(stamp.size, MOST_AGENT_BYTES // MOST_AGENTS), MOST_AGENT_BYTES)
-    return load_agent(path, game, nets), room
+    agent = load_agent(path, game, nets)
+    size = sum(array.nbytes for array in agent.network.weights().values())
+    return agent, min(max(size, MOST_AGENT_BYTES // MOST_AGENTS), MOST_AGENT_BYTES)
 
 
 def _within_caps(text: str, spec: str, cap: Cap | None, reviewing: bool) -> str:
