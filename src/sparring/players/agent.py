@@ -1,6 +1,7 @@
 """A trained agent as a player, with or without a tree search."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from sparring.arrays import Floats, Ints, States
 from sparring.compiled.records import NeedsPython
 from sparring.nets import NetLike
 from sparring.players.base import Player
-from sparring.players.budget import read_budget
+from sparring.players.budget import read_budget, read_level
+from sparring.players.levels import at_level
 from sparring.players.opinion import Opinion
 from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import View, view
@@ -110,6 +112,11 @@ class SearchPlayer(RepetitionAware):
 
 
 def agent_player(path: Path, game: Game | None, budget: str | None, name: str, net: NetLike | None) -> Player:
-    """The agent at `path`, with a tree search if there is a budget, such as `600` or `1s`."""
-    agent = load_agent(path, game, net)
+    return with_budget(load_agent(path, game, net), name, budget)
+
+
+def with_budget(agent: Agent, name: str, budget: str | None) -> Player:
+    """With a tree search for a budget such as `600` or `1s`, or at a level such as `level3`."""
+    if level := read_level(budget, name):
+        return at_level(level, partial(with_budget, agent, name))
     return AgentPlayer(agent, name) if budget is None else SearchPlayer(agent, name, budget)

@@ -1,10 +1,11 @@
-"""The text after a player's @: a count, or a time for each move."""
+"""The text after a player's @: a count, a time for each move, or a level."""
 
 import re
 
 from sparring.errors import UserError
 
 LONGEST_SECONDS = 3600
+TOP_LEVEL = 10
 
 
 def read_budget(text: str | None, name: str, unit: str, most: int) -> tuple[int | None, float | None]:
@@ -20,6 +21,15 @@ def read_budget(text: str | None, name: str, unit: str, most: int) -> tuple[int 
         f"Player {name!r} needs a budget after @: 1 to {most:,} {unit}, "
         f"or a time such as 0.5s, up to {LONGEST_SECONDS}s."
     )
+
+
+def read_level(text: str | None, name: str) -> int | None:
+    """The number in a text such as `level3`. None for a budget of any other kind."""
+    if not (found := re.fullmatch(r"level\s*(.*)", (text or "").strip().lower(), re.DOTALL)):
+        return None
+    if not re.fullmatch(r"[0-9]{1,3}", found[1]) or not 1 <= int(found[1]) <= TOP_LEVEL:
+        raise UserError(f"Player {name!r} needs a level from 1 to {TOP_LEVEL}, as in @level3.")
+    return int(found[1])
 
 
 def refuse_budget(text: str | None, name: str) -> None:

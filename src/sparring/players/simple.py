@@ -47,16 +47,18 @@ class Punisher(Uniform):
         super().__init__(game, name, budget)
 
     def act(self, states: States, rng: np.random.Generator) -> Ints:
-        return self._punished(states, super().act(states, rng))
+        return self.corrected(states, super().act(states, rng))
 
     def _action_probabilities(self, states: States) -> Floats:
-        """Each uniform draw passes its share to the action that is played after it."""
-        uniform = super()._action_probabilities(states)
-        (rows, drawn), shares = uniform.nonzero(), np.zeros_like(uniform)
-        np.add.at(shares, (rows, self._punished(states[rows], drawn.copy())), uniform[rows, drawn])
+        return self.corrected_chances(states, super()._action_probabilities(states))
+
+    def corrected_chances(self, states: States, chances: Floats) -> Floats:
+        """Each action that may be drawn passes its share to the one that is played after it."""
+        (rows, drawn), shares = chances.nonzero(), np.zeros_like(chances)
+        np.add.at(shares, (rows, self.corrected(states[rows], drawn.copy())), chances[rows, drawn])
         return shares
 
-    def _punished(self, states: States, actions: Ints) -> Ints:
+    def corrected(self, states: States, actions: Ints) -> Ints:
         in_parallel(
             lambda rows: punish(self.game, states[rows], actions[rows]), self._blocks(states, PUNISHER_BLOCK)
         )
