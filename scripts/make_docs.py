@@ -32,6 +32,7 @@ RESULTS = (
     "judge.grade.Grade",
     "judge.exploitability.Exploitability",
     "judge.solve.Solved",
+    "judge.solve.Expected",
     "judge.analyse.Analysis",
     "judge.review.Review",
     "checker.check.CheckReport",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.judging import PlayerName, Seed, print_table
+from sparring.cli.judging import PlayerName, Seed, print_table, shown
 from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import progress_bar
 
@@ -24,21 +24,24 @@ def grade(
     net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Count how often a player's move throws away a win or a draw."""
+    """Count how often a player's move throws away a win or a draw, or some of its expected score."""
     with progress_bar("Preparing the positions") as progress:
         from sparring.judge.grade import grade
 
         result = grade(player, files, game, seconds=seconds, seed=seed, net=net, progress=progress)
     if json:
         return print_json(result)
-    rows = []
+    rows, is_expected = [], result.files[0].wins_to_draws is None
     for part in result.files:
         for heading in part.headings:
             console(stderr=True).print(f"{part.name}: skipped the heading {heading!r}.")
         counts = part.positions, part.wins_to_draws, part.wins_to_losses, part.draws_to_losses
-        rows.append([part.name, *(f"{count:,}" for count in counts), f"{part.mistake_rate:.1%}"])
-    print_table(["exam", "positions", "win to draw", "win to loss", "draw to loss", "mistakes"], rows)
+        loss = f"{part.mean_loss:.4g}" if is_expected else ""
+        rows.append([part.name, *(shown(count, ",") for count in counts), f"{part.mistake_rate:.1%}", loss])
+    kinds = "win to draw", "win to loss", "draw to loss"
+    print_table(["exam", "positions", *kinds, "mistakes", "score lost a move"], rows)
+    lost = f", and loses {result.mean_loss:.4g} of expected score a move" if is_expected else ""
     over = f", as the mean of {len(rows)} files" if len(rows) > 1 else ""
     console().print(
-        f"\n{result.player} makes {result.mean_mistake_rate:.2%} mistakes at {result.game}{over}."
+        f"\n{result.player} makes {result.mean_mistake_rate:.2%} mistakes at {result.game}{lost}{over}."
     )

@@ -9,26 +9,29 @@ from time import process_time
 
 import numpy as np
 
-from sparring.arrays import States
+from sparring.arrays import Ints, States
 from sparring.errors import UserError
 from sparring.games import BUILT_IN
 from sparring.players.simple import Punisher, Uniform
 from sparring.players.turns import LONGEST_GAME, play_out, play_turn
 from sparring.records.positions import UNKNOWN, PositionFile, Values, parse_positions
 from sparring.rules.batch import Successors, status, step, view
+from sparring.rules.chance import by_chance
 from sparring.rules.contract import Game
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position, replayed, stack
 from sparring.search.baselines.punisher import PROBES
 from sparring.search.exact.endgame_tables import endgame_positions, endgames_of
+from sparring.search.exact.expectations import whole_game
 from sparring.search.exact.null_window import node_weight
-from sparring.search.exact.sources import Effort, successor_scores
-from sparring.search.exact.whole_game import graph_scores, reachable
+from sparring.search.exact.sources import Effort, Unsolved, successor_scores
+from sparring.search.exact.whole_game import Graph, graph_scores, reachable
 from sparring.tasks import Progress
 
 TINY = 200_000  # A game with no more states than this is graded on all of them.
 MOST_LABELS = 100_000_000  # States times actions, at a byte each.
-ENDGAME_POSITIONS = 5000
+EVERY_POSITION = "every reachable position"
+ENDGAME_POSITIONS, SAMPLED_POSITIONS = 5000, 20_000
 LATE_GAMES = 1000
 LATE_TURNS = 10
 LATE_NODES = 10_000  # For each action of a position.
@@ -98,9 +101,39 @@ def whole_game_exam(game: Game) -> Exam | None:
     action_values = np.full((len(graph.states), game.actions), UNKNOWN, np.int8)
     action_values[graph.sources, graph.actions] = np.sign(graph_scores(game, graph)[1])
     rows = np.flatnonzero((action_values != UNKNOWN).any(axis=1) & ~status(game, graph.states).mid_turn)
-    way_in = np.zeros(len(graph.states), np.int64)
-    reached, first_edges = np.unique(graph.targets, return_index=True)
-    way_in[reached] = first_edges
+    return _labelled(
+        EVERY_POSITION, game, graph.states[rows], action_values[rows], _ways_to(game, graph, rows)
+    )
+
+
+def choices_exam(game: Game, seconds: float) -> Exam:
+    """For a game that is not classic: the positions in which a player has a choice, or a sample of them."""
+    try:
+        graph = whole_game(game, seconds)
+    except Unsolved as error:
+        advice = (
+            "Raise --seconds" if error.is_for_time else "Give a file of positions to grade, or use `match`"
+        )
+        raise UserError(f"No exam can be made: {error} {advice}.") from None
+    is_chance, goes_on = by_chance(game, graph.states), status(game, graph.states).mid_turn
+    has_choice = np.bincount(graph.sources, minlength=len(graph.states)) > 1
+    has_choice[graph.sources[goes_on[graph.targets]]] = True  # It may come later in the turn.
+    begins_turn = ~goes_on
+    begins_turn[0] = begins_turn[graph.targets[is_chance[graph.sources]]] = True
+    name, rows = EVERY_POSITION, np.flatnonzero(begins_turn & has_choice & ~is_chance)
+    if not len(rows):
+        raise UserError(f"No player ever has a choice in {game.name}, so there is nothing to grade.")
+    if len(rows) > min(TINY, MOST_LABELS // game.actions):
+        drawn = min(SAMPLED_POSITIONS, MOST_LABELS // game.actions)
+        name, rows = "a sample of all positions", np.random.default_rng(0).choice(rows, drawn, replace=False)
+    blank = np.full((len(rows), game.actions), UNKNOWN, np.int8)
+    return _labelled(name, game, graph.states[rows], blank, _ways_to(game, graph, rows))
+
+
+def _ways_to(game: Game, graph: Graph, rows: Ints) -> Callable[[int], Position]:
+    """Gives the position at one of `rows`, with the shortest history that leads to it."""
+    # Breadth first, each state is numbered as its first edge is listed.
+    way_in = np.maximum.accumulate(graph.targets).searchsorted(np.arange(len(graph.states), dtype=np.int32))
 
     def position_of(row: int) -> Position:
         actions, state = [], rows[row]
@@ -109,7 +142,7 @@ def whole_game_exam(game: Game) -> Exam | None:
             state = graph.sources[way_in[state]]
         return replayed(game.position(), reversed(actions))
 
-    return _labelled("every reachable position", game, graph.states[rows], action_values[rows], position_of)
+    return position_of
 
 
 def _late_exam(game: Game, progress: Progress | None) -> Exam:

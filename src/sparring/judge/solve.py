@@ -1,17 +1,21 @@
 """The exact value of one position, and of its moves."""
 
 from dataclasses import dataclass
+from math import inf
 from time import perf_counter
 
 import numpy as np
 
+from sparring.arrays import Doubles
 from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games import game as find_game
 from sparring.public import public
 from sparring.rules.batch import status
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of, refuse_hidden
 from sparring.rules.position import Position, stack
+from sparring.search.exact.expectations import Expectations, expectations
 from sparring.search.exact.sources import Effort, exact_scores
 from sparring.search.scores import VERDICTS, backed_up, turns_left
 from sparring.tasks import Progress
@@ -50,13 +54,50 @@ class Solved:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Expectation:
+    value: float
+    """The expected score of the player who was to move."""
+    scores: list[float]
+    """Each player's expected score."""
+    win_chances: list[float] | None
+    """Each player's chance of winning. It is None in a game that has scores of its own."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a position is worth under best play, in a game with chance, scores, or other than two players."""
+
+    game: str
+    position: str
+    mover: str
+    value: float
+    """The expected score of the player to move."""
+    scores: list[float]
+    """Each player's expected score."""
+    win_chances: list[float] | None
+    """Each player's chance of winning. It is None in a game that has scores of its own."""
+    best_moves: list[str]
+    """The moves with the best `value`. There are none where chance is to move."""
+    moves: dict[str, Expectation]
+    """The `value`, `scores` and `win_chances` after each move that the player or chance can make."""
+    seconds: float
+
+
 @public
 def solve(
     game: GameLike, position: Position | str = "", seconds: float = SECONDS, progress: Progress | None = None
-) -> Solved:
-    """Find who wins a position under perfect play. What is not proven in `seconds` is `unknown`."""
+) -> Solved | Expected:
+    """Find who wins a position under perfect play. What is not proven in `seconds` is `unknown`.
+
+    A game with chance, scores, or other than two players gives expected scores, as an `Expected`. If those
+    cannot be found, a `UserError` says why.
+    """
     rules, effort = find_game(game), Effort(seconds, distances=True)
+    refuse_hidden(rules, "The solver", "`sparring grade` measures how far a player is from best play.")
     root = position_in(rules, position)
+    if not kind_of(rules).is_classic:
+        return _expected(root, Effort(seconds, insist=True), progress)
     position_scores([root], Effort(seconds=0.001), progress)  # Compiling and building tables are not timed.
     start = perf_counter()
     (score,) = position_scores([root], effort, progress)
@@ -78,6 +119,47 @@ def solve(
         moves={move: verdict_of(found) for move, found in moves.items()},
         seconds=perf_counter() - start,
     )
+
+
+def _expected(root: Position, effort: Effort, progress: Progress | None) -> Expected:
+    game, after = root.game, root.children()
+    position_expectations([root], Effort(nodes=1), None)  # Compiling is not timed.
+    start, mover = perf_counter(), root.mover
+    found = position_expectations([root, *after.values()], effort, progress)
+    own, *others = (_expectation(game, mover, row) for row in found.values)
+    moves = dict(zip(after, others, strict=True))
+    good_enough = inf if root.is_chance else own.value - found.ties[0]
+    return Expected(
+        game.name,
+        root.text,
+        game.sides[mover],
+        own.value,
+        own.scores,
+        own.win_chances,
+        best_moves=[move for move, worth in moves.items() if worth.value >= good_enough],
+        moves=moves,
+        seconds=perf_counter() - start,
+    )
+
+
+def _expectation(game: Game, mover: int, values: Doubles) -> Expectation:
+    scores = values[: game.players].round(12) + 0.0  # No 1.0000000000000002, and no -0.0.
+    # A win pays 1, a loss -1, and a game that nobody wins 0.
+    wins = None if kind_of(game).has_scores else ((scores + 1 - values[-1]) / 2).round(12).clip(0, 1).tolist()
+    return Expectation(float(scores[mover]), scores.tolist(), wins)
+
+
+def position_expectations(
+    positions: list[Position], effort: Effort, progress: Progress | None
+) -> Expectations:
+    """Like `position_scores`, for a game that is not classic."""
+    game = positions[0].game
+    found = expectations(game, stack(positions), effort, progress)
+    for row, position in enumerate(positions):
+        if position.result == "draw":
+            found.values[row, -1] = 1
+            found.values[row, : game.players], found.lengths[row] = position.scores, 0
+    return found
 
 
 def position_in(game: Game, position: Position | str) -> Position:

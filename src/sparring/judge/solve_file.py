@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from sparring.files import PathName
 from sparring.games import GameLike
 from sparring.games import game as find_game
-from sparring.judge.solve import SECONDS, solve
+from sparring.judge.solve import SECONDS, Expected, solve
 from sparring.public import public
 from sparring.records.positions import UNKNOWN, read_positions
+from sparring.rules.kinds import kind_of, refuse_hidden
+from sparring.rules.position import Position
+from sparring.search.exact.sources import Unsolved
 from sparring.search.scores import VERDICTS
 from sparring.tasks import Progress
+
+_Found = tuple[str | float, dict[str, str | float], list[str]]  # A line's value, moves and keeping.
 
 
 @dataclass(frozen=True)
@@ -17,10 +22,12 @@ class SolvedLine:
     line: int
     position: str
     mover: str
-    value: str
-    """`win`, `draw` or `loss` for the mover, or `unknown`."""
-    moves: dict[str, str]
-    """Each legal move's value, in the same words."""
+    value: str | float
+    """`win`, `draw` or `loss` for the mover, or an expected score, or `unknown`."""
+    moves: dict[str, str | float]
+    """Each legal move's value, in the same terms."""
+    keeping: list[str]
+    """The moves that keep a win, a draw or the expected score."""
     source: str
     """`file` or `solver`."""
     value_in_file: str | None
@@ -44,9 +51,10 @@ def solve_file(
     """Solve each position in a file, allowing about `seconds` for each.
 
     Values that the file gives are used as they are. With `afresh` those are solved too, which checks the
-    file.
+    file. Expected scores always come from the solver.
     """
     rules = find_game(game)
+    refuse_hidden(rules, "The solver")
     read, lines = read_positions(path, rules), []
     for row, text in enumerate(read.texts):
 
@@ -55,17 +63,32 @@ def solve_file(
                 progress(f"Solving line {read.lines[row]}", (row + done) / len(read.texts))
 
         show("", 0)
-        position, given = rules.position(text), VERDICTS.get(int(read.values[row]))
+        position = rules.position(text)
+        given = VERDICTS.get(int(read.values[row])) if kind_of(rules).is_classic else None
+        source = "file" if given and not afresh else "solver"
         if given and not afresh:
-            value, source = given, "file"
             moves = {
                 name: VERDICTS.get(int(read.action_values[row, first]) if not rest else UNKNOWN, "unknown")
                 for name, ((first, *rest), _) in position.options().items()
             }
+            found = _with_keeping(given, moves)
         else:
-            solved = solve(rules, position, seconds, show)
-            value, source = solved.value, "solver"
-            moves = {name: verdict.value for name, verdict in solved.moves.items()}
-        mover = rules.sides[position.mover]
-        lines.append(SolvedLine(read.lines[row], position.text, mover, value, moves, source, given))
+            found = _solved(position, seconds, show)
+        lines.append(
+            SolvedLine(read.lines[row], position.text, rules.sides[position.mover], *found, source, given)
+        )
     return SolvedFile(rules.name, lines)
+
+
+def _solved(position: Position, seconds: float, progress: Progress) -> _Found:
+    try:
+        solved = solve(position.game, position, seconds, progress)
+    except Unsolved:
+        return _with_keeping("unknown", dict.fromkeys(position.legal_moves(), "unknown"))
+    if isinstance(solved, Expected):
+        return solved.value, {name: found.value for name, found in solved.moves.items()}, solved.best_moves
+    return _with_keeping(solved.value, {name: found.value for name, found in solved.moves.items()})
+
+
+def _with_keeping(value: str, moves: dict[str, str]) -> _Found:
+    return value, {**moves}, [move for move, found in moves.items() if found == value in ("win", "draw")]

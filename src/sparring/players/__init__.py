@@ -12,7 +12,7 @@ from sparring.nets import NetLike
 from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
 from sparring.players.gtp import GtpPlayer, is_engine
-from sparring.players.perfect import Perfect
+from sparring.players.perfect import perfect_player
 from sparring.players.searching import MonteCarlo, depth_searcher
 from sparring.players.simple import Punisher, Uniform
 from sparring.public import type_checked
@@ -28,7 +28,7 @@ BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
     "punisher": Punisher,
     "alphabeta": depth_searcher,
     "mcts": MonteCarlo,
-    "perfect": Perfect,
+    "perfect": perfect_player,
 }
 
 

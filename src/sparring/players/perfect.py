@@ -8,9 +8,12 @@ import numpy as np
 from sparring.arrays import Floats, Ints, Mask, States
 from sparring.errors import UserError
 from sparring.players.budget import read_budget
-from sparring.players.searching import Searcher
+from sparring.players.opinion import Opinion
+from sparring.players.searching import Searcher, opinion_of
 from sparring.rules.batch import after_actions, random_actions, view
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of, refuse_hidden
+from sparring.search.exact.expectations import best_actions
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores, successor_scores
 from sparring.search.scores import WIN
 
@@ -69,5 +72,32 @@ class Perfect(Searcher):
                 found.scores >= scores[rows][after.rows]
             )
         if len(stuck := np.flatnonzero(~keeping.any(axis=1))):
-            raise Unsolved(stuck[0])
+            raise Unsolved(row=stuck[0])
         return keeping
+
+
+class PerfectOnAverage(Perfect):
+    """For a game that is not classic: a move with the best expected score, and of those one that gets on."""
+
+    def __init__(self, game: Game, name: str = "perfect", budget: str | None = None) -> None:
+        refuse_hidden(game, f"Player {name!r}")
+        super().__init__(game, name, budget)
+
+    def opinion(self, states: States) -> Opinion:
+        with self._never_guessing():
+            return opinion_of(*best_actions(self.game, states, Effort(self.seconds), self.progress))
+
+    def _keeping(self, states: States, masks: Mask) -> Mask:
+        return best_actions(self.game, states, Effort(self.seconds), self.progress)[0]
+
+    @contextmanager
+    def _never_guessing(self) -> Iterator[None]:
+        try:
+            yield
+        except Unsolved as error:
+            advice = " Allow more time, as in perfect@600s." if error.is_for_time else ""
+            raise UserError(f"{self.name} never guesses, and {error}{advice}") from None
+
+
+def perfect_player(game: Game, name: str, budget: str | None) -> Perfect:
+    return (Perfect if kind_of(game).is_classic else PerfectOnAverage)(game, name, budget)

@@ -1,1 +1,1 @@
-"""Exact values. `sources` chooses among the solver, the whole game's graph and endgame tables."""
+"""Exact values: `sources` gives the wins, draws and losses of classic games, and `expectations` the rest."""

@@ -42,9 +42,11 @@ class Effort:
 
 
 class Unsolved(UserError):
-    def __init__(self, row: int) -> None:
-        super().__init__("The solver ran out of time.")
-        self.row = row
+    def __init__(
+        self, why: str = "The solver ran out of time.", row: int = 0, is_for_time: bool = True
+    ) -> None:
+        super().__init__(why)
+        self.row, self.is_for_time = row, is_for_time
 
 
 class Exact(NamedTuple):
@@ -85,7 +87,7 @@ def exact_scores(
         for row in some:
             (ask_outside if outside else search)(row)
             if effort.insist and not found.known[row]:
-                raise Unsolved(row)
+                raise Unsolved(row=row)
             done += 1
             if progress:
                 progress("Solving", done / len(rows))
