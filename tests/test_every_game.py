@@ -48,8 +48,6 @@ def test_wandering_never_ends_a_game(game):
 
 
 def test_the_check_raises_no_false_alarm(game):
-    if game.name == "backgammon":
-        pytest.skip("The check takes a loop through dice for a game that never ends.")
     assert check_game(game, tree_size=10_000, games=200, texts=100).faults == []
 
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from sparring.judge.match import Forfeited
     from sparring.judge.solve import Verdict
 
-GameName = Annotated[str, Parameter(help="connect4, connect4:6x5, checkers, othello, or a game's .py file.")]
+GameName = Annotated[
+    str, Parameter(help="connect4, connect4:6x5, checkers, othello, backgammon, or a game's .py file.")
+]
 PlayerName = Annotated[
     str,
     Parameter(

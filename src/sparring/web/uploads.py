@@ -73,8 +73,12 @@ def _read(text: str, game: Game | None) -> list[GameRecord]:
 def _game_of_board(text: str, chosen: Game) -> Game:
     """The game in whose own notation `text` sets up a board, such as a FEN. A mistake in one is raised."""
     for game in (chosen, *map(games.named_game, games.BUILT_IN)):
-        if list(game.read_position(text)[0]) != list(game.start()):
-            return game
+        try:
+            if list(game.read_position(text)[0]) != list(game.start()):
+                return game
+        except UserError:
+            if game is chosen or game.file_format.recognises({"FEN": text}, []):
+                raise
     return chosen
 
 

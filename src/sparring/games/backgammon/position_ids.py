@@ -16,7 +16,7 @@ POSITION_BYTES, MATCH_BYTES = 10, 9
 CENTRED_CUBE, ON_ROLL, PLAYING, TO_DECIDE, DICE = 3 << 4, 6, 1 << 8, 11, 15
 
 _DIGIT = "[A-Za-z0-9+/]"
-IDS = rf"({_DIGIT}{{14}})(?:(?::|\s+Match ID\s*:\s*)({_DIGIT}{{12}})(?::([1-6]{{1,3}}))?)?(?![^\s,;])"
+IDS = rf"({_DIGIT}{{14}})(?:(?::|\s+Match[ ]ID\s*:\s*)({_DIGIT}{{12}})(?::([1-6]{{1,3}}))?)?(?![^\s,;])"
 _IDS = re.compile(rf"\s*(?:(?:Position|GNUbg) ?ID\s*:?\s*)?{IDS}", re.IGNORECASE)
 _MOVES = re.compile(
     rf"[\s,;]*(?:$|[0-9]+[.)]|{ROLL}:|(?:{ROLL}|{ROUTE}|{PASSING}|[0-9-]{{1,3}})(?![^\s,;]))", re.IGNORECASE
