@@ -188,3 +188,10 @@ def test_games_and_positions_come_back_from_files():
     positions = [end.history[9], end.history[40], later.history[0], later.history[4]]
     read = parse_positions("\n".join(each.text for each in positions), GAME, "the text")
     assert read.states.tolist() == [each.state.tolist() for each in positions]
+
+
+def test_a_moves_probability_counts_every_order_of_play():
+    # 6/5 and 6/4 each have two ways on. 6/3 and "6/5 6/4" can both be played with either die first.
+    policy = sparring.player("random", GAME).policy(set_up({6: 2}, {1: 1}, "21"))
+    assert policy == pytest.approx({"6/3": 0.5, "6/5 6/4": 0.5})
+    assert sum(sparring.player("random", GAME).policy("31 8/5 6/5 22").values()) == pytest.approx(1)
