@@ -29,6 +29,7 @@ from .reports import report as report
 from .rules.contract import Game as Game
 from .rules.layout import Symmetry as Symmetry
 from .rules.layout import square_symmetries as square_symmetries
+from .rules.picture import Die as Die
 from .rules.picture import Gesture as Gesture
 from .rules.picture import Picture as Picture
 from .rules.picture import Square as Square

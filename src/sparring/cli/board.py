@@ -3,6 +3,7 @@
 from itertools import product
 from typing import TYPE_CHECKING
 
+from sparring.cli.triangles import triangles_text
 from sparring.rules.picture import CHESS_PIECES, SLANTS, Picture, Place, Square
 
 if TYPE_CHECKING:
@@ -16,6 +17,8 @@ CHESS_LETTERS = dict(zip(CHESS_PIECES.values(), "PNBRQK", strict=True))  # The g
 def board_text(picture: Picture) -> "Text":
     from rich.text import Text
 
+    if picture.style == "triangles":
+        return triangles_text(picture, _face)
     gaps = _lines_in_gaps(picture)
     rows = [
         [
