@@ -46,13 +46,17 @@ class _Tree:
         row_of: dict[tuple[int, ...], int] = {(): len(states)}
         self._row_of = row_of
         states.append(position.state)
-        for begun in sorted({actions[:n] for actions in self._moves.values() for n in range(1, len(actions))}):
+        for begun in sorted(
+            {actions[:n] for actions in self._moves.values() for n in range(1, len(actions))}
+        ):
             row_of[begun] = len(states)
             states.append(step(position.game, states[row_of[begun[:-1]]][None], np.array(begun[-1:]))[0][0])
 
     def probabilities(self, by_action: Floats) -> dict[str, float]:
         return {
-            name: prod(float(by_action[self._row_of[actions[:n]], action]) for n, action in enumerate(actions))
+            name: prod(
+                float(by_action[self._row_of[actions[:n]], action]) for n, action in enumerate(actions)
+            )
             for name, actions in self._moves.items()
         }
 
@@ -78,7 +82,9 @@ class _Graph:
         while done < len(states):
             rows, actions, children, _ = after_actions(position.game, np.array(states[done:]))
             ways, done = zip((done + rows).tolist(), actions.tolist(), strict=True), len(states)
-            for way, child, goes_on in zip(ways, children, status(position.game, children).mid_turn, strict=True):
+            for way, child, goes_on in zip(
+                ways, children, status(position.game, children).mid_turn, strict=True
+            ):
                 if goes_on and child.tobytes() not in self._ways_to:
                     states.append(child)
                 self._ways_to[child.tobytes()].append(way)
