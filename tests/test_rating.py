@@ -49,7 +49,8 @@ class World:
         pairs = self.rng.binomial(2, 1 / (1 + np.exp(self.gain * (theirs - mine))), games // 2) / 2
         self.seconds += games * self.playout_seconds * (10 + (playouts if kind == "mcts" else 0))
         evidence = Evidence(float(pairs.mean()), float(pairs.var()), len(pairs))
-        return SimpleNamespace(b=name, score=evidence.mean, evidence=evidence, has_scores=False)
+        classic = {"has_scores": False, "apart": False, "even_score": 0.5}
+        return SimpleNamespace(b=name, games=games, score=evidence.mean, evidence=evidence, **classic)
 
     def train(self, seconds, entropy=0.5, lines=()):
         """The metrics of a run whose games take 200 steps each."""

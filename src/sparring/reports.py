@@ -49,8 +49,13 @@ HEADLINES = {
     "seconds": ("seconds", ",.0f"),
     "entropy": ("entropy", ".2f"),
     "rating": ("Elo", ".0f"),
+    "exploitability": ("exploitability", ".3g"),
+    "mean_score_alone": ("mean score", "z,.2f"),
+    "mean_score_vs_random": ("mean score against random", "z,.2f"),
+    "mean_score_of_random": ("random's mean score", "z,.2f"),
     "score_vs_random": ("against random", ".1%"),
     "score_vs_punisher": ("against punisher", ".1%"),
+    "even_score": ("an even share", ".1%"),
     "mistake_rate": ("mistakes", ".1%"),
     "illegal_mass": ("illegal mass", ".1%"),
 }

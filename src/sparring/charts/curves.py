@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +26,11 @@ from sparring.methods.metric_names import own_metrics
 from sparring.training.run import MetricsLine
 
 RATINGS = "ratings.json"
-DASHES = ("solid", "dot", "dash")
+DASHES = ("solid", "dot", "dash", "dashdot")
 BAND_POINTS = 40
 COUNTS = ("steps", "games", "seconds")
 MOST_OTHER_CHARTS = 100
+EVEN = "an even share"
 
 Groups = Mapping[str, Sequence[Sequence[MetricsLine]]]
 """For each name, the metrics of one run, or of several that differ only in their seed."""
@@ -58,19 +59,43 @@ CHARTS = {
         {"mistake_rate": "mistakes"},
         PERCENT,
     ),
+    "exploitability": Chart(
+        "Exploitability",
+        "What a player who knew the policy could gain in a game. It is 0 for play that cannot be exploited.",
+        "score a game",
+        {"exploitability": "exploitability"},
+        LOG,
+    ),
+    "mean_score": Chart(
+        "Mean score",
+        "What a game pays the agent, and random on the same deals. Self-play also tries worse moves.",
+        "score a game",
+        {
+            "mean_score_alone": "the agent",
+            "mean_score_vs_random": "against random",
+            "mean_score_of_random": "random",
+            "mean_score": "in self-play",
+        },
+    ),
     "strength": Chart(
         "Strength against fixed opponents",
-        "The agent plays its best move. A win scores 1 and a draw a half.",
+        "With no search. A win scores 1, and a draw is shared among the seats.",
         "score",
-        {"score_vs_punisher": "against punisher", "score_vs_random": "against random"},
+        {"score_vs_punisher": "against punisher", "score_vs_random": "against random", "even_score": EVEN},
         SHARE,
     ),
     "past": Chart(
         "Strength against its past",
-        "Against a snapshot from the first half of the run so far. Under 50%, it is forgetting.",
+        "Against a snapshot from the first half of the run so far. Under an even share, it is forgetting.",
         "score",
-        {"score_vs_past": "against its past"},
+        {"score_vs_past": "against its past", "even_score": EVEN},
         SHARE,
+    ),
+    "lead_over_past": Chart(
+        "Lead over its past",
+        "Its mean score less that of a snapshot from the first half of the run so far, on the same deals.",
+        "score a game",
+        {"lead_over_past": "its lead"},
     ),
     "entropy": Chart(
         "Entropy",
@@ -92,7 +117,7 @@ CHARTS = {
     ),
     "distinct_games": Chart(
         "Distinct games",
-        "Among the last 1,000. A collapsed policy plays the same few again and again.",
+        "Among the last 1,000. A collapsed policy plays the same few again and again, unless dice vary them.",
         "of games",
         {"distinct_games": "distinct games"},
         SHARE,
@@ -171,8 +196,11 @@ def all_charts(groups: Groups, against: str = "steps") -> dict[str, Figure]:
 def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "steps") -> dict[str, Figure]:
     """Like `run_charts`, where a name may stand for several seeds. `against` is steps, games or seconds."""
     places = {name: [column(lines, against) for lines in runs] for name, runs in groups.items()}
-    figures = {}
-    for chart_id, chart in charts.items():
+    figures, logged = {}, _logged(groups)
+    for chart_id, whole in charts.items():
+        chart = replace(whole, series={key: label for key, label in whole.series.items() if key in logged})
+        if whole.series and set(chart.series) <= {"even_score"}:
+            continue
         traces = _over_training(chart, groups, places) if chart.series else _by_move(groups)
         if traces:
             x_title = against if chart.series else "actions played"

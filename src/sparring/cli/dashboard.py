@@ -23,7 +23,12 @@ from sparring.training.run import as_of
 
 PLAIN_LINE_SECONDS, MOST_OWN_ROWS = 10, 8
 SPARKS, SPARK_WIDTH = "▁▂▃▄▅▆▇█", 24
-SPARKED = {"entropy": "entropy", "rating": "rating", "mistakes": "mistake_rate"}
+SPARKED = {
+    "entropy": "entropy",
+    "rating": "rating",
+    "mistakes": "mistake_rate",
+    "exploitability": "exploitability",
+}
 LOSSES = ("loss", "policy_loss", "value_error", "illegal_mass", "entropy_bonus")
 
 
@@ -65,6 +70,7 @@ class Dashboard(ExitStack):
         table = Table.grid(padding=(0, 2))
         table.add_column(style="dim", no_wrap=True)
         curves = {name: self._spark(key, status) for name, key in (_own(status) | SPARKED).items()}
+        curves["mean score"] = self._spark(_mean_score_key(status), status)
         for name, text in _figures(status).items():
             table.add_row(name, Text.assemble(text, "  ", (curves.get(name, ""), "cyan")))
         warnings = [
@@ -104,15 +110,27 @@ def closing_words(status: Status, files: dict[str, str], *, trained: bool) -> st
     if "mistake_rate" in latest:
         mistakes = f"{latest['mistake_rate']:.1%} of the exam's positions{_age(status, 'mistake_rate')}"
         lines.append(f"With no search it makes a mistake in {mistakes}.")
-    if scores := _scores(status):
+    games = f", in {latest['measured_games']:,} games each" if "measured_games" in latest else ""
+    if "mean_score_of_random" in latest:
+        lines.append(f"Its mean score is {_beside_random(status)}{games}{_age(status, 'measured_games')}.")
+    elif scores := _scores(status):
         scored = " and ".join(f"{scores[name]:.1%} against {name}" for name in scores if name != "past")
-        games = f", in {latest['measured_games']} games each" if "measured_games" in latest else ""
         lines.append(f"It scores {scored}{games}{_age(status, 'score_vs_random')}.")
+        if "even_score" in latest:
+            lines[-1] += f" It has one seat, so an even share is {latest['even_score']:.1%}."
+    if "exploitability" in latest:
+        lines.append(
+            f"Its exploitability is {latest['exploitability']:.3g}{_age(status, 'exploitability')}: "
+            "that is what a player who knew its policy could gain in a game."
+        )
     if rating := status.rating:
         lines.append(rating.sentences(status.steps))
     lines += [f"{found.finding} {found.advice}" for found in status.diagnoses]
     to_load = files.get("game", "") + files.get("net", "")
     commands = [f"{name} {folder}{to_load}" for name in ("play", "grade", "report")]
+    if "game_kind" in latest and "exploitability" not in latest:  # Few such games have an exam.
+        game = files.get("game", "").removeprefix(" --game ") or status.game
+        commands[1] = f"match {game} {folder} random{files.get('net', '')}"
     commands.append(f"resume {folder} --minutes 5{''.join(files.values())}")
     return "\n".join([*lines, "Next:", *(f"  sparring {command}" for command in commands)])
 
@@ -124,15 +142,22 @@ def _clock(seconds: float) -> str:
 def _figures(status: Status) -> dict[str, str]:
     latest = status.latest
     playing = latest["play_seconds"] / (latest["play_seconds"] + latest["learn_seconds"])
-    scores = [f"{score:.0%} v {name}" for name, score in _scores(status).items()]
     figures = {
         "time": f"{_clock(status.seconds)} ({status.done:.0%}), {_clock(status.seconds_left)} left",
         "steps": f"{status.steps:,} at {latest['steps_per_second']:,.0f}/s",
         "phases": f"self-play {playing:.0%}, learning {1 - playing:.0%}",
         "entropy": f"{latest['entropy']:.2f} of {latest['max_entropy']:.2f}",
         "losses": ", ".join(f"{key.replace('_', ' ')} {latest[key]:.3g}" for key in LOSSES if key in latest),
-        "scores": ", ".join(scores) + _age(status, "score_vs_random") if scores else "not measured yet",
     }
+    if "mean_score_of_random" in latest:
+        figures["mean score"] = _beside_random(status) + _age(status, "measured_games")
+    elif scores := [f"{score:.0%} v {name}" for name, score in _scores(status).items()]:
+        even = f" ({latest['even_score']:.0%} is even)" if "even_score" in latest else ""
+        figures["scores"] = ", ".join(scores) + even + _age(status, "score_vs_random")
+    else:
+        figures["scores"] = "not measured yet"
+    if "exploitability" in latest:
+        figures["exploitability"] = f"{latest['exploitability']:.3g}{_age(status, 'exploitability')}"
     if rating := status.rating:
         figures["rating"] = f"{rating.elo:.0f} Elo, {rating.claim}{as_of(rating.steps, status.steps)}"
     if "mistake_rate" in latest:
@@ -154,6 +179,19 @@ def _scores(status: Status) -> dict[str, float]:
         for key, value in status.latest.items()
         if key.startswith("score_vs_") and status.measured_at[key] == last_scored
     }
+
+
+def _mean_score_key(status: Status) -> str:
+    return "mean_score_alone" if "mean_score_alone" in status.latest else "mean_score_vs_random"
+
+
+def _beside_random(status: Status) -> str:
+    own, randoms = (
+        f"{status.latest[key]:z,.2f}" for key in (_mean_score_key(status), "mean_score_of_random")
+    )
+    if "mean_score_alone" in status.latest:
+        return f"{own}, where random gets {randoms}"
+    return f"{own} against random, who gets {randoms}"
 
 
 def _age(status: Status, key: str) -> str:

@@ -20,8 +20,8 @@ MEASURED = frozenset(
         *("distinct_games", "game_length", "draws", "mean_score"),
         *("loss", "learning_rate", "gradient_norm", "max_gradient_norm", "not_finite"),
         *("score_vs_random", "score_vs_punisher", "score_vs_past", "measured_games", "mistake_rate"),
-        *(f"mean_score_{whose}_{name}" for whose in ("vs", "of") for name in ("random", "punisher", "past")),
-        *("matches", "rating", "worth"),
+        *("mean_score_alone", "mean_score_vs_random", "mean_score_of_random", "lead_over_past", "even_score"),
+        *("exploitability", "game_kind", "matches", "rating", "worth"),
     )
 )
 OF_BUILT_IN_METHODS = frozenset(

@@ -52,7 +52,7 @@ class Row:
 def own_ratings(groups: Trials) -> dict[Path, Rated]:
     """What the runs measured as they trained. That takes no more games, but is rougher than a tournament."""
     found = {trial.run.folder: rating_of(trial.lines) for trials in groups.values() for trial in trials}
-    return {folder: Rated(each.elo, each.lead_over_par[1] / Z) for folder, each in found.items() if each}
+    return {folder: Rated(each.elo, each.margin / Z) for folder, each in found.items() if each}
 
 
 def table_of(

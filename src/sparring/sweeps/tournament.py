@@ -15,6 +15,7 @@ from sparring.judge.intervals import Z
 from sparring.judge.match import match
 from sparring.judge.ratings import ratings
 from sparring.players.base import Player
+from sparring.players.simple import is_cooperative
 from sparring.sweeps.statistics import Rated
 from sparring.sweeps.trials import Trial
 from sparring.tasks import Progress
@@ -45,7 +46,13 @@ def play_tournament(
         if progress:
             progress("Playing the agents against each other", number / len(pairs))
         a, b = loaded(trials[i]), loaded(trials[j])
-        results[i, j] = match(a.game, a, b, 2 * openings, seed=number).evidence
+        game, apart = a.game, is_cooperative(a.game)
+        if game.players > 2 and not apart:  # Each is once the one who is outnumbered.
+            games = openings + -openings % game.players
+            results[i, j] = match(game, a, b, games, seed=number).evidence
+            results[j, i] = match(game, b, a, games, seed=number, stream=1).evidence
+        else:
+            results[i, j] = match(game, a, b, 2 * openings, seed=number, apart=apart).evidence
     elos, margins = ratings(len(trials), results)
     return {
         trial.run.folder: Rated(elo, margin / Z)

@@ -80,8 +80,13 @@ def listed(values: Iterable[float], form: str) -> str:
 PUNISHER = last_measured("against punisher", "score_vs_punisher")
 MISTAKES = last_measured("mistakes", "mistake_rate")
 USUAL_COLUMNS = (
+    last_measured("exploitability", "exploitability", ".3g"),
+    last_measured("mean score", "mean_score_alone", "z,.2f"),
+    last_measured("mean score against random", "mean_score_vs_random", "z,.2f"),
+    last_measured("random's", "mean_score_of_random", "z,.2f"),
     last_measured("against random", "score_vs_random"),
     PUNISHER,
+    last_measured("an even share", "even_score"),
     MISTAKES,
     last_measured("steps", "steps", ",.0f"),
     last_measured("seconds", "seconds", ",.0f"),

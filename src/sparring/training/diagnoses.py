@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from sparring.training.history import kind_in, results_in
 from sparring.training.rating import PAR, rating_of
-from sparring.training.run import MetricsLine
+from sparring.training.run import MetricsLine, head_start_in
+from sparring.training.setbacks import FORGOTTEN_DROP, FORGOTTEN_SCORE, is_exploitable, relapse, standstill
 
 WINDOW_GAMES = 10_000  # Entropy dips far lower over fewer games, even in a healthy run.
 PATIENCE_GAMES = 30_000
@@ -16,7 +18,6 @@ COLLAPSED_SHARE, RANDOM_SHARE, UNIFORM_SHARE = 0.15, 0.93, 0.98
 OUTPLAYED_ELO = -150  # A score of 30%.
 HEALTHY_GAIN = 150  # In Elo. A weak agent that is learning gains more each time that its steps double.
 EXPLODED_KL = 2.0
-FORGOTTEN_SCORE, FORGOTTEN_DROP = 0.38, 0.3
 FEWEST_GAMES = 40  # A score from fewer is too uncertain to diagnose from.
 USUAL_LEARNING_RATE = 0.001
 
@@ -48,6 +49,17 @@ class _History:
         self.rated = next((line for line in reversed(lines) if "matches" in line), None)
         # An agent that makes no mistakes may be as sure, or as indifferent, as it likes.
         self.is_solved = bool(rates := self.series("mistake_rate")) and rates[-1] < 0.005
+        self.kind = kind = kind_in(lines)
+        self.standstill = self.relapse = None
+        if not kind.is_classic and self.rated and (results := results_in(lines)):
+            exploitabilities = self.series("exploitability")
+            self.relapse = relapse(kind, results, exploitabilities)
+            # An agent that began strong need not gain.
+            if (self.rated["games"] >= PATIENCE_GAMES or self.has_had_time()) and not head_start_in(config):
+                found = standstill(kind, results, exploitabilities, self.is_uniform)
+                self.standstill = found and f"after {self.rated['games']:,.0f} games {found}"
+        # In other games a healthy run can have any entropy, and large updates. They count only as causes.
+        self.is_suspect = kind.is_classic or bool(self.standstill or self.relapse)
 
     def series(self, key: str) -> list[float]:
         return [line[key] for line in self.lines if type(line.get(key)) in (int, float)]
@@ -57,15 +69,16 @@ class _History:
         lines = (line for line in self.lines if type(line.get(key)) in (int, float))
         return [line for line in lines if line.get("measured_games") not in range(FEWEST_GAMES)]
 
+    def has_had_time(self) -> bool:
+        rated = self.rated
+        return bool(rated and rated["seconds"] >= PATIENCE_SECONDS and rated["games"] >= PATIENCE_SLOW_GAMES)
+
     def is_outplayed(self) -> bool:
         """Whether it has had its time, and would still surely lose most games to the PAR rung."""
-        if not (self.rating and self.rated) or self.rating.is_extrapolated:
+        if not self.rating or self.rating.is_extrapolated:
             return False
-        has_had_time = (
-            self.rated["seconds"] >= PATIENCE_SECONDS and self.rated["games"] >= PATIENCE_SLOW_GAMES
-        )
         lead, margin = self.rating.lead_over_par
-        return has_had_time and lead + 2 / 3 * margin < OUTPLAYED_ELO  # Nine chances in ten.
+        return self.has_had_time() and lead + 2 / 3 * margin < OUTPLAYED_ELO  # Nine chances in ten.
 
     def recent_mean(self, key: str) -> float:
         """Over the last WINDOW_GAMES games or so, or a slower run's second half, weighted by games."""
@@ -110,19 +123,25 @@ def _not_finite(run: _History) -> Diagnosis | None:
 def _collapse(run: _History) -> Diagnosis | None:
     if run.games < WINDOW_GAMES or run.is_solved or run.entropy >= COLLAPSED_SHARE * run.most:
         return None
+    if not (
+        run.is_suspect or any(is_exploitable(run.kind, each) for each in run.series("exploitability")[-1:])
+    ):
+        return None
     finding = (
         f"The policy has collapsed: its entropy is {run.entropy:.2f} of a possible {run.most:.2f}, "
-        f"so it hardly tries other moves. Of its recent games, {run.recent_mean('distinct_games'):.0%} "
-        "differ from one another."
+        "so it hardly tries other moves."
     )
+    if not run.kind.has_chance:  # Dice make games differ, whatever the policy is.
+        finding += f" Of its recent games, {run.recent_mean('distinct_games'):.0%} differ from one another."
     return Diagnosis("collapse", finding, run.entropy_advice(more=True))
 
 
 def _too_random(run: _History) -> Diagnosis | None:
-    if run.entropy <= RANDOM_SHARE * run.most or not (run.games >= PATIENCE_GAMES or run.is_outplayed()):
+    is_overdue = run.games >= PATIENCE_GAMES or run.is_outplayed() if run.kind.is_classic else run.is_suspect
+    if run.entropy <= RANDOM_SHARE * run.most or not is_overdue:
         return None
     # Among hundreds of moves many are about as good, so there a healthy policy stays broad.
-    if run.is_solved or run.holds_par or (run.is_rising and not run.is_uniform):
+    if run.kind.is_classic and (run.is_solved or run.holds_par or (run.is_rising and not run.is_uniform)):
         return None
     finding = (
         f"The policy is too random to learn: after {run.games:,.0f} games its entropy is still "
@@ -137,7 +156,7 @@ def _exploding(run: _History) -> Diagnosis | None:
     alpha = run.config.get("alpha")
     limit = EXPLODED_KL * (max(1, 0.15 / alpha) if isinstance(alpha, float) and alpha > 0 else 1)
     jumps = [kl for kl in run.series("kl") if kl > limit]
-    if len(jumps) < 2 and max(jumps, default=0) < 5 * limit:
+    if not run.is_suspect or (len(jumps) < 2 and max(jumps, default=0) < 5 * limit):
         return None
     finding = (
         f"Updates exploded: one changed the policy far more than usual, by a KL divergence of "
@@ -148,7 +167,11 @@ def _exploding(run: _History) -> Diagnosis | None:
 
 
 def _no_progress(run: _History) -> Diagnosis | None:
-    if run.is_solved or not (evidence := _stuck_on_the_ladder(run) or _stuck_against_punisher(run)):
+    if run.kind.is_classic:
+        evidence = _stuck_on_the_ladder(run) or _stuck_against_punisher(run)
+    else:
+        evidence = run.standstill
+    if run.is_solved or not evidence:
         return None
     rate = run.config.get("learning_rate")
     if isinstance(rate, int | float) and not USUAL_LEARNING_RATE / 4 <= rate <= USUAL_LEARNING_RATE * 4:
@@ -181,18 +204,23 @@ def _stuck_against_punisher(run: _History) -> str | None:
     return f"after {games:,.0f} games it scores {last:.0%} against punisher, and it began at {first:.0%}"
 
 
-def _forgetting(run: _History) -> Diagnosis | None:
+def _weaker_than_before(run: _History) -> str | None:
     past = [line["score_vs_past"] for line in run.scored("score_vs_past")[-2:]]
     # A young run's first half is so weak that even a wrecked agent beats it, so a fixed opponent counts too.
     fixed = [line["score_vs_punisher"] for line in run.scored("score_vs_punisher")]
     if len(past) == 2 and max(past) < FORGOTTEN_SCORE:
-        evidence = f"it scores only {fmean(past):.0%} against an earlier snapshot of itself"
-    elif len(fixed) > 2 and max(fixed) - max(fixed[-2:]) > FORGOTTEN_DROP:
-        evidence = f"its score against punisher has fallen from {max(fixed):.0%} to {fixed[-1]:.0%}"
-    else:
+        return f"it scores only {fmean(past):.0%} against an earlier snapshot of itself"
+    if len(fixed) > 2 and max(fixed) - max(fixed[-2:]) > FORGOTTEN_DROP:
+        return f"its score against punisher has fallen from {max(fixed):.0%} to {fixed[-1]:.0%}"
+    return None
+
+
+def _forgetting(run: _History) -> Diagnosis | None:
+    if not (evidence := _weaker_than_before(run) if run.kind.is_classic else run.relapse):
         return None
     finding = f"The agent is forgetting what it had learned: {evidence}."
-    pool = "" if run.config.get("opponent") == "pool" else ", or start a new run with opponent set to pool"
+    has_no_use = run.config.get("opponent") == "pool" or run.kind.players == 1
+    pool = "" if has_no_use else ", or start a new run with opponent set to pool"
     return Diagnosis("forgetting", finding, f"Lower {run.setting('learning_rate')}{pool}.")
 
 

@@ -11,10 +11,11 @@ from math import log2
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from sparring.judge.intervals import Evidence
 from sparring.judge.ratings import Numbers, dispersion, fit
+from sparring.rules.kinds import Kind
 from sparring.training.run import MetricsLine
 
 RUNGS: tuple[int, ...] = tuple(digit * 10**power for power in range(7) for digit in (1, 2, 5))[:-1]
@@ -27,7 +28,10 @@ AGES_A_DOUBLING = 6  # Agents closer in steps share a rating, which bounds the f
 REACH = 3  # A worth of more than this many times the strongest rung played is an extrapolation.
 LEAST_DISPERSION = 0.25
 # A strong agent's rare losses to `random` are quirks that no rating predicts, so they count for little.
-MOST_TRIALS_AGAINST_RANDOM = 10
+MOST_TRIALS_AGAINST_RANDOM, STRONG_SCORE = 10, 0.75
+
+CLASSIC = Kind(2, False, False, False, -1.0, 1.0)
+_LOGGED_KIND = TypeAdapter(Kind)
 
 
 class _Logged(BaseModel):
@@ -75,6 +79,16 @@ def results_in(lines: Iterable[MetricsLine]) -> tuple[Result, ...]:
     return tuple(result for result in results if result.past_steps or result.playouts in RUNGS)
 
 
+def kind_in(lines: Iterable[MetricsLine]) -> Kind:
+    """The kind of a run's game, whose own file may not be at hand. A classic game's metrics do not say."""
+    try:
+        return _LOGGED_KIND.validate_python(
+            next((line["game_kind"] for line in lines if "game_kind" in line), CLASSIC)
+        )
+    except ValidationError:
+        return CLASSIC
+
+
 class History:
     """Strengths are in logits. The players are numbered: first the rungs, then the agent's ages."""
 
@@ -117,7 +131,7 @@ class History:
         spread = max(dispersion([result.evidence for result in results]), LEAST_DISPERSION)
         for result in results:
             score, _, trials = result.evidence
-            if result.playouts == 1:
+            if result.playouts == 1 and score > STRONG_SCORE:
                 trials = min(trials, MOST_TRIALS_AGAINST_RANDOM)
             agent = self.player_at(result.steps)
             other = self.player_at(result.past_steps) if result.past_steps else RUNGS.index(result.playouts)

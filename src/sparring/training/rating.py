@@ -1,12 +1,13 @@
 """What a run's agent is worth, in figures and in words that claim no more than its games show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from sparring.judge.intervals import Z
 from sparring.judge.ratings import ELO_A_LOGIT
-from sparring.training.history import RUNGS, Result, history_of, results_in
+from sparring.rules.kinds import Kind
+from sparring.training.history import RUNGS, Result, history_of, kind_in, results_in
 from sparring.training.run import MetricsLine, as_of
 
 Trend = Literal["rising", "level", "falling", "unclear"]
@@ -24,9 +25,11 @@ class Rating:
     """When the agent was last measured."""
     elo: float
     """With `random` at 0."""
-    worth: int
-    """The playouts at which `mcts` is the equal of the agent with no search."""
-    worth_interval: tuple[int, int]
+    margin: float
+    """The half width of its interval: beside mcts@1000, or beside `random` in a hidden game."""
+    worth: int | None
+    """The playouts at which `mcts` is the equal of the agent with no search. None in a hidden game."""
+    worth_interval: tuple[int, int] | None
     strongest_played: int
     """In playouts."""
     lead_over_par: tuple[float, float]
@@ -41,14 +44,13 @@ class Rating:
 
     def sentences(self, steps: float) -> str:
         """For a run that now has so many steps."""
-        return (
-            f"With no search it is {self._worth_in_full(as_of(self.steps, steps))}. {self._trend_in_full()}"
-        )
+        subject = "With no search it" if self.worth else "It"
+        return f"{subject} is {self._worth_in_full(as_of(self.steps, steps))}. {self._trend_in_full()}"
 
     def _worth_in_full(self, when: str) -> str:
-        low, high = self.worth_interval
-        if "mcts" not in self.claim:
+        if not (self.worth and self.worth_interval and "mcts" in self.claim):
             return f"{self.claim}{when}"
+        low, high = self.worth_interval
         if self.is_extrapolated:
             guess = f"; by extrapolation, perhaps mcts@{self.worth}" if self.worth < RUNGS[-1] else ""
             untried = f"It has played nothing stronger than mcts@{self.strongest_played}"
@@ -73,9 +75,9 @@ class Rating:
         return f"{round(self.gain[0]):+} Elo, give or take {self.gain[1]:.0f}, since step {self.gain_since:,}"
 
 
-def rating_of(lines: Iterable[MetricsLine]) -> Rating | None:
+def rating_of(lines: Sequence[MetricsLine]) -> Rating | None:
     """From a run's metrics; None if they hold no matches."""
-    return rating_from(results_in(lines))
+    return rating_from(results_in(lines), kind_in(lines))
 
 
 def worth_in_words(lines: Sequence[MetricsLine]) -> str:
@@ -84,7 +86,7 @@ def worth_in_words(lines: Sequence[MetricsLine]) -> str:
     return rating.sentences(lines[-1]["steps"]) if rating else ""
 
 
-def rating_from(results: tuple[Result, ...]) -> Rating | None:
+def rating_from(results: tuple[Result, ...], kind: Kind) -> Rating | None:
     if not results:
         return None
     history, steps = history_of(results), results[-1].steps
@@ -99,19 +101,26 @@ def rating_from(results: tuple[Result, ...]) -> Rating | None:
     gain = lead_over(history.player_at(since)) if since else None
     low, worth, high = (_rounded(history.worth(history.latest, errors)) for errors in (-Z, 0, Z))
     strongest = history.strongest_played
-    is_extrapolated = worth > history.reach
+    is_extrapolated = worth > history.reach and not kind.is_hidden
+    claim = _claim(low, worth, high, strongest, is_extrapolated)
+    if kind.is_hidden or (low == 1 and not kind.is_classic):  # Luck can leave too little room for a rung.
+        verdict = (
+            "not clearly better" if abs(leads[0]) < Z * errors[0] else "better" if leads[0] > 0 else "worse"
+        )
+        claim = f"{verdict} than random"
     return Rating(
         steps=steps,
         elo=round(lead_over(0)[0]),
-        worth=worth,
-        worth_interval=(low, high),
+        margin=lead_over(0 if kind.is_hidden else RUNGS.index(PAR))[1],
+        worth=None if kind.is_hidden else worth,
+        worth_interval=None if kind.is_hidden else (low, high),
         strongest_played=strongest,
         lead_over_par=lead_over(RUNGS.index(PAR)),
         gain=gain,
         gain_since=since,
         is_extrapolated=is_extrapolated,
-        trend=_trend(*gain, steps) if gain else "unclear",
-        claim=_claim(low, worth, high, strongest, is_extrapolated),
+        trend=_trend(*gain, steps, kind) if gain else "unclear",
+        claim=claim,
     )
 
 
@@ -123,8 +132,9 @@ def _claim(low: int, worth: int, high: int, strongest: int, is_extrapolated: boo
     return f"at least mcts@{min(low, strongest)}" if strongest > 1 else "better than random"
 
 
-def _trend(gain: float, margin: float, steps: int) -> Trend:
-    if abs(gain) > margin:
+def _trend(gain: float, margin: float, steps: int, kind: Kind) -> Trend:
+    # Near an equilibrium, policies beat each other in circles, so a small loss there is no decline.
+    if gain > margin or gain + margin < (-LEVEL_ELO if kind.is_hidden else 0):
         return "rising" if gain > 0 else "falling"
     return "level" if gain + margin < LEVEL_ELO and steps >= EARLY_STEPS else "unclear"
 

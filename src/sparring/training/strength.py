@@ -67,9 +67,10 @@ class Strength:
             if not self._kind.is_hidden:  # There mcts would see the cards.
                 left = began + spare_seconds - clock.now()
                 self._climb(steps, max(min(half, LADDER_SHARE * began), left))
-        if (played := self._results[known:]) and (rating := rating_from(tuple(self._results))):
-            matches = [result.logged() for result in played]
-            line |= {"matches": matches, "rating": rating.elo, "worth": rating.worth}
+        if (played := self._results[known:]) and (rating := rating_from(tuple(self._results), self._kind)):
+            line |= {"matches": [result.logged() for result in played], "rating": rating.elo}
+            line |= {"worth": rating.worth} if rating.worth else {}
+        line |= {} if self._kind.is_classic else {"game_kind": self._kind._asdict()}
         self._last_steps, self._last_ended, self._last_cost = steps, clock.now(), clock.now() - began
         return line | {"measure_seconds": self._last_cost}
 
@@ -79,17 +80,23 @@ class Strength:
         def play(games: int) -> None:
             began = self.clock.now()
             try:
-                line.update(_figures("random", self._play(steps, "random", games)), measured_games=games)
-                if not (self._kind.is_hidden or self._apart):
-                    line.update(_figures("punisher", self._match("punisher", games, steps)))
+                line.update(_against_random(self._play(steps, "random", games)))
+                # Where rolls decide, or where there is no opponent, punisher is little more than random.
+                if not (self._kind.has_chance or self._kind.is_hidden or self._apart):
+                    line["score_vs_punisher"] = self._match("punisher", games, steps).score
                 if past:
-                    line.update(_figures("past", self._play(steps, past, games)))
+                    line.update(_against_past(self._play(steps, past, games)))
             finally:
                 self._seconds_a_game = max((self.clock.now() - began) / games, 1e-6)
 
         if is_first := self._seconds_a_game is None:  # A few games show what more would cost.
             play(fewest)
-        games = max(self._games_in(seconds, self._seconds_a_game or 1, MOST_GAMES), fewest)
+        cost = self._seconds_a_game or 1
+        # A small batch costs little less than a larger one, and with luck it shows nothing.
+        games = max(
+            self._games_in(seconds, cost, MOST_GAMES), self._games_in(4 * seconds, cost, FEWEST_GAMES)
+        )
+        games = max(games, fewest)
         if games > fewest or not is_first:
             play(games)
 
@@ -164,9 +171,18 @@ def _fewest_games(rung: int) -> int:
     return 2 if rung <= PAR else FEWEST_HIGH_GAMES
 
 
-def _figures(opponent: str, played: Match) -> MetricsLine:
-    figures = {f"score_vs_{opponent}": played.score}
+def _against_random(played: Match) -> MetricsLine:
+    figures: MetricsLine = {"measured_games": played.games}
+    if not played.apart:
+        figures["score_vs_random"] = played.score
+    if played.even_score != 0.5:
+        figures["even_score"] = played.even_score
     if played.has_scores:
-        figures[f"mean_score_vs_{opponent}"] = played.mean_score
-        figures[f"mean_score_of_{opponent}"] = played.b_mean_score
+        figures["mean_score_alone" if played.apart else "mean_score_vs_random"] = played.mean_score
+        figures["mean_score_of_random"] = played.b_mean_score
     return figures
+
+
+def _against_past(played: Match) -> MetricsLine:
+    """Where there are scores, wins say little: a player can win most hands and still lose money."""
+    return {"lead_over_past": played.lead} if played.has_scores else {"score_vs_past": played.score}

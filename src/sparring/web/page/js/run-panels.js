@@ -4,14 +4,22 @@ import { stateTag } from "./run-list.js";
 import { html, icon, stat } from "./ui.js";
 import { compact, duration, gameTitle, percent, whole } from "./words.js";
 
+const points = (value) => value.toFixed(2);
+
 const FIGURES = [
   ["Steps", "steps", compact],
   ["Games", "games", compact],
   ["Time", "seconds", duration],
-  ["Entropy", "entropy", (value) => value.toFixed(2)],
+  ["Entropy", "entropy", points],
   ["Elo", "rating", whole],
   ["Mistakes", "mistake_rate", (value) => percent(value, 1)],
+  ["Exploitability", "exploitability", (value) => value.toPrecision(3)],
+  ["Mean score", "mean_score_alone", points],
+  ["Mean score against random", "mean_score_vs_random", points],
+  ["Random's mean score", "mean_score_of_random", points],
+  ["Against random", "score_vs_random", percent],
   ["Against punisher", "score_vs_punisher", percent],
+  ["An even share", "even_score", percent],
 ];
 
 const table = (headings, rows) =>
@@ -26,7 +34,10 @@ const aboutRun = (details, run) => details?.runs.find(({ title }) => title === r
 
 /** `playing` is the address of a game against the run, if it can play. */
 export function overview(runs, details, playing) {
-  const figures = FIGURES.filter(([, key]) => runs.some((run) => key in run.latest));
+  const has = (key) => runs.some((run) => key in run.latest);
+  // Wins against random say the least, so they show only where nothing else compares it with another player.
+  const skipped = (has("score_vs_punisher") || has("mean_score_of_random")) && "score_vs_random";
+  const figures = FIGURES.filter(([, key]) => has(key) && key !== skipped);
   const shown = (run, [, key, format]) => (key in run.latest ? format(run.latest[key]) : "–");
   const age = (run, [, key]) =>
     run.measured_at[key] < run.latest.steps ? ` (at step ${compact(run.measured_at[key])})` : "";
