@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
-from sparring.rules.gestures import squares_touched
+from sparring.judge.wording import whose_move
+from sparring.rules.gestures import shown_picture, squares_touched
 from sparring.rules.picture import SLANTS, Picture, Square
 from sparring.rules.position import Position
 
@@ -26,8 +27,8 @@ class Look(NamedTuple):
     frame: str
     light: str
     dark: str
-    pieces: tuple[str, str]
-    marks: tuple[str, str] = (LIGHT, DARK)
+    pieces: tuple[str, ...]
+    marks: tuple[str, ...] = (LIGHT, DARK)
     """For what is written on each side's pieces."""
 
 
@@ -39,6 +40,9 @@ LOOKS = {
     **dict.fromkeys(("points", *SLANTS), Look("#d9b06a", "#f0d9a6", "#4a3517", ("#1b1b1f", "#fafafa"))),
 }
 NAMED_COLOURS = {"black": "#1b1b1f", "white": "#fafafa", "red": "#e0453a", "blue": "#16358a"}
+NAMED_COLOURS |= {"green": "#1d7a46", "yellow": "#f5c518"}
+GLYPHS = "●▲■◆★✚"
+"""With three players or more, these tell the sides apart where colours do not."""
 
 
 class Geometry:
@@ -59,7 +63,7 @@ class Geometry:
 def board_svg(position: Position, probabilities: Mapping[str, float] | None = None) -> str:
     """An `<svg>` element. `probabilities` are by move name. Text beside the board has the page's colour."""
     game = position.game
-    picture = game.draw(position.state)
+    picture = shown_picture(game, position.state)
     look, geometry = _look(picture, game.sides), Geometry(picture)
     width, height = geometry.width, geometry.height
     parts = [
@@ -95,7 +99,6 @@ def board_svg(position: Position, probabilities: Mapping[str, float] | None = No
         )
         bottom += LINE
 
-    status = "game over" if position.result else f"{game.sides[position.mover]} to move"
     return _tag(
         "svg",
         "".join(parts),
@@ -104,7 +107,7 @@ def board_svg(position: Position, probabilities: Mapping[str, float] | None = No
         width=left + width + RIM,
         style="max-width:100%;height:auto",
         role="img",
-        aria_label=f"{game.name}, {status}",
+        aria_label=f"{game.name}, {'game over' if position.result else whose_move(position)}",
         font_family="system-ui, sans-serif",
         text_anchor="middle",
     )
@@ -112,11 +115,13 @@ def board_svg(position: Position, probabilities: Mapping[str, float] | None = No
 
 def _look(picture: Picture, sides: Sequence[str]) -> Look:
     """Sides that are named for colours have them."""
-    look, (first, second) = LOOKS.get(picture.style, LOOKS["plain"]), map(str.lower, sides)
-    if first not in NAMED_COLOURS or second not in NAMED_COLOURS:
-        return look
-    marks = (DARK if first == "white" else LIGHT, DARK if second == "white" else LIGHT)
-    return look._replace(pieces=(NAMED_COLOURS[first], NAMED_COLOURS[second]), marks=marks)
+    look, names = LOOKS.get(picture.style, LOOKS["plain"]), [side.lower() for side in sides]
+    if not set(names) <= set(NAMED_COLOURS) or names == ["red", "yellow"]:
+        if len(sides) <= 2:
+            return look
+        names = list(NAMED_COLOURS)
+    marks = tuple(DARK if name in ("white", "yellow") else LIGHT for name in names)
+    return look._replace(pieces=tuple(NAMED_COLOURS[name] for name in names), marks=marks)
 
 
 def _ground(square: Square, at: Point, style: str, look: Look) -> str:
@@ -171,6 +176,8 @@ def _content(square: Square, at: Point, style: str, look: Look, sides: Sequence[
             yield _tag("path", d=CROWN, transform=f"translate({x} {y})", fill=ink)
         elif len(sides[square.owner]) == 1 and not square.text:  # Sides such as X and O.
             yield _text(sides[square.owner], at, 17, fill=ink, font_weight=600)
+        elif len(sides) > 2 and not square.text:
+            yield _text(GLYPHS[square.owner], at, 13, fill=ink)
         elif not square.text:
             yield _tag("circle", cx=x, cy=y, r=10.5, fill="none", stroke=ink, stroke_opacity=0.22)
     if square.text:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from sparring.charts.boards import board_svg
 from sparring.charts.curves import run_charts
-from sparring.rules.position import RESULTS, Position
+from sparring.judge.wording import no_winner, scores_text, whose_move, winner_of
+from sparring.rules.position import Position
 from sparring.training.diagnoses import Diagnosis, diagnose
 from sparring.training.rating import Rating, rating_of
 from sparring.training.run import MetricsLine, Run, as_of, head_start_in, latest_numbers
@@ -19,6 +20,7 @@ FIGURES = {
     "games": "{:,.0f} games",
     "seconds": "{:,.0f} s",
     "entropy": "entropy {:.2f}",
+    "mean_score": "mean score {:.2f}",
     "rating": "{:.0f} Elo",
     "mistake_rate": "{:.1%} mistakes",
     "score_vs_random": "{:.1%} against random",
@@ -59,10 +61,14 @@ class LivePanel:
 
 
 def _caption(position: Position) -> str:
-    sides = position.game.sides
-    endings = {RESULTS[side]: f"{sides[side]} won" for side in (0, 1)} | {"draw": "A draw"}
-    state = endings[position.result] if position.result else f"{sides[position.mover]} to move"
-    return f"{state}, after {position.last_move}" if position.last_move else state
+    game, winner = position.game, winner_of(position)
+    if not position.result:
+        state = whose_move(position)
+    else:
+        state = f"{game.sides[winner]} won" if winner is not None else no_winner(game)
+    if position.last_move and (position.result or not game.hidden):
+        state += f", after {position.last_move}"
+    return f"{state}. {scores}" if (scores := scores_text(position)) else state
 
 
 def _findings(diagnoses: Iterable[Diagnosis]) -> list[str]:

@@ -1,5 +1,6 @@
 """`sparring analyse`."""
 
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,8 @@ from sparring.cli.progress import outliving_the_terminal, progress_bar
 
 if TYPE_CHECKING:
     from sparring.judge.analyse import Analysis
-    from sparring.judge.review import Review
+    from sparring.judge.review import JudgedGame, Review
+    from sparring.rules.position import Position
 
 
 def analyse(
@@ -25,8 +27,12 @@ def analyse(
     game: GameOption = None,
     out: Annotated[Path | None, Parameter(help="Save the annotated games to this new file.")] = None,
     blunder: Annotated[
-        float, Parameter(help="Mark a move ?? if it loses this much value. Values run from -1 to 1.")
-    ] = 0.5,
+        float | None,
+        Parameter(
+            help="Mark a move ?? if it loses this much value. By default, a quarter of the range of scores: "
+            "0.5 where a win is 1 and a loss -1."
+        ),
+    ] = None,
     exact: Annotated[
         bool, Parameter(negative="--no-exact", help="Also use the solver, wherever it is quick.")
     ] = True,
@@ -37,6 +43,7 @@ def analyse(
     with progress_bar("Analysing") as progress, outliving_the_terminal(bool(out)):
         from sparring.judge.analyse import Analysis, analyse, names_a_file
         from sparring.players import player as find_player
+        from sparring.rules.gestures import shown_picture
 
         judge = None if names_a_file(position_or_file) else find_player(player, game, progress, net=net)
         result = analyse(
@@ -52,22 +59,34 @@ def analyse(
     if json:
         print_json(result)
     elif isinstance(result, Analysis):
-        if judge:
-            console().print(
-                board_text(judge.game.draw(judge.game.position(position_or_file).state)), end="\n\n"
-            )
-        print_analysis(result)
+        assert judge
+        position = judge.game.position(position_or_file)
+        console().print(board_text(shown_picture(judge.game, position.state)), end="\n\n")
+        if position.result:
+            _print_ending(position)
+        else:
+            print_analysis(result)
     else:
         _print_review(result)
         if out:
             console().print(f"The annotated games are in {out}.")
 
 
+def _print_ending(position: "Position") -> None:
+    from sparring.judge.wording import A_DRAW, no_winner, scores_text
+
+    ending = f": a win for the {position.result} player"
+    if position.result == "draw":
+        ending = ": a draw" if no_winner(position.game) == A_DRAW else ""
+    console().print(f"The game is over{ending}. {scores_text(position)}".strip())
+
+
 def print_analysis(result: "Analysis") -> None:
+    """Of an unfinished position."""
     out = console()
-    if result.result:
-        ending = "a draw" if result.result == "draw" else f"a win for the {result.result} player"
-        return out.print(f"The game is over: {ending}.")
+    if result.chances:
+        out.print("Chance moves next. Add one of its moves to the position to see what a player thinks.\n")
+        return print_table(["move", "probability"], ([m, f"{p:.1%}"] for m, p in result.chances.items()))
     worth = "" if result.value is None else f", and values the position at {result.value:+z.2f}"
     out.print(f"{result.mover} to move. {result.player} would play {result.best_move}{worth}.")
     if result.exact:
@@ -87,6 +106,15 @@ def print_analysis(result: "Analysis") -> None:
     )
 
 
+def _numbers(game: "JudgedGame", is_classic: bool) -> list[str]:
+    """Classic games number their moves in pairs. Others number each player's turn, and not chance's."""
+    if is_classic:
+        plies = range(game.turns_skipped, game.turns_skipped + len(game.moves))
+        return [f"{ply // 2 + 1}.{'..' * (ply % 2)}" for ply in plies]
+    turns = count(1)
+    return ["" if move.by_chance else f"{next(turns)}." for move in game.moves]
+
+
 def _print_review(review: "Review") -> None:
     from sparring.judge.review import remark
 
@@ -94,19 +122,20 @@ def _print_review(review: "Review") -> None:
     for game in review.games:
         sides = dict.fromkeys(move.side for move in game.moves)
         names = " - ".join(game.tags[side] for side in sides if side in game.tags)
-        about = ", ".join(filter(None, (names, game.tags.get("Result"), counted(len(game.moves), "turn"))))
+        turns = sum(not move.by_chance for move in game.moves)
+        about = ", ".join(filter(None, (names, game.tags.get("Result"), counted(turns, "turn"))))
         out.print(f"Game {game.number}: {about}", style="bold")
         # One game is shown move by move; of many, only the marked moves.
         rows = [
             [
-                f"{index // 2 + 1}.{'..' * (index % 2)}",
-                move.side,
+                number,
+                "chance" if move.by_chance else move.side,
                 move.move + move.mark,
                 shown(move.value, "+z.2f"),
                 move.exact_after or "",
                 remark(move) if move.mark else "",
             ]
-            for index, move in enumerate(game.moves, game.turns_skipped)
+            for number, move in zip(_numbers(game, review.is_classic), game.moves, strict=True)
             if move.mark or len(review.games) == 1
         ]
         print_table(["", "side", "move", "value", "exact", ""], rows, words=6)
@@ -114,9 +143,10 @@ def _print_review(review: "Review") -> None:
             out.print(f"Suggested: {game.suggestion} from {game.start or 'the start'}")
         if game.error:
             out.print(game.error, style="red")
-    moves = [move for game in review.games for move in game.moves]
+    moves = [move for game in review.games for move in game.moves if not move.by_chance]
     out.print(
         f"\n{counted(review.blunders, 'blunder')} in {counted(len(moves), 'move')}, says {review.player}."
     )
     if unjudged := sum(move.value is None and move.exact_after is None for move in moves):
-        out.print(f"{unjudged:,} moves had no value to judge by. A trained agent or alphabeta@6 has one.")
+        advice = " A trained agent or alphabeta@6 has one." if review.is_classic else ""
+        out.print(f"{unjudged:,} moves had no value to judge by.{advice}")

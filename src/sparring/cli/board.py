@@ -9,8 +9,8 @@ from sparring.rules.picture import CHESS_PIECES, SLANTS, Picture, Place, Square
 if TYPE_CHECKING:
     from rich.text import Text
 
-PIECES = ("x", "o")
-COLOURS = ("bold red", "bold yellow")
+PIECES = ("x", "o", "+", "#", "@", "&")
+COLOURS = ("bold red", "bold yellow", "bold green", "bold blue", "bold magenta", "bold cyan")
 CHESS_LETTERS = dict(zip(CHESS_PIECES.values(), "PNBRQK", strict=True))  # The glyphs are too small to read.
 
 
@@ -75,9 +75,9 @@ def _is_unused(square: Square, picture: Picture) -> bool:
 
 
 def _piece(square: Square, owner: int) -> str:
-    """The second player's letters are small, and a number follows its side's shape."""
+    """The second player's letters are small. A number, or a later player's letter, follows its side's shape."""
     text = CHESS_LETTERS.get(square.text, square.text)
-    if not text or text.isdigit():
+    if not text or text.isdigit() or owner > 1:
         return (PIECES[owner].upper() if square.crowned else PIECES[owner]) + text
     return text.lower() if owner else text
 

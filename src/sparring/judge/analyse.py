@@ -2,14 +2,14 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sparring.errors import UserError
 from sparring.files import PathName, fresh_path, user_path
 from sparring.games import GameLike
 from sparring.judge.opinions import evaluate_positions
-from sparring.judge.review import BLUNDER, Review, annotated, review_games
+from sparring.judge.review import Review, annotated, review_games
 from sparring.judge.solve import Verdict, move_scores, position_in, position_scores, verdict_of
 from sparring.nets import NetLike
 from sparring.players import PlayerLike, is_built_in
@@ -17,6 +17,7 @@ from sparring.players import player as find_player
 from sparring.players.base import Player
 from sparring.public import public
 from sparring.records.games import read_games, write_games
+from sparring.rules.kinds import kind_of
 from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort
 from sparring.tasks import Progress
@@ -43,7 +44,7 @@ class Analysis:
     result: str | None
     best_move: str | None
     value: float | None
-    """From -1, a sure loss for the player to move, to 1, a sure win."""
+    """The score that the player to move can expect. Without `scores`, -1 is a sure loss and 1 a sure win."""
     entropy: float | None
     exact: Verdict | None
     """The position's `value` and `turns_left` under perfect play, where they are quick to find."""
@@ -51,6 +52,10 @@ class Analysis:
     """The moves that a search expects."""
     moves: list[MoveAnalysis]
     """The `probability`, `value` and `exact` result of each legal move."""
+    chances: dict[str, float] = field(default_factory=dict)
+    """Where chance decides, the probability of each of its moves. There are then no `moves`."""
+    scores: tuple[float, ...] | None = None
+    """What a finished game pays each player."""
 
 
 @public
@@ -60,7 +65,7 @@ def analyse(
     game: GameLike | None = None,
     *,
     out: PathName | None = None,
-    blunder: float = BLUNDER,
+    blunder: float | None = None,
     exact: bool = True,
     net: NetLike | None = None,
     progress: Progress | None = None,
@@ -68,8 +73,9 @@ def analyse(
     """Ask a player about a position, or have it judge every move in a file of games.
 
     A position gives an `Analysis`, and a file gives a `Review`. A move that loses at least `blunder` of value
-    is marked `??`. With `exact`, the solver is used wherever it is quick. `out` names a new file for the
-    annotated games.
+    is marked `??`. By default that is a quarter of the game's range of scores: 0.5 where a win is 1 and a
+    loss -1. With `exact`, the solver is used wherever it is quick. `out` names a new file for the annotated
+    games.
     """
     subject = position_or_file
     if isinstance(subject, Position):
@@ -108,7 +114,8 @@ def analyse_position(
     player: Player, position: Position, exact: bool = True, progress: Progress | None = None
 ) -> Analysis:
     """With `exact`, it adds the verdicts that a solver or the endgame tables give in a moment."""
-    evaluation = None if position.result else evaluate_positions(player, [position])[0]
+    evaluation = None if position.result or position.is_chance else evaluate_positions(player, [position])[0]
+    exact = exact and kind_of(player.game).is_classic
     score = position_scores([position], CHEAP, progress)[0] if exact else None
     scores = {} if score is None else move_scores(position, CHEAP, progress)
 
@@ -134,4 +141,6 @@ def analyse_position(
         exact=known(score),
         line=evaluation.line if evaluation else [],
         moves=moves,
+        chances=position.chances(),
+        scores=position.scores,
     )

@@ -11,7 +11,7 @@ from sparring.rules.position import Position, replayed
 
 @dataclass(frozen=True)
 class PositionEvaluation:
-    """Values run from -1 to 1 for the mover. A player with no estimates has only a choice."""
+    """Values are for the mover, in the game's units. A player with no estimates has only a choice."""
 
     choice: str
     value: float | None
@@ -25,7 +25,7 @@ class PositionEvaluation:
 
 
 def evaluate_positions(player: Player, positions: Sequence[Position]) -> list[PositionEvaluation]:
-    """What the player thinks of each unfinished position, in one batch."""
+    """What the player thinks of each position where a player is to choose, in one batch."""
     if not positions:
         return []
     moves = WholeMoves(positions)
@@ -39,6 +39,8 @@ def evaluate_positions(player: Player, positions: Sequence[Position]) -> list[Po
     for position, root, choice, (probabilities, values) in zip(
         positions, moves.roots, choices, by_move, strict=True
     ):
+        if player.game.hidden:  # Its own choice is drawn at random.
+            choice = max(probabilities, key=probabilities.__getitem__)
         expected = replayed(
             Position(position.game, position.state), opinion.lines[root] if opinion.lines else []
         )

@@ -10,30 +10,33 @@ from sparring.judge.opinions import PositionEvaluation, evaluate_positions
 from sparring.judge.solve import move_scores, position_in, position_scores, score_before, verdict_of
 from sparring.players.base import Player
 from sparring.records.record import GameRecord
+from sparring.rules.kinds import kind_of
 from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort
 from sparring.tasks import Progress
 
-BLUNDER = 0.5
+BLUNDER_SHARE = 0.25  # Of the range of scores.
 GAMES_A_BATCH = 16
 CHEAP = Effort(nodes=10_000)
 
 
 @dataclass(frozen=True)
 class JudgedMove:
-    """Values run from -1 to 1 for the side that moved. What is not estimated or known is None."""
+    """Values are for the side that moved, in the game's units. What is not estimated or known is None."""
 
     move: str
     side: str
     best_move: str
-    probability: float | None
-    value: float | None
-    best_value: float | None
-    exact_before: str | None
-    exact_after: str | None
-    blunder: bool
-    mark: str
+    probability: float | None = None
+    value: float | None = None
+    best_value: float | None = None
+    exact_before: str | None = None
+    exact_after: str | None = None
+    blunder: bool = False
+    mark: str = ""
     """`??` for a blunder, `?` for a loss of half as much, or nothing."""
+    by_chance: bool = False
+    """Whether chance made the move. It is then not judged."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,14 @@ class Review:
     """How many moves were marked `??`."""
     games: list[JudgedGame]
     """Each game, with a value and a mark for each of its `moves`."""
+    is_classic: bool = True
+    """Whether the game has two players, and no chance, scores or hidden information."""
 
 
 def review_games(
     player: Player,
     records: Sequence[GameRecord],
-    blunder: float = BLUNDER,
+    blunder: float | None = None,
     exact: bool = True,
     progress: Progress | None = None,
     *,
@@ -73,19 +78,22 @@ def review_games(
     """Judge each move by exact values where they come cheaply, and else by the player's.
 
     A blunder worsens the exact value, or is worth at least `blunder` less than the player's choice.
+    Both values are from before any roll that follows, so luck is never a mistake.
     With `effort`, the solver tries that hard on every position, even before one that it could not solve.
     """
-    if not 0 < blunder <= 2:
-        raise UserError(f"--blunder must be above 0 and at most 2, not {blunder:g}.")
-    games = []
+    kind = kind_of(player.game)
+    widest = kind.highest - kind.lowest
+    blunder = BLUNDER_SHARE * widest if blunder is None else blunder
+    if not 0 < blunder <= widest:
+        raise UserError(f"--blunder must be above 0 and at most {widest:g}, not {blunder:g}.")
+    games, exact = [], exact and kind.is_classic
     for first in range(0, len(records), GAMES_A_BATCH):
         if progress:
             progress("Judging games", first / len(records))
         batch = records[first : first + GAMES_A_BATCH]
         histories = [_history(player, record) for record in batch]
-        found = iter(
-            evaluate_positions(player, [position for history in histories for position in history[:-1]])
-        )
+        turns = [position for history in histories for position in history[:-1] if not position.is_chance]
+        found = iter(evaluate_positions(player, turns))
         scores: list[list[int | None]] = [[None] * len(history) for history in histories]
         if exact and effort:
             scores = [position_scores(history, effort, None) for history in histories]
@@ -94,13 +102,16 @@ def review_games(
         for record, history, known in zip(batch, histories, scores, strict=True):
             moves = []
             for index, move in enumerate(record.moves):
+                if history[index].is_chance:
+                    moves.append(JudgedMove(move, player.game.sides[history[index].mover], move, by_chance=True))
+                    continue
                 before, after = known[index], score_before(history[index + 1], known[index + 1])
                 moves.append(
                     _judged(history[index], move, next(found), before, after, blunder, effort or CHEAP)
                 )
             games.append(_judged_game(player, record, moves))
     blunders = sum(move.blunder for game in games for move in game.moves)
-    return Review(player.name, player.game.name, blunders, games)
+    return Review(player.name, player.game.name, blunders, games, kind.is_classic)
 
 
 def annotated(records: Sequence[GameRecord], review: Review) -> list[GameRecord]:
@@ -128,7 +139,7 @@ def remark(move: JudgedMove) -> str:
 
 
 def _judged_game(player: Player, record: GameRecord, moves: list[JudgedMove]) -> JudgedGame:
-    is_problem = not (record.moves or record.error or record.start.result)
+    is_problem = not (record.moves or record.error or record.start.result or record.start.is_chance)
     suggestion = player.choose(record.start, seed=0) if is_problem else None
     return JudgedGame(
         record.number, record.tags, record.start.text, record.turns_skipped, moves, record.error, suggestion

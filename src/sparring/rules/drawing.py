@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from sparring.arrays import Cells, State
-from sparring.rules.batch import status, step
+from sparring.rules.batch import status, step, view
+from sparring.rules.chance import by_chance
 from sparring.rules.fixed_view import FixedView
 from sparring.rules.gestures import changes_between, gesture_for
+from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Grid
 from sparring.rules.picture import CHESS_PIECES, Gesture, Picture, Place, Square, Stroke
 
@@ -36,16 +38,20 @@ class Drawing:
         self._last_drawn: tuple[bytes, list[list[Square]]] = (b"", [])
 
     def picture(self, state: State) -> Picture:
-        return replace(self._frame, squares=self._squares(state, self._faces))
+        (cells,), _, (mover,) = view(self.game, state[None])
+        if self.game.hidden:
+            return self.game.draw_view(cells, int(mover))
+        return self._captioned(self._view.board(state), cells, mover)
 
     def view(self, cells: Cells, viewer: int) -> Picture:
-        grid = self.game.layout.grid
-        return Picture(
-            [[Square(text=str(cells[i])) if i >= 0 else Square(dark=True) for i in row] for row in grid]
-        )
+        return self._captioned(self._view.fixed(cells, np.array(viewer)), cells, viewer)
 
     def gesture(self, state: State, action: int) -> Gesture:
         """It compares the game's own pictures, so it suits a game that writes `draw` too."""
+        if by_chance(self.game, state[None])[0]:
+            return Gesture()
+        if self.game.hidden:  # What the action would change is itself a secret.
+            return self._cell_of(action) if self._view_is_the_board else Gesture()
         drawn, before = self._last_drawn
         if drawn != state.tobytes():  # A position's actions are asked for one after another.
             before = self.game.draw(state.copy()).squares
@@ -58,6 +64,11 @@ class Drawing:
     ) -> Gesture:
         mover, changes = int(status(self.game, state[None]).movers[0]), changes_between(before, after)
         gesture, squares = gesture_for(changes, mover), len(self._places)
+        if not kind_of(self.game).is_classic:  # A number that changes is often a tally, and no place to click.
+            moves_pieces = any(square.owner is not None for pair in changes.values() for square in pair)
+            own_cell = self._cell_of(action, mover)
+            is_drawn = own_cell.target in changes or (own_cell.target and self._is_the_board(before))
+            return own_cell if is_drawn else gesture if moves_pieces else Gesture()
         if gesture.target is None and action < squares and self.game.actions < 2 * squares:
             # Action i may be the mover's cell i, as in sowing.
             row, column = place = self._places[self._view.cell_for(mover, action)]
@@ -67,10 +78,33 @@ class Drawing:
                 return Gesture(place)
         return gesture
 
-    def _squares(self, state: State, faces: list[list[list[Square]]]) -> list[list[Square]]:
-        board = [*self._view.board(state).tolist(), 0]  # A grid has -1 where there is no cell.
+    def _cell_of(self, action: int, mover: int = 0) -> Gesture:
+        is_cell = action < len(self._places) and self._view.actions_are_cells
+        return Gesture(self._places[self._view.cell_for(mover, action)] if is_cell else None)
+
+    def _is_the_board(self, squares: list[list[Square]]) -> bool:
+        return (len(squares), len(squares[0])) == tuple(self.game.board)
+
+    @cached_property
+    def _view_is_the_board(self) -> bool:
+        return self._is_the_board(self.picture(self.game.position().roll(0).state).squares)
+
+    def _captioned(self, board: Cells, cells: Cells, viewer: int) -> Picture:
+        """Beyond classic games, the extra cells may hold the dice or a hand, so they are shown too."""
+        game, notes = self.game, [self._frame.caption]
+        if not kind_of(game).is_classic:
+            is_personal = game.hidden or (self._view.is_unchanged and not self._view.owners)
+            if game.extra_cells:
+                notes.append(f"Extra cells: {', '.join(map(str, cells[len(board) :]))}.")
+            if game.players > 1 and (is_personal or game.extra_cells):
+                notes.append(f"{'Seen' if is_personal else 'These are seen'} by {game.sides[viewer]}.")
+        squares = self._squares(board, self._faces)
+        return replace(self._frame, squares=squares, caption=" ".join(filter(None, notes)))
+
+    def _squares(self, board: Cells, faces: list[list[list[Square]]]) -> list[list[Square]]:
+        contents = [*board.tolist(), 0]  # A grid has -1 where there is no cell.
         return [
-            [face[board[cell]] for face, cell in zip(row, cells, strict=True)]
+            [face[contents[cell]] for face, cell in zip(row, cells, strict=True)]
             for row, cells in zip(faces, self.game.layout.grid, strict=True)
         ]
 
@@ -139,10 +173,15 @@ class Drawing:
         faces = [
             [self._contents if cell >= 0 else [Square()] for cell in row] for row in self.game.layout.grid
         ]
-        firsts = np.unique(2 * steps.actions + steps.movers[0], return_index=True)[1]
+        own = np.flatnonzero(steps.chosen)
+        firsts = own[np.unique((self.game.players * steps.actions + steps.movers[0])[own], return_index=True)[1]]
         for index in np.sort(firsts)[:MOST_MOVES_READ]:
             (state, after), action = steps.states[:, index], int(steps.actions[index])
-            gesture = self._gesture(state, action, self._squares(state, faces), self._squares(after, faces))
+            if self.game.hidden:
+                gesture = self._cell_of(action)
+            else:
+                pictures = (self._squares(self._view.board(each), faces) for each in (state, after))
+                gesture = self._gesture(state, action, *pictures)
             if gesture.target:
                 moves.append((self.game.action_name(state.copy(), action), gesture))
         return moves

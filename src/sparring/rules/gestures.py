@@ -1,14 +1,31 @@
 """Where on a picture an action happens, told from what it changes there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sparring.rules.batch import step
-from sparring.rules.picture import Gesture, Place, Square
-from sparring.rules.position import Position
+from sparring.arrays import State
+from sparring.rules.batch import status, step
+from sparring.rules.picture import Gesture, Picture, Place, Square
+from sparring.rules.position import Move, Position
+from sparring.rules.results import ONGOING
+
+if TYPE_CHECKING:
+    from sparring.rules.contract import Game
 
 Changes = dict[Place, tuple[Square, Square]]
+
+
+def shown_picture(game: "Game", state: State) -> Picture:
+    """What a person may see. Until a hidden game is over, that is the mover's view and not the game's `draw`."""
+    is_secret = game.hidden and status(game, state[None]).outcomes[0] == ONGOING
+    return game._drawing.picture(state) if is_secret else game.draw(state)
+
+
+def shown_gesture(game: "Game", state: State, action: int) -> Gesture:
+    """Where to click on `shown_picture`."""
+    return game._drawing.gesture(state, action) if game.hidden else game.gesture(state, action)
 
 
 def changes_between(before: list[list[Square]], after: list[list[Square]]) -> Changes:
@@ -35,9 +52,9 @@ def gesture_for(changes: Changes, mover: int) -> Gesture:
     return Gesture(lasting[0] if len(lasting) == 1 else None)
 
 
-def moves_by_squares(position: Position) -> dict[str, str]:
+def moves_by_squares(position: Position, options: Mapping[str, Move]) -> dict[str, str]:
     """Each legal move's squares under the picture's own labels, as in a2b3, if no other move has the same."""
-    picture = position.game.draw(position.state)
+    picture = shown_picture(position.game, position.state)
     labels = {
         (row, column): letter.lower() + number
         for row, number in enumerate(picture.row_labels)
@@ -45,7 +62,7 @@ def moves_by_squares(position: Position) -> dict[str, str]:
         if letter.isalpha() and number.isdigit()
     }
     moves: dict[str, list[str]] = {}
-    for name, move in position.options().items() if labels else ():
+    for name, move in options.items() if labels else ():
         squares = "".join(labels.get(place, "") for place in squares_touched(position, move.actions))
         moves.setdefault(squares, []).append(name)
     return {squares: names[0] for squares, names in moves.items() if squares and len(names) == 1}
@@ -55,6 +72,6 @@ def squares_touched(position: Position, actions: tuple[int, ...]) -> Iterator[Pl
     """The squares that a whole move touches, in order."""
     game, state = position.game, position.state
     for count, action in enumerate(actions):
-        gesture = game.gesture(state, action)
+        gesture = shown_gesture(game, state, action)
         yield from filter(None, (None if count else gesture.source, gesture.target))
         state = step(game, state[None], np.array([action]))[0][0]
