@@ -59,3 +59,10 @@ class Kuhn(sparring.Game):
 
     def action_name(self, state, action):
         return ("pass", "bet", "J", "Q", "K")[action]
+
+    def is_public(self, state, action):
+        return action < JACK
+
+    def draw_view(self, cells, viewer):
+        card = sparring.Square(text=" JQK"[cells[0]], label=self.sides[viewer])
+        return sparring.Picture([[card, *(sparring.Square(text=("", "pass", "bet")[n]) for n in cells[1:])]])

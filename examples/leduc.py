@@ -72,3 +72,13 @@ class Leduc(sparring.Game):
 
     def action_name(self, state, action):
         return ("fold", "call", "raise", "J", "Q", "K")[action]
+
+    def is_public(self, state, action):
+        return state[1] > 0  # All but the first two cards.
+
+    def draw_view(self, cells, viewer):
+        rows = []
+        for label, (card, *moves) in ((self.sides[viewer], cells[:5]), ("shared", cells[5:])):
+            bets = (sparring.Square(text=("", "fold", "call", "raise")[move]) for move in moves)
+            rows.append([sparring.Square(text=" JQK"[card], label=label), *bets])
+        return sparring.Picture(rows)

@@ -1,6 +1,8 @@
 """Lights out, a puzzle. A press flips a lamp and those beside it. Chance presses 5 lamps, and you have 8
 presses to put them all out. That scores 1, and 1 more for each press to spare."""
 
+from dataclasses import replace
+
 import sparring
 
 SIZE, SCRAMBLE, ALLOWED = 4, 5, 8
@@ -53,3 +55,6 @@ class Lights(sparring.Game):
     @staticmethod
     def observe(state, cells):
         cells[:] = state
+
+    def draw(self, state):
+        return replace(super().draw(state), caption=f"{SCRAMBLE + ALLOWED - state[PRESSES]} presses left")

@@ -49,3 +49,7 @@ class Pig(sparring.Game):
 
     def action_name(self, state, action):
         return ("roll", "hold", "1", "2", "3", "4", "5", "6")[action]
+
+    def draw(self, state):
+        counts = {self.sides[0]: state[0], "this turn": state[TOTAL], self.sides[1]: state[1]}
+        return sparring.Picture([[sparring.Square(text=str(n), label=name) for name, n in counts.items()]])

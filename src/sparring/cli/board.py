@@ -75,7 +75,7 @@ def _is_unused(square: Square, picture: Picture) -> bool:
 
 
 def _piece(square: Square, owner: int) -> str:
-    """The second player's letters are small. A number, or a later player's letter, follows its side's shape."""
+    """The second player's letters are small. A number or a later player's letter follows its shape."""
     text = CHESS_LETTERS.get(square.text, square.text)
     if not text or text.isdigit() or owner > 1:
         return (PIECES[owner].upper() if square.crowned else PIECES[owner]) + text

@@ -36,7 +36,9 @@ def play(
     ] = "",
     net: NetOption = None,
     sample: SampleFlag = False,
-    seed: Annotated[int | None, Parameter(help="A seed for the dice, and for the opponent's random choices.")] = None,
+    seed: Annotated[
+        int | None, Parameter(help="A seed for the dice, and for the opponent's random choices.")
+    ] = None,
     save: Annotated[
         Path | None, Parameter(help="Save the game to this new file after every move, in PDN format.")
     ] = None,

@@ -1,8 +1,8 @@
 """A person's game that keeps the rules' secrets.
 
-The person learns what `observe` and `legal` give at their turns, and the actions that the game calls public. Even
-how many other actions there were may be a secret. So may what the first action of their own move would bring to
-light, so they play one action at a time.
+The person learns what `observe` and `legal` give at their own turns, and the actions that the game calls
+public. Even how many other actions there were may be a secret. So may what the first action of their own move
+would bring to light, so they play one action at a time.
 """
 
 from math import isnan
@@ -15,6 +15,7 @@ from sparring.judge.human_game import HumanGame, SeenMove
 from sparring.judge.opinions import PositionEvaluation
 from sparring.players.base import Player
 from sparring.players.turns import LONGEST_GAME
+from sparring.players.views import Observation
 from sparring.records.record import GameRecord
 from sparring.rules.batch import after_actions, step
 from sparring.rules.position import Move, Position, replayed
@@ -30,20 +31,22 @@ class HiddenGame(HumanGame):
     ) -> None:
         super().__init__(player, side, start, seed, sample)
         self._turn_start, self._begun = start, list[int]()
+        self._untold: list[SeenMove] = []  # It outlasts a cancelled `go_on`.
 
     def go_on(self) -> list[SeenMove]:
         """All the way to the person's turn."""
-        seen = []
         while self.is_waiting:
             self._check_length()
-            seen += super().go_on()
+            self._untold += super().go_on()
+        seen, self._untold = self._untold, []
         return seen
 
     def options(self) -> dict[str, Move]:
         game, state = self.position.game, self.position.state
         _, actions, after, _ = after_actions(game, state[None])
         moves = [Move((action,), each) for action, each in zip(actions.tolist(), after, strict=True)]
-        return {} if self.position.result else {game.action_name(state, *move.actions): move for move in moves}
+        names = [] if self.position.result else Observation(game, state[None]).legal_moves()
+        return dict(zip(names, moves, strict=False))
 
     def hint(self) -> str:
         return self._evaluation().choice
@@ -99,18 +102,24 @@ class HiddenGame(HumanGame):
 
     def _evaluation(self) -> PositionEvaluation:
         """From this one view. Moves get no values, since those would come from the states that follow."""
-        names, states = {move.actions[0]: name for name, move in self.options().items()}, self.position.state[None]
+        names, states = (
+            {move.actions[0]: name for name, move in self.options().items()},
+            self.position.state[None],
+        )
         if (opinion := self.player.opinion(states)) is None:
             (action,) = self.player.act(states, np.random.default_rng(0)).tolist()
             return PositionEvaluation(names[action], None, {}, {}, [])
         shares = {name: float(opinion.probabilities[0, action]) for action, name in names.items()}
         value = float(opinion.values[0])
-        return PositionEvaluation(max(shares, key=shares.__getitem__), None if isnan(value) else value, shares, {}, [])
+        return PositionEvaluation(
+            max(shares, key=shares.__getitem__), None if isnan(value) else value, shares, {}, []
+        )
 
     def _seen(self, before: Position, move: str) -> list[SeenMove]:
         game, state, public = before.game, before.state, []
-        for action in before.options()[move].actions:
+        for action in (actions := before.options()[move].actions):
             if game.is_public(state.copy(), action):
                 public.append(game.action_name(state, action))
             state = step(game, state[None], np.array([action]))[0][0]
-        return [SeenMove(name, before.mover, before.is_chance) for name in public]
+        names = [move] if len(public) == len(actions) else public
+        return [SeenMove(name, before.mover, before.is_chance) for name in names]

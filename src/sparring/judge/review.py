@@ -103,7 +103,9 @@ def review_games(
             moves = []
             for index, move in enumerate(record.moves):
                 if history[index].is_chance:
-                    moves.append(JudgedMove(move, player.game.sides[history[index].mover], move, by_chance=True))
+                    moves.append(
+                        JudgedMove(move, player.game.sides[history[index].mover], move, by_chance=True)
+                    )
                     continue
                 before, after = known[index], score_before(history[index + 1], known[index + 1])
                 moves.append(

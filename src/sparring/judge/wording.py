@@ -27,4 +27,6 @@ def scores_text(position: Position) -> str:
         return ""
     if game.players == 1:
         return f"Score: {scores[0]:zg}."
-    return f"Scores: {', '.join(f'{side} {score:zg}' for side, score in zip(game.sides, scores, strict=True))}."
+    return (
+        f"Scores: {', '.join(f'{side} {score:zg}' for side, score in zip(game.sides, scores, strict=True))}."
+    )

@@ -64,7 +64,9 @@ class Drawing:
     ) -> Gesture:
         mover, changes = int(status(self.game, state[None]).movers[0]), changes_between(before, after)
         gesture, squares = gesture_for(changes, mover), len(self._places)
-        if not kind_of(self.game).is_classic:  # A number that changes is often a tally, and no place to click.
+        if not kind_of(
+            self.game
+        ).is_classic:  # A number that changes is often a tally, and no place to click.
             moves_pieces = any(square.owner is not None for pair in changes.values() for square in pair)
             own_cell = self._cell_of(action, mover)
             is_drawn = own_cell.target in changes or (own_cell.target and self._is_the_board(before))
@@ -174,7 +176,9 @@ class Drawing:
             [self._contents if cell >= 0 else [Square()] for cell in row] for row in self.game.layout.grid
         ]
         own = np.flatnonzero(steps.chosen)
-        firsts = own[np.unique((self.game.players * steps.actions + steps.movers[0])[own], return_index=True)[1]]
+        firsts = own[
+            np.unique((self.game.players * steps.actions + steps.movers[0])[own], return_index=True)[1]
+        ]
         for index in np.sort(firsts)[:MOST_MOVES_READ]:
             (state, after), action = steps.states[:, index], int(steps.actions[index])
             if self.game.hidden:

@@ -18,7 +18,7 @@ Changes = dict[Place, tuple[Square, Square]]
 
 
 def shown_picture(game: "Game", state: State) -> Picture:
-    """What a person may see. Until a hidden game is over, that is the mover's view and not the game's `draw`."""
+    """What a person may see. Until a hidden game is over, that is only the mover's view."""
     is_secret = game.hidden and status(game, state[None]).outcomes[0] == ONGOING
     return game._drawing.picture(state) if is_secret else game.draw(state)
 

@@ -14,8 +14,14 @@ from sparring.players.opinion import Opinion
 from sparring.records.record import GameRecord
 from sparring.rules.batch import after_actions, status
 from sparring.rules.game_batch import GameBatch
+from sparring.rules.kinds import kind_of
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING, score_of, seen_by
+
+
+def as_analyst(player: Player) -> Player:
+    """Only in a classic game is a move worth just what the position that it leads to is."""
+    return Analyst(player) if kind_of(player.game).is_classic else player
 
 
 class Analyst(Player):
@@ -49,7 +55,10 @@ class Analyst(Player):
 
 def verdicts(position: Position) -> dict[str, Any]:
     """For the position and each of its moves, where a solver or the endgame tables know it in a moment."""
-    if (score := position_scores([position], CHEAP, None)[0]) is None:
+    if (
+        not kind_of(position.game).is_classic
+        or (score := position_scores([position], CHEAP, None)[0]) is None
+    ):
         return {"exact": None, "moves": {}}
     scores = move_scores(position, CHEAP, None)
     known = {move: verdict_of(found) for move, found in scores.items() if found is not None}

@@ -1,4 +1,4 @@
-"""The JSON API. It keeps no games: each request carries its position, so none can disturb another."""
+"""The JSON API. It keeps only hidden games. For any other, each request carries its position."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,17 +15,20 @@ from sparring.cancelling import Cancelled, CancelScope
 from sparring.errors import UserError
 from sparring.judge.analyse import analyse_position
 from sparring.records.games import format_games, parse_games
-from sparring.records.record import RESULT_TAGS, GameRecord, seat_tags
+from sparring.records.record import GameRecord, seat_tags
 from sparring.rules.blame import blaming_user
+from sparring.rules.kinds import MOST_PLAYERS
 from sparring.web import analyst, boards, uploads
 from sparring.web.boards import LONGEST_POSITION, MOST_MOVES, Line
 from sparring.web.guard import MOST_BYTES
 from sparring.web.roster import CAPS, MOST_SECONDS, Roster
 from sparring.web.runs import MOST_COMPARED, MOST_CURVES, Runs
+from sparring.web.tables import Tables
 
 MOST_SEARCHES, MOST_SOLVES, MOST_READINGS = 32, 4, 4
 
 Name = Annotated[str, Field(max_length=500)]
+Seed = Annotated[int | None, Field(ge=0, lt=2**64)]
 
 
 class Where(BaseModel, extra="forbid"):
@@ -39,6 +42,25 @@ class Question(Where):
     player: Name
 
 
+class Roll(Where):
+    seed: Seed = None
+
+
+class Deal(Question):
+    side: Name = "first"
+    seed: Seed = None
+
+
+class AtTable(BaseModel, extra="forbid"):
+    table: Name
+    player: Name
+    turn: int = 0
+    """The `turn` of the board on which `move` is played."""
+    move: Name | None = None
+    watch: bool = False
+    """Whether the player makes the person's move."""
+
+
 class ReviewQuestion(Question):
     since: Annotated[int, Field(ge=0)] = 0
     """How many of the game's moves the page has had judged already."""
@@ -46,7 +68,7 @@ class ReviewQuestion(Question):
 
 
 class Download(Where):
-    names: tuple[Name, Name] = ("?", "?")
+    names: Annotated[list[Name], Field(max_length=MOST_PLAYERS)] = []
     record: str | None = None
     """The game as `games` gave its text. It then stands for the position and the names."""
     remarks: dict[int, tuple[Literal["?", "??"], Name]] = {}
@@ -87,6 +109,7 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
     api = APIRouter(prefix="/api")
     # Each kind of long work has threads of its own, so that none can use up those that draw boards.
     searches, solves, readings = map(CapacityLimiter, (MOST_SEARCHES, MOST_SOLVES, MOST_READINGS))
+    tables = Tables()
 
     def line_of(where: Where, *, partly: bool = False) -> Line:
         game = roster.game(where.game)
@@ -108,7 +131,9 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
             "upload": MOST_BYTES,
         }
         limits |= {"compared": MOST_COMPARED, "curves": MOST_CURVES}
-        return as_json({"games": roster.game_names(), "limits": limits, **runs.listing()})
+        return as_json(
+            {"games": roster.game_names(), "kinds": roster.kinds(), "limits": limits, **runs.listing()}
+        )
 
     @api.post("/board")
     def board(where: Where, partly: bool = False) -> Response:
@@ -121,8 +146,49 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
 
         def work() -> dict[str, Any]:
             line = line_of(asked)
-            (move,) = roster.player(line.last.game, asked.player).choose([line.last])
-            return drawn(Line([*line.positions, line.last.play(move)], [*line.moves, move]))
+            if (game := line.last.game).hidden:
+                raise UserError(f"A reply would show what {game.name} hides. Play it through /api/deal.")
+            (move,) = roster.player(game, asked.player).choose([line.last])
+            return drawn(line.then(line.last.play(move)))
+
+        return await at_length(request, searches, work)
+
+    @api.post("/roll")
+    def roll(asked: Roll) -> Response:
+        """The board after chance's moves. With a seed, a game's nth roll is always drawn alike."""
+        line = line_of(asked)
+        if not line.last.is_chance:
+            raise UserError("Chance has no move in this position.")
+        rolls = sum(each.is_chance for each in line.positions)
+        dice = np.random.default_rng(None if asked.seed is None else [asked.seed, rolls])
+        return as_json(drawn(line.then(line.last.roll(dice))))
+
+    @api.post("/deal")
+    async def deal(request: Request, asked: Deal) -> Response:
+        """A new hidden game, as far as the person's first turn."""
+
+        def work() -> dict[str, Any]:
+            start = line_of(asked).last
+            player = roster.player(start.game, asked.player)
+            return tables.open(start, asked.side, asked.seed).play(player, 0, None, watch=False)
+
+        return await at_length(request, searches, work)
+
+    @api.post("/table")
+    async def table(request: Request, asked: AtTable) -> Response:
+        """A hidden game after the person's move, if there is one, and all the moves that follow it."""
+
+        def work() -> dict[str, Any]:
+            found = tables.find(asked.table)
+            return found.play(roster.player(found.game, asked.player), asked.turn, asked.move, asked.watch)
+
+        return await at_length(request, searches, work)
+
+    @api.post("/table/think")
+    async def think_at_table(request: Request, asked: AtTable) -> Response:
+        def work() -> Any:
+            found = tables.find(asked.table)
+            return found.analysis(roster.player(found.game, asked.player))
 
         return await at_length(request, searches, work)
 
@@ -130,7 +196,7 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
     async def think(request: Request, asked: Question) -> Response:
         def work() -> Any:
             position = line_of(asked).last
-            player = analyst.Analyst(roster.player(position.game, asked.player))
+            player = analyst.as_analyst(roster.player(position.game, asked.player))
             return analyse_position(player, position, exact=False)
 
         return await at_length(request, searches, work)
@@ -143,7 +209,7 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
     async def review(request: Request, asked: ReviewQuestion) -> Response:
         def work() -> Any:
             line = line_of(asked)
-            player = analyst.Analyst(roster.player(line.last.game, asked.player, reviewing=True))
+            player = analyst.as_analyst(roster.player(line.last.game, asked.player, reviewing=True))
             since = min(asked.since, len(line.moves))
             return analyst.review(player, line.positions[since], line.moves[since:], asked.exact)
 
@@ -160,8 +226,9 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
     @api.post("/pdn")
     def pdn(asked: Download) -> Response:
         line = line_of(asked)
-        tags = {"Event": "sparring", **seat_tags(line.last.game, asked.names)}
-        record = GameRecord(tags | {"Result": RESULT_TAGS[line.last.result]}, line.positions[0], line.moves)
+        names = [*asked.names, *"?" * MOST_PLAYERS][: line.last.game.players]
+        ended = GameRecord.from_position(line.last, {"Event": "sparring", **seat_tags(line.last.game, names)})
+        record = GameRecord(ended.tags, line.positions[0], line.moves)
         if asked.record:
             record = parse_games(asked.record, line.last.game)[0]
         for index, (mark, remark) in asked.remarks.items():

@@ -1,7 +1,7 @@
 """Positions as the page draws them. The page knows no rules: all that it needs is here."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from sparring.errors import UserError
+from sparring.judge.wording import A_DRAW, no_winner
 from sparring.records.record import played_on
 from sparring.rules.batch import step
 from sparring.rules.contract import Game
+from sparring.rules.gestures import shown_gesture, shown_picture
+from sparring.rules.kinds import kind_of
 from sparring.rules.picture import Picture
-from sparring.rules.position import Position
+from sparring.rules.position import Move, Position
 from sparring.web.endings import why_drawn, winning_squares
 
 LONGEST_POSITION, MOST_MOVES = 10_000, 1_500
@@ -54,6 +57,11 @@ class Line:
             error = str(fault)
         return cls(positions, moves, error)
 
+    def then(self, position: Position) -> "Line":
+        """The game with the moves that led on from its last position to this one."""
+        added = position.history[len(self.last.history) :]
+        return Line([*self.positions, *added], [*self.moves, *(str(each.last_move) for each in added)])
+
     @property
     def last(self) -> Position:
         return self.positions[-1]
@@ -61,25 +69,42 @@ class Line:
 
 def board(line: Line) -> dict[str, Any]:
     position, game, before = line.last, line.last.game, line.last.previous
-    options = position.options()
-    return {
-        "game": game.name,
-        "sides": game.sides,
+    options, is_a_draw = position.options(), position.result == "draw" and no_winner(game) == A_DRAW
+    return blank_board(game) | {
         "position": position.text,
         "start": line.positions[0].text,
         "moves": line.moves,
         "movers": [each.mover for each in line.positions],
+        "by_chance": [each.is_chance for each in line.positions],
         "error": line.error,
         "result": position.result,
+        "scores": position.scores,
         "winning": winning_squares(position),
-        "why_drawn": why_drawn(position) if position.result == "draw" else None,
+        "why_drawn": why_drawn(position) if is_a_draw else None,
         "must_pass": _must_pass(position),
         "passed": before is not None and _must_pass(before),
-        "below": _side_below(game),
-        "picture": game.draw(position.state),
-        "options": [{"move": name, "hops": _hops(position, move.actions)} for name, move in options.items()],
+        "picture": shown_picture(game, position.state),
+        "options": options_of(position, options),
         "last": _hops(before, before.options()[line.moves[-1]].actions) if before else [],
     }
+
+
+def blank_board(game: Game) -> dict[str, Any]:
+    """A board with nothing of any position on it."""
+    return {
+        "game": game.name,
+        "sides": game.sides,
+        "kind": kind_of(game)._asdict(),
+        "below": _side_below(game),
+        **dict.fromkeys(("position", "start"), ""),
+        **dict.fromkeys(("error", "result", "scores", "why_drawn")),
+        **dict.fromkeys(("must_pass", "passed"), False),
+        **dict.fromkeys(("winning", "last"), ()),
+    }
+
+
+def options_of(position: Position, moves: Mapping[str, Move]) -> list[dict[str, Any]]:
+    return [{"move": name, "hops": _hops(position, move.actions)} for name, move in moves.items()]
 
 
 def _readable_part(game: Game, text: str) -> tuple[Position, str | None]:
@@ -102,10 +127,12 @@ def _readable_part(game: Game, text: str) -> tuple[Position, str | None]:
 
 
 def _must_pass(position: Position) -> bool:
-    """Whether the only move is on no square, and changes none."""
+    """Whether the only move is on no square, changes none, and hands the turn on."""
     game, moves = position.game, list(position.options().values())
     return (
         len(moves) == 1
+        and not (game.hidden or position.is_chance)
+        and Position(game, moves[0].after).mover != position.mover
         and game.gesture(position.state, moves[0].actions[0]).target is None
         and game.draw(moves[0].after).squares == game.draw(position.state).squares
     )
@@ -116,7 +143,8 @@ def _side_below(game: Game) -> int | None:
     """The side whose first moves all lie below the other's, in a game where each has its own end."""
     rows: dict[int, list[int]] = {}
     position = game.position()
-    for _ in range(LONGEST_FIRST_TURN):
+    for _ in range(LONGEST_FIRST_TURN if game.players == 2 and not game.hidden else 0):
+        position = position.roll(0)
         if len(rows) == 2 or not (options := position.options()):
             break
         gestures = [game.gesture(position.state, move.actions[0]) for move in options.values()]
@@ -131,8 +159,8 @@ def _side_below(game: Game) -> int | None:
 def _hops(position: Position, actions: Sequence[int]) -> list[Hop]:
     game, state, hops = position.game, position.state, []
     for count, action in enumerate(actions, 1):
-        gesture, name = game.gesture(state, action), game.action_name(state, action)
+        gesture, name = shown_gesture(game, state, action), game.action_name(state, action)
         state = step(game, state[None], np.array([action]))[0][0]
-        picture = game.draw(state) if count < len(actions) else None
+        picture = shown_picture(game, state) if count < len(actions) else None
         hops.append(Hop(action, name, gesture.source, gesture.target, picture))
     return hops

@@ -8,7 +8,8 @@ from itertools import product
 import numpy as np
 
 from sparring.arrays import State
-from sparring.rules.batch import random_actions, starts, status, step, view
+from sparring.rules.batch import starts, status, step, view
+from sparring.rules.chance import random_play
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING
@@ -113,7 +114,7 @@ def _random_wins(game: Game) -> Iterator[tuple[State, State, int]]:
     for _ in range(LONGEST_SAMPLE):
         if not len(states):
             return
-        after, outcomes = step(game, states, random_actions(view(game, states).masks, rng))
+        after, outcomes = step(game, states, random_play(game, states, view(game, states).masks, rng))
         won = outcomes >= 0
         yield from zip(states[won], after[won], outcomes[won].tolist(), strict=True)
         states = after[outcomes == ONGOING]

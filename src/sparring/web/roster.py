@@ -1,9 +1,12 @@
 """The games and players that a request may name, and the most that each may search."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from threading import Condition
+from typing import Any
 
 from cachetools import LRUCache, cached
 
@@ -18,6 +21,7 @@ from sparring.players.agent import AgentPlayer, SearchPlayer
 from sparring.players.base import Player
 from sparring.players.budget import read_budget
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.web.folder import Folder, Stamp, stamp_of
 
 MOST_AGENTS, MOST_AGENT_BYTES = 32, 512 * 2**20
@@ -47,6 +51,15 @@ class Roster:
     def game_names(self) -> list[str]:
         own = (game.name for game in self._own.values())
         return list(dict.fromkeys([*own, *games.BUILT_IN, *installed_games()]))
+
+    def kinds(self) -> dict[str, dict[str, Any]]:
+        """For each game that is not classic: its kind, and the built-in players that can play it."""
+        found = {}
+        for name in self.game_names():
+            with suppress(UserError):  # It is told once the game is chosen.
+                if not (kind := kind_of(game := self.game(name))).is_classic:
+                    found[name] = kind._asdict() | {"sides": game.sides, "built_in": _able_players(game)}
+        return found
 
     def game(self, name: str) -> Game:
         """Never `games.game`, which would run a file that the name points to."""
@@ -84,6 +97,15 @@ class Roster:
         if agent.game.name != game.name:
             raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
         return SearchPlayer(agent, name, budget) if budget else AgentPlayer(agent, name)
+
+
+@cache
+def _able_players(game: Game) -> list[str]:
+    able = []
+    for name, make in players.BUILT_IN.items():
+        with suppress(UserError):
+            able.append(make(game, name, None).name)
+    return able
 
 
 @cached(LRUCache(MOST_AGENT_BYTES, getsizeof=lambda loaded: loaded[1]), condition=Condition())

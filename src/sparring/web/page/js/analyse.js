@@ -4,6 +4,7 @@
 // and goes on with `tried`.
 
 import { address, joinMoves, splitMoves } from "./address.js";
+import { ask } from "./api.js";
 import { boardAfter, sharedLength, startsWith, upTo, useBoard } from "./boards.js";
 import { Source, onDrop, reader } from "./files.js";
 import { send, useInputs } from "./inputs.js";
@@ -22,13 +23,13 @@ import {
   useValues,
 } from "./table.js";
 import { button, html, iconButton, linkButton } from "./ui.js";
-import { SIDES, gameTitle, moveNumbers, moverOf, resultText, turnNews } from "./words.js";
+import { SIDES, gameTitle, isChance, moveNumbers, moverOf, resultText, scoresText, turnNews } from "./words.js";
 
 const NO_TRIAL = { from: "", tried: "" };
 
 export function Analyse({ catalogue }) {
   const game = store.values.game || usualGame(catalogue);
-  const values = useValues({ game, analyst: searching(usualPlayer(catalogue, game)) });
+  const values = useValues({ game, analyst: searching(catalogue, game, usualPlayer(catalogue, game)) });
   const { analyst, position } = values;
   const loaded = useBoard({ game, position, moves: splitMoves(values.moves) });
   const main = loaded.board;
@@ -45,8 +46,10 @@ export function Analyse({ catalogue }) {
   const { line, shown, ply, review } = table;
   const record = line && !isTrial ? onBoard(store.kept.record, line) : undefined;
 
-  async function play(move, signal) {
-    const { moves } = await boardAfter(shown, move, signal);
+  const play = async (move, signal) => follow(await boardAfter(shown, move, signal));
+  const roll = async (_, signal) => (isChance(shown) ? follow(await ask("roll", upTo(shown), signal)) : null);
+
+  function follow({ moves }) {
     if (startsWith(line.moves, moves)) return table.seek(moves.length);
     if (startsWith(main.moves, moves)) return () => push({ ...NO_TRIAL, ply: moves.length });
     const goesOn = table.isAtEnd && !line.error;
@@ -68,6 +71,7 @@ export function Analyse({ catalogue }) {
   useInputs(
     {
       ...table.handlers(play, shown),
+      roll: { when: shown, act: roll },
       blunder: { when: line, act: jump },
       read: { when: true, act: reader(catalogue, game) },
     },
@@ -103,6 +107,7 @@ export function Analyse({ catalogue }) {
           ${statusOf(table, record)}
           ${isTrial && html`<span>This is your own line. ${linkButton("Back to the game", endTrial)}</span>`}
         </div>
+        ${shown && isChance(shown) && button(null, "Roll at random", () => send("roll"), { class: "primary" })}
       </section>
       ${blundersCard(table, record)}
       <section class="card">${thinking(table)}</section>
@@ -132,8 +137,8 @@ function statusOf({ line, shown, ply, review, error }, record) {
   const marked = next?.mark ? `Next: ${played(next, ply)}` : last?.mark && played(last, ply - 1);
   const comment = record?.comments[ply - 1];
   return html`
-    <strong>${shown.result ? resultText(shown) : `${shown.sides[moverOf(shown)]} to move`}</strong>
-    <span>${marked || `After ${ply} of ${line.moves.length} moves.`} ${shown.why_drawn ?? turnNews(shown)}</span>
+    <strong>${shown.result ? resultText(shown) : `${isChance(shown) ? "Chance" : shown.sides[moverOf(shown)]} to move`}</strong>
+    <span>${marked || `After ${ply} of ${line.moves.length} moves.`} ${shown.why_drawn ?? (scoresText(shown) || turnNews(shown))}</span>
     ${comment && html`<q>${comment}</q>`} ${record?.error && html`<span class="fault">${record.error}</span>`}
     ${addressFault(line)}
   `;
@@ -171,7 +176,8 @@ function blundersCard({ line, ply, review }, record) {
 }
 
 /** It says that there are none only of the moves that have a value or a proof. */
-function tally({ judged, isJudging, error }) {
+function tally({ judged: all, isJudging, error }) {
+  const judged = all.filter((move) => !move.by_chance);
   if (isJudging) return "judging…";
   if (error) return "not judged";
   const [grave, lesser] = ["??", "?"].map((mark) => judged.filter((move) => move.mark === mark).length);

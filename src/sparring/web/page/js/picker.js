@@ -9,6 +9,7 @@ import {
   describePlayer,
   hasOpinions,
   isPlayable,
+  kindOf,
   withBudget,
 } from "./players.js";
 import { Field, html, option } from "./ui.js";
@@ -28,7 +29,9 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
   const agents = agentsOf(catalogue).filter((agent) => agent.game === game);
   const trained = new Map(agents.map((agent) => [agentName(agent.name), agent.title ?? agent.name]));
   if (!BUILT_IN.has(who) && !trained.has(who)) trained.set(who, who);
-  const builtIn = [...BUILT_IN].filter(([kind]) => !judging || hasOpinions(kind) || kind === who);
+  const { built_in, is_hidden } = kindOf(catalogue, game);
+  const isOffered = (kind) => built_in.includes(kind) && (!judging || hasOpinions(kind));
+  const builtIn = [...BUILT_IN].filter(([kind]) => isOffered(kind) || kind === who);
   const kind = BUILT_IN.get(who) ?? AGENT;
   const unit = catalogue.limits.searches[kind === AGENT ? "agent" : who]?.unit;
   const onWho = (other) => onChange(withBudget(other, BUILT_IN.get(other)?.usual));
@@ -46,7 +49,7 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
     <//>`
     }
     ${
-      kind.levels
+      kind.levels && !is_hidden
         ? html`<${Strength} kind=${kind} unit=${unit} budget=${budget} onChange=${onBudget} />`
         : html`<p class="help">${kind.about}</p>`
     }

@@ -6,23 +6,27 @@ const HOP_MILLISECONDS = 190;
 
 export const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
 
-const TONES = ["black", "white", "red", "blue"];
+const TONES = ["black", "white", "red", "blue", "green", "yellow"];
+const GLYPHS = "●▲■◆★✚"; // With three players or more, these tell the sides apart where colours do not.
 
-/** Sides that are named for colours have them. Otherwise the first is black and the second white. */
+/** Sides that are named for colours have them. Otherwise the first is black, the second white, and so on. */
 export function toneOf(owner, sides) {
   const names = sides.map((side) => side.toLowerCase());
-  return (names.every((name) => TONES.includes(name)) ? names : TONES)[owner];
+  const named = sides.length > 2 ? TONES : TONES.slice(0, 4);
+  return (names.every((name) => named.includes(name)) ? names : TONES)[owner];
 }
 
 /** U+FE0E keeps a glyph such as the pawn from being drawn as an emoji, in a colour of its own. */
-export const writing = (text) => text && html`<span class="text">${text.replace("♟", "♟\ufe0e")}</span>`;
+export const writing = (text) =>
+  text && html`<span class="text" style=${{ "--letters": text.length }}>${text.replace("♟", "♟\ufe0e")}</span>`;
 
 /** The sides differ in lightness or in shape as well as in colour. Sides named X and O are drawn as such. */
 export function piece({ owner, crowned, text }, style, sides, motion = "") {
   const letter = style === "plain" && !text && /^[XO]$/.test(sides[owner]) ? sides[owner] : null;
-  const look = letter ? `letter-${letter}` : style === "holes" ? "counter" : `disc ${toneOf(owner, sides)}`;
+  const look = letter ? `letter-${letter}` : style === "holes" && sides.length <= 2 ? "counter" : `disc ${toneOf(owner, sides)}`;
   return html`<span key=${`${owner} ${motion}`} class="piece side-${owner} ${look} ${motion}">
     ${crowned && icon("crown")} ${writing(text)}
+    ${sides.length > 2 && !letter && !text && !crowned && html`<span class="glyph">${GLYPHS[owner]}</span>`}
   </span>`;
 }
 

@@ -1,13 +1,13 @@
-// The Play view: a person against any player.
+// The Play view: a person against any player, who takes every other seat.
 
-import { useLayoutEffect } from "../lib/hooks.js";
 import { address } from "./address.js";
 import { ask, useAnswer } from "./api.js";
-import { boardAfter, keep, upTo, useBoard } from "./boards.js";
-import { useLast, useStateFor, useWait } from "./hooks.js";
+import { upTo, useBoard } from "./boards.js";
+import { useLast, useStateFor } from "./hooks.js";
 import { send, useInputs, useKeys } from "./inputs.js";
+import { useHiddenMatch, useOpenMatch } from "./matches.js";
 import { PlayerPicker, gamePicker } from "./picker.js";
-import { describePlayer, hasOpinions, searching, usualGame, usualPlayer } from "./players.js";
+import { describePlayer, hasOpinions, kindOf, searching, usualGame, usualPlayer } from "./players.js";
 import { amend, push, startAfresh, store, tryAgain } from "./store.js";
 import {
   MovesCard,
@@ -16,104 +16,113 @@ import {
   addressFault,
   downloadButton,
   thinking,
+  thoughtOn,
   useTable,
   useValues,
 } from "./table.js";
-import { Field, button, classes, html, linkButton, option, prefersStillness } from "./ui.js";
-import { SIDES, gameTitle, moverOf, resultText, turnNews, winnerOf } from "./words.js";
+import { Field, button, classes, html, linkButton, option } from "./ui.js";
+import { SIDES, gameTitle, isChance, lastMoves, moverOf, resultText, scoresText, turnNews, winnerOf } from "./words.js";
 
-const SETTLING_MILLISECONDS = 420; // The person's piece lands before the reply moves.
 const OPPONENT = "alphabeta@4";
+const WATCHING = "none";
 
 export function Play({ catalogue }) {
   const game = store.values.game || usualGame(catalogue);
   const values = useValues({ game, opponent: usualPlayer(catalogue, game, OPPONENT), side: "first" });
   const { opponent, position } = values;
-  const side = Number(values.side === "second");
-  const isMine = (board) => !board.result && moverOf(board) === side;
+  const kind = kindOf(catalogue, game);
+  const [seats, isAlone] = [SIDES.slice(0, kind.players), kind.players === 1];
+  const side = isAlone && values.side === WATCHING ? -1 : Math.max(seats.indexOf(values.side), 0);
+  const isMine = (board) => !board.result && !isChance(board) && moverOf(board) === side;
   const adviser = hasOpinions(opponent) ? opponent : usualPlayer(catalogue, game);
   const isSeeing = values.think !== "off";
+
+  // A hidden game is like any other once it is over.
+  const given = useBoard(kind.is_hidden && position && !values.table && { game, position });
+  const isSecret = kind.is_hidden && !given.board?.result;
+  const open = useOpenMatch(values, side, !isSecret);
+  const hidden = useHiddenMatch(values, side, isSecret && (!position || values.table || given.board || given.error));
+  const match = isSecret ? hidden : open;
   const table = useTable({
     game,
-    loaded: useBoard({ game, position }),
+    loaded: match.loaded,
     analyst: isSeeing ? adviser : null,
     isOpen: (board, isAtEnd) => isAtEnd && isMine(board),
   });
   const { line, shown, canMove, entry } = table;
 
-  /** The address of a game that could not be read in full is left for Back to find. */
-  function advance(board, changes, isPushed = line.error) {
-    keep(board, { game, position: board.position });
-    if (isPushed) push({ position: board.position, ...changes }, {});
-    else amend({ position: board.position, ...changes });
-  }
-
-  const isTheirs = Boolean(line) && !line.result && !line.error && !isMine(line);
-  const reply = useAnswer(isTheirs && "reply", isTheirs && { ...upTo(line), player: opponent });
-  const hasSettled = useWait(line, prefersStillness() ? 0 : SETTLING_MILLISECONDS);
-  useLayoutEffect(
-    () => void (reply.answer && hasSettled && advance(reply.answer)),
-    [reply.answer, hasSettled],
-  );
-
   const [wantsHint, setWantsHint] = useStateFor(shown, false);
   const isHinted = wantsHint && canMove;
-  const hint = useAnswer(isHinted && "think", isHinted && { ...upTo(shown), player: searching(adviser) });
+  const hint = useAnswer(...thoughtOn(isHinted && shown, searching(catalogue, game, adviser)));
 
-  const lastOwnMove = line ? line.movers.slice(0, -1).lastIndexOf(side) : -1;
+  // Other dice follow an undo or a new game, even with a seed, so that neither shows a roll to come.
+  const freshDice = { seed: values.seed && Number(values.seed) + 1 };
+  const isOwn = (mover, at) => mover === side && !line.by_chance[at];
+  const lastOwnMove = line && !kind.is_hidden ? line.movers.slice(0, -1).findLastIndex(isOwn) : -1;
   async function undo(_, signal) {
     if (entry.hops.length) return entry.cancel;
-    if (lastOwnMove < 0) return store.kept.lastGame && (() => push(store.kept.lastGame, {}));
+    if (lastOwnMove < 0) return store.kept.lastGame && (() => push({ table: "", ...store.kept.lastGame }, {}));
     const board = await ask("board", upTo(line, lastOwnMove), signal);
-    return () => advance(board, { ply: "" }, true);
+    return () => open.advance(board, { ply: "", ...freshDice }, true);
   }
 
-  async function play(move, signal) {
-    const board = await boardAfter(line, move, signal);
-    return () => advance(board, { ply: "" });
-  }
-
-  const isReady = shown && !isTheirs;
+  const isReady = shown && !match.isTheirs;
   useInputs(
     {
-      ...table.handlers(play, isReady),
+      ...table.handlers(match.play, isReady),
       undo: { when: line, act: undo },
       hint: { when: isReady, act: () => () => (setWantsHint(true), tryAgain()) },
     },
-    table.error ?? reply.error,
+    table.error ?? match.error,
   );
 
   function newGame(changes = {}) {
-    const isUntouched = !position || (line && lastOwnMove < 0 && line.moves.length === 1);
-    startAfresh({ ...changes, position: "", ply: "" }, isUntouched ? store.kept : { lastGame: values });
+    const hasMoved = line && (line.result || line.movers.slice(0, -1).some(isOwn));
+    const isUntouched = line ? !hasMoved && (kind.has_chance || line.moves.length <= 1) : !position;
+    const fresh = { ...changes, position: "", ply: "", table: "", turn: "", ...freshDice };
+    startAfresh(fresh, isUntouched ? store.kept : { lastGame: values });
   }
   useKeys({ n: newGame });
 
-  // A finished game keeps its players, so a change of them is for the next game.
+  // A finished game keeps its players, so a change of them is for the next game. No seat is swapped in secret.
   const onGame = (other) => newGame({ game: other, opponent: usualPlayer(catalogue, other, OPPONENT) });
   const onOpponent = (other) => (line?.result ? newGame : amend)({ opponent: other });
-  const onSide = (other) => (line?.result ? newGame : startAfresh)({ side: other }, store.kept);
+  const onSide = (other) =>
+    (line?.result || (isSecret && !isAlone) ? newGame : startAfresh)({ side: other }, store.kept);
 
   const { title } = describePlayer(catalogue, opponent);
-  const names = (mine) => (side ? [title, mine] : [mine, title]);
+  const ownSeat = line?.side ?? side;
+  const names = (mine) => seats.map((_, seat) => (seat === ownSeat && side >= 0 ? mine : title));
   const sides = useLast(line?.sides, game);
-  const [headline, detail] = statusOf(table, side, reply);
+  const seatName = (each, index) => (sides ? `${sides[index]}, moving ${each}` : `Moving ${each}`);
+  const [headline, detail] = statusOf(table, side, match.error);
+  const isThinking = match.isTheirs && table.isAtEnd && !match.error;
   return html`<div class="game-view">
     <div class="left">
-      <${SetupCard} title="Match" summary="${gameTitle(game)} against ${title}">
+      <${SetupCard} title="Match" summary="${gameTitle(game)} ${isAlone ? "with" : "against"} ${title}">
         ${gamePicker(catalogue, game, onGame)}
-        <${PlayerPicker} catalogue=${catalogue} game=${game} label="Opponent" spec=${opponent} onChange=${onOpponent} />
-        <${Field} label="You play" value=${SIDES[side]} onValue=${onSide}>
-          ${SIDES.map((each, index) => option(each, sides ? `${sides[index]}, moving ${each}` : `Moving ${each}`))}
+        <${PlayerPicker}
+          catalogue=${catalogue}
+          game=${game}
+          label=${isAlone ? "Helper" : "Opponent"}
+          spec=${opponent}
+          onChange=${onOpponent}
+        />
+        <${Field} label="You play" value=${seats[side] ?? WATCHING} onValue=${onSide}>
+          ${
+            isAlone
+              ? [option("first", "Yourself, with hints"), option(WATCHING, "No, watch the helper")]
+              : seats.map((each, index) => option(each, seatName(each, index)))
+          }
         <//>
       <//>
       <${MovesCard} table=${table} />
     </div>
     <${TableStage}
       table=${table}
-      side=${side}
+      side=${Math.max(ownSeat, 0)}
       names=${names("You")}
-      doing=${isTheirs && table.isAtEnd && !reply.error ? "thinking" : "to move"}
+      doing=${isThinking ? "thinking" : "to move"}
       hint=${hint.answer?.best_move}
     />
     <div class="right">
@@ -137,12 +146,16 @@ export function Play({ catalogue }) {
           <h2>See it think</h2>
           <input type="checkbox" role="switch" checked=${isSeeing} onChange=${() => amend({ think: isSeeing ? "off" : "" })} />
         </label>
-        ${isSeeing && thinking(table)}
+        ${isSeeing && thinking(table, Math.max(side, 0))}
       </section>
-      <div class="actions after">
+      ${
+        isSecret
+          ? html`<p class="help after">Once the game is over, you can see all its moves, download it and analyse it.</p>`
+          : html`<div class="actions after">
         ${downloadButton(line, { names: names("Human") })}
         <a class="button" href=${address("analyse", { game, analyst: adviser, position })}>Analyse this game</a>
-      </div>
+      </div>`
+      }
     </div>
   </div>`;
 }
@@ -153,7 +166,7 @@ function hintText({ answer, error }) {
 }
 
 /** A headline, and a line under it. */
-function statusOf({ line, ply, isAtEnd, error }, side, reply) {
+function statusOf({ line, ply, isAtEnd, error }, side, replyError) {
   if (!line) return error ? ["No game", "Back returns to where you were."] : ["Loading…"];
   const count = line.moves.length;
   if (!isAtEnd)
@@ -161,18 +174,21 @@ function statusOf({ line, ply, isAtEnd, error }, side, reply) {
       "Looking back",
       html`After ${ply} of ${count} moves. ${linkButton("Return to the game", () => send("step", Infinity))}`,
     ];
-  if (line.result === "draw") return ["A draw", line.why_drawn];
-  if (line.result)
-    return [winnerOf(line) === side ? "You win" : "You lose", `${resultText(line)} after ${count} moves.`];
-  if (reply.error)
+  if (line.why_drawn) return ["A draw", line.why_drawn];
+  if (line.result) {
+    const turns = line.by_chance.slice(0, -1).filter((byChance) => !byChance).length;
+    const isJudged = winnerOf(line) != null && side >= 0;
+    const headline = isJudged ? (winnerOf(line) === side ? "You win" : "You lose") : "Game over";
+    return [headline, scoresText(line) || `${resultText(line)} after ${turns} moves.`];
+  }
+  if (replyError)
     return [
       "No reply",
-      html`${reply.error} Choose another opponent, or ${linkButton("try again", tryAgain)}.`,
+      html`${replyError} Choose another opponent, or ${linkButton("try again", tryAgain)}.`,
     ];
-  if (line.error && moverOf(line) !== side)
+  const isMine = !isChance(line) && (line.table ? side >= 0 : moverOf(line) === side);
+  if (line.error && !isMine)
     return ["Paused", linkButton("Play on from here", () => push({ position: line.position }))];
-  const last = count
-    ? `${line.sides[line.movers.at(-2)]} played ${line.moves.at(-1)}.`
-    : `You play ${line.sides[side]}.`;
-  return [moverOf(line) === side ? "Your move" : "Thinking…", turnNews(line) || last];
+  const last = count ? lastMoves(line, line.side ?? side) : `You play ${line.sides[line.side ?? Math.max(side, 0)]}.`;
+  return [isMine ? "Your move" : isChance(line) ? "Chance moves…" : "Thinking…", turnNews(line) || last];
 }

@@ -27,8 +27,15 @@ function parts(spec) {
 
 export const hasOpinions = (spec) => !BUILT_IN.get(parts(spec).name)?.about;
 
-/** The same player, but an agent with no search gets one. */
-export const searching = (spec) => (parts(spec).budget ? spec : `${spec}@600`);
+const CLASSIC = { players: 2, built_in: [...BUILT_IN.keys()] };
+
+/** `{players, has_chance, has_scores, is_hidden, built_in}`, where `built_in` are those that can play the game. */
+export const kindOf = ({ kinds }, game) =>
+  Object.entries(kinds).find(([name]) => name.toLowerCase() === game.toLowerCase())?.[1] ?? CLASSIC;
+
+/** The same player, but in a classic game an agent with no search gets one. */
+export const searching = (catalogue, game, spec) =>
+  parts(spec).budget || kindOf(catalogue, game) !== CLASSIC ? spec : `${spec}@600`;
 
 export const agentsOf = ({ runs, agents }) => [...runs.filter((run) => run.has_agent), ...agents];
 
@@ -40,7 +47,9 @@ export const usualGame = (catalogue) =>
 /** The game's latest agent, if there is one. */
 export function usualPlayer(catalogue, game, otherwise = STAND_IN) {
   const agent = agentsOf(catalogue).find((each) => each.game === game);
-  return agent ? agentName(agent.name) : otherwise;
+  if (agent) return agentName(agent.name);
+  const kind = kindOf(catalogue, game);
+  return kind === CLASSIC ? otherwise : kind.built_in.includes("mcts") ? "mcts@0.3s" : "random";
 }
 
 /** `who` is the run, agent file or built-in player that `spec` comes from, and `name` is that or its snapshot. */

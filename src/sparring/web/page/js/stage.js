@@ -6,7 +6,7 @@ import { useLast } from "./hooks.js";
 import { piece } from "./pieces.js";
 import { tryAgain } from "./store.js";
 import { button, classes, html } from "./ui.js";
-import { gameTitle, moverOf, winnerOf } from "./words.js";
+import { gameTitle, isChance, moverOf, scoreText, winnerOf } from "./words.js";
 
 /**
  * `side` sits at the bottom, unless the board is `turned`. `names` are who plays each side, and `doing` is
@@ -36,13 +36,18 @@ export function Stage({
     </div>`;
 
   const { style, caption } = drawn.picture;
-  const near = turned ? 1 - side : side;
+  const near = turned && drawn.sides.length === 2 ? 1 - side : side;
+  const others = drawn.sides.map((_, seat) => (near + seat) % drawn.sides.length).slice(1);
   // Where each side has its own end of the board, that end goes by its name.
   const flipped = style !== "holes" && (drawn.below == null ? turned : near !== drawn.below);
 
   function seat(owner) {
     const isMoving = !drawn.result && moverOf(drawn) === owner;
-    const word = isMoving ? doing : drawn.result === "draw" ? "draw" : winnerOf(drawn) === owner && "winner";
+    const ending = [
+      drawn.why_drawn ? "draw" : winnerOf(drawn) === owner && "winner",
+      drawn.scores && drawn.kind.has_scores && scoreText(drawn.scores[owner]),
+    ];
+    const word = isMoving ? (isChance(drawn) ? "chance" : doing) : ending.filter(Boolean).join(": ");
     return html`<div class="seat">
       <span class="token">${piece({ owner }, style, drawn.sides)}</span>
       <strong>${names[owner] || drawn.sides[owner]}</strong>
@@ -54,7 +59,7 @@ export function Stage({
   const { width, height } = geometryOf(drawn.picture);
   const size = { "--rows": height, "--columns": width };
   return html`<div class="stage" style=${size} aria-busy=${!board}>
-    ${seat(1 - near)}
+    ${others.length > 0 && html`<div class="others">${others.map(seat)}</div>`}
     <${Board} board=${drawn} flipped=${flipped} ...${rest} />
     <div class="below">${seat(near)}${children}</div>
     ${boardButtons(rest.entry)}

@@ -20,8 +20,16 @@ export function useValues(defaults) {
   return { ...store.values, ...Object.fromEntries(missing) };
 }
 
+/** The arguments of `useAnswer` for what `player` thinks of a board, if there is one. */
+export function thoughtOn(board, player) {
+  if (!board) return [];
+  const { table, turn } = board;
+  return table ? ["table/think", { table, turn, player }] : ["think", { ...upTo(board), player }];
+}
+
 /**
  * The whole game is `line`, and the position of it that is on the board is `shown`. Each is missing while it loads.
+ * A hidden game that the server keeps has no earlier positions to show or to judge.
  *
  * `loaded` is from `useBoard`. `analyst` may be null, and thinks only where `isOpen(shown, isAtEnd)` allows a
  * move or the user looks back. `exact` judges moves by exact values too.
@@ -30,15 +38,16 @@ export function useTable({ game, loaded, analyst, exact, isOpen }) {
   const line = loaded.board;
   const length = line?.moves.length;
   const wanted = Number.parseInt(store.values.ply);
-  const ply = wanted >= 0 && wanted < length ? wanted : length;
+  const ply = wanted >= 0 && wanted < length && !line.table ? wanted : length;
   const isAtEnd = ply === length;
   const earlier = useBoard(!isAtEnd && upTo(line, ply));
   const shown = isAtEnd ? line : earlier.board;
   const canMove = Boolean(shown) && isOpen(shown, isAtEnd);
   const isWeighed = analyst && shown && !shown.result && (canMove || !isAtEnd);
-  const thought = useAnswer(isWeighed && "think", isWeighed && { ...upTo(shown), player: analyst });
-  const solved = useAnswer(isWeighed && "exact", isWeighed && upTo(shown));
-  const review = useReview(line, analyst, exact);
+  const thought = useAnswer(...thoughtOn(isWeighed && shown, analyst));
+  const isSolved = isWeighed && !shown.kind.is_hidden;
+  const solved = useAnswer(isSolved && "exact", isSolved && upTo(shown));
+  const review = useReview(line, line?.table ? null : analyst, exact);
   const entry = useEntry(shown, canMove);
   useKeys({ Escape: entry.cancel });
 
@@ -72,7 +81,7 @@ export function TableStage({ table, ...staging }) {
   useKeys({ f: turn });
   const notes = notesOf(thought.answer, solved.answer);
   return html`<${Stage} ...${{ game, board: shown, error, entry, notes, turned, ...staging }}>
-    <div class="steps">
+    <div class="steps" hidden=${Boolean(shown?.table)}>
       ${iconButton("first", "First position", () => send("step", -Infinity))}
       ${iconButton("back", "Previous move", () => send("step", -1))}
       ${iconButton("on", "Next move", () => send("step", 1))}
@@ -101,18 +110,19 @@ export function MovesCard({ table: { line, review, ply }, marks }) {
   </section>`;
 }
 
-export function thinking({ game, line, shown, ply, error, thought, solved, review }) {
+/** `side` is whose value the graph follows, where the sides' values are not each other's opposites. */
+export function thinking({ game, line, shown, ply, error, thought, solved, review }, side = 0) {
   if (error) return null;
   return html`<div class="thinking">
     <${Insight} game=${game} board=${shown} thought=${thought} solved=${solved} />
-    ${line && graph(line, review.judged, ply)}
+    ${line && !line.table && graph(line, review.judged, ply, side)}
     <p class="help">${credit(review)}</p>
   </div>`;
 }
 
 function credit({ judged, judge, error }) {
   if (error) return html`The game was not judged. ${error} ${linkButton("Judge it again", tryAgain)}`;
-  if (!judged.length) return null;
+  if (judged.every((move) => move.by_chance)) return null;
   const hasValues = judged.some((move) => move.best_value != null);
   return hasValues ? `Value over the game, by ${judge}.` : `${judge} estimates no values.`;
 }
