@@ -64,5 +64,5 @@ class Kuhn(sparring.Game):
         return action < JACK
 
     def draw_view(self, cells, viewer):
-        card = sparring.Square(text=" JQK"[cells[0]], label=self.sides[viewer])
+        card = sparring.Square(text=" JQK"[cells[0]].strip(), label=self.sides[viewer])
         return sparring.Picture([[card, *(sparring.Square(text=("", "pass", "bet")[n]) for n in cells[1:])]])

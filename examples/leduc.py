@@ -80,5 +80,5 @@ class Leduc(sparring.Game):
         rows = []
         for label, (card, *moves) in ((self.sides[viewer], cells[:5]), ("shared", cells[5:])):
             bets = (sparring.Square(text=("", "fold", "call", "raise")[move]) for move in moves)
-            rows.append([sparring.Square(text=" JQK"[card], label=label), *bets])
+            rows.append([sparring.Square(text=" JQK"[card].strip(), label=label), *bets])
         return sparring.Picture(rows)

@@ -57,4 +57,4 @@ class Lights(sparring.Game):
         cells[:] = state
 
     def draw(self, state):
-        return replace(super().draw(state), caption=f"{SCRAMBLE + ALLOWED - state[PRESSES]} presses left")
+        return replace(super().draw(state), caption=f"Presses left: {SCRAMBLE + ALLOWED - state[PRESSES]}")

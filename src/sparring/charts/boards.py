@@ -117,9 +117,9 @@ def _look(picture: Picture, sides: Sequence[str]) -> Look:
     """Sides that are named for colours have them."""
     look, names = LOOKS.get(picture.style, LOOKS["plain"]), [side.lower() for side in sides]
     if not set(names) <= set(NAMED_COLOURS) or names == ["red", "yellow"]:
-        if len(sides) <= 2:
+        if len(sides) == 2:
             return look
-        names = list(NAMED_COLOURS)
+        names = list(NAMED_COLOURS) if len(sides) > 2 else ["yellow"]
     marks = tuple(DARK if name in ("white", "yellow") else LIGHT for name in names)
     return look._replace(pieces=tuple(NAMED_COLOURS[name] for name in names), marks=marks)
 

@@ -122,4 +122,5 @@ class HiddenGame(HumanGame):
                 public.append(game.action_name(state, action))
             state = step(game, state[None], np.array([action]))[0][0]
         names = [move] if len(public) == len(actions) else public
-        return [SeenMove(name, before.mover, before.is_chance) for name in names]
+        mover = self.side if before.is_chance else before.mover  # Who rolls may be a secret too.
+        return [SeenMove(name, mover, before.is_chance) for name in names]

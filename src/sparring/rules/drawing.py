@@ -95,11 +95,12 @@ class Drawing:
         """Beyond classic games, the extra cells may hold the dice or a hand, so they are shown too."""
         game, notes = self.game, [self._frame.caption]
         if not kind_of(game).is_classic:
-            is_personal = game.hidden or (self._view.is_unchanged and not self._view.owners)
+            drawn_for = viewer if game.hidden or self._view.is_unchanged else 0
+            if game.players > 1 and (game.hidden or not self._view.owners):
+                notes.append(f"As {game.sides[drawn_for]} sees it.")
             if game.extra_cells:
-                notes.append(f"Extra cells: {', '.join(map(str, cells[len(board) :]))}.")
-            if game.players > 1 and (is_personal or game.extra_cells):
-                notes.append(f"{'Seen' if is_personal else 'These are seen'} by {game.sides[viewer]}.")
+                whose = f" of {game.sides[viewer]}" if game.players > 1 else ""
+                notes.append(f"Extra cells{whose}: {', '.join(map(str, cells[len(board) :]))}.")
         squares = self._squares(board, self._faces)
         return replace(self._frame, squares=squares, caption=" ".join(filter(None, notes)))
 

@@ -36,7 +36,7 @@ export function MoveList({ line, judged, marks = {}, ply }) {
     line &&
     rows.map(
       ({ number, mover, moves }) => html`<span class="muted">${number}</span>
-        ${hasPairs(line) ? moves : html`<div class="run">${line.sides.length > 1 && token(mover)}${moves}</div>`}`,
+        ${hasPairs(line) ? moves : html`<div class="in-a-row">${line.sides.length > 1 && token(mover)}${moves}</div>`}`,
     );
   return html`<div class="move-list" ref=${list}>
     ${items?.length === 0 ? html`<p class="help">No moves yet.</p>` : items}

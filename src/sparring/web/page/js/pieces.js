@@ -9,11 +9,15 @@ export const same = (a, b) => Boolean(a && b) && a[0] === b[0] && a[1] === b[1];
 const TONES = ["black", "white", "red", "blue", "green", "yellow"];
 const GLYPHS = "●▲■◆★✚"; // With three players or more, these tell the sides apart where colours do not.
 
-/** Sides that are named for colours have them. Otherwise the first is black, the second white, and so on. */
+/**
+ * Sides that are named for colours have them. Otherwise the first is black, the second white, and so on.
+ * A lone player is yellow, which suits lamps as well as pegs.
+ */
 export function toneOf(owner, sides) {
   const names = sides.map((side) => side.toLowerCase());
   const named = sides.length > 2 ? TONES : TONES.slice(0, 4);
-  return (names.every((name) => named.includes(name)) ? names : TONES)[owner];
+  if (names.every((name) => named.includes(name))) return names[owner];
+  return sides.length === 1 ? "yellow" : TONES[owner];
 }
 
 /** U+FE0E keeps a glyph such as the pawn from being drawn as an emoji, in a colour of its own. */
