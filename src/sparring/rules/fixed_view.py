@@ -82,7 +82,7 @@ class FixedView:
             before, after = self._sample_boards()[:, rows]
         actions, on_board = steps.actions[rows], np.flatnonzero(steps.actions[rows] < squares)
         cells = np.where(steps.movers[0, rows], self.order.argsort()[actions % squares], actions)[on_board]
-        changed = np.count_nonzero(before[on_board, cells] != after[on_board, cells])
+        changed = int(np.count_nonzero(before[on_board, cells] != after[on_board, cells]))
         return len(set(cells.tolist())) >= FEWEST_SQUARES and changed >= CLEARLY * len(rows)
 
     def _forget_change_of_view(self) -> None:
