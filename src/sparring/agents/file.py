@@ -16,7 +16,7 @@ from sparring.errors import UserError, in_plain_words
 from sparring.files import write_atomically
 from sparring.games import BUILT_IN, named_game
 from sparring.nets import NetLike, stored_network
-from sparring.nets.compact import compacted, expanded
+from sparring.nets.compact import compacted, expanded, fitted
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, pack, unpack
 from sparring.rules.contract import Game
@@ -27,7 +27,6 @@ from sparring.rules.symmetries import symmetry_tables
 
 LARGEST_FILE = 2**31
 COMPACT_BYTES = 3_000_000
-INDEX_BYTES = 300  # Enough for an array's name, shape and place in a file.
 
 
 class StoredHead(BaseModel, frozen=True):
@@ -130,15 +129,17 @@ def save_agent(agent: Agent, path: Path) -> None:
 
 def compact_agent(agent: Agent, most_bytes: int = COMPACT_BYTES, signature: str = "") -> bytes:
     """An agent file whose weights are rounded as far as it takes to fit. It loads as any other does."""
-    header = {"written_by": signature} | Description.of(agent).as_json()
-    weights = agent.network.weights()
-    room = most_bytes - len(pack("agent", header, {})) - INDEX_BYTES * (len(weights) + 10)
-    weights = compacted(agent.network.shape, weights, room)
-    if agent.network.own_class:  # It is known again by its outputs, which have moved a little.
-        rounded = deepcopy(agent.network)
-        rounded.load(weights)
-        header["probe"] = rounded.probe()
-    return pack("agent", header, weights)
+    header, network = {"written_by": signature} | Description.of(agent).as_json(), agent.network
+
+    def write(room: int) -> bytes:
+        weights = compacted(network.shape, network.weights(), room)
+        if network.own_class:  # It is known again by its outputs, which have moved a little.
+            rounded = deepcopy(network)
+            rounded.load(weights)
+            header["probe"] = rounded.probe()
+        return pack("agent", header, weights)
+
+    return fitted(write, most_bytes)
 
 
 def agent_file(path: Path) -> Path:

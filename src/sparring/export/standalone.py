@@ -11,34 +11,41 @@ from sparring.errors import UserError
 from sparring.export.portable import Portable, portable
 from sparring.files import user_path
 from sparring.games.connect4 import Connect4
+from sparring.nets.compact import fitted
 from sparring.players.agent import AgentPlayer
 from sparring.training.run import AGENT
 
 MOST_NUMBERS = 2**24  # At most 90 MB as text.
 MOST_MULTIPLICATIONS = 2 * 10**9  # For one move.
-MOST_TEXT = COMPACT_BYTES - 50_000  # That leaves room for the code.
-TRIES = 4
 
 
 def kaggle_file(player: AgentPlayer, signature: str) -> bytes:
-    description, packed = _contents(player, "kaggle")
     code = (files("sparring.export") / "templates/connectx.py").read_text("utf-8")
     heading = f"# Written by {signature}. Exporting again replaces this file."
-    return f'{heading}\n{code}\n\nMODEL.update(load({description!r}, "{packed}"))\n'.encode()
+
+    def write(room: int) -> bytes:
+        description, packed = _contents(player, "kaggle", room)
+        return f'{heading}\n{code}\n\nMODEL.update(load({description!r}, "{packed}"))\n'.encode()
+
+    return fitted(write, COMPACT_BYTES)
 
 
 def html_page(player: AgentPlayer, signature: str) -> bytes:
-    description, packed = _contents(player, "html")
     environment = Environment(
         loader=PackageLoader("sparring.export"), autoescape=True, undefined=StrictUndefined
     )
-    page = environment.get_template("page.html").render(
-        signature=signature, name=_short_name(player.name), description=description, packed=packed
-    )
-    return page.encode(errors="replace")  # A folder's name need not be valid Unicode.
+
+    def write(room: int) -> bytes:
+        description, packed = _contents(player, "html", room)
+        page = environment.get_template("page.html").render(
+            signature=signature, name=_short_name(player.name), description=description, packed=packed
+        )
+        return page.encode(errors="replace")  # A folder's name need not be valid Unicode.
+
+    return fitted(write, COMPACT_BYTES)
 
 
-def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
+def _contents(player: AgentPlayer, kind: str, room: int) -> tuple[dict[str, Any], str]:
     game, head = player.game, player.agent.head
     if type(game) is not Connect4:  # A subclass may have other rules.
         raise UserError(
@@ -47,20 +54,15 @@ def _contents(player: AgentPlayer, kind: str) -> tuple[dict[str, Any], str]:
         )
     if player.agent.network.own_class:
         raise UserError(f"The {kind} format cannot run a network of your own. Any agent exports as onnx.")
-    most_bytes = MOST_TEXT * 3 // 4
-    for _ in range(TRIES):  # These files can only use zlib, which packs less tightly than an agent file.
-        network = portable(player.agent.network, most_bytes)
-        _check_limits(player, network, kind)
-        if len(packed := network.packed()) <= MOST_TEXT:
-            break
-        most_bytes = int(most_bytes * 0.9 * MOST_TEXT / len(packed))
+    network = portable(player.agent.network, room * 3 // 4)  # Base64 writes three bytes as four.
+    _check_limits(player, network, kind)
     description = StoredHead.of(head).model_dump() | {
         "rows": game.board[0],
         "columns": game.board[1],
         "shapes": [list(array.shape) for array in network.arrays],
         "residual": [layer.residual for layer in network.layers],
     }
-    return description, packed
+    return description, network.packed()
 
 
 def _check_limits(player: AgentPlayer, network: Portable, kind: str) -> None:

@@ -18,12 +18,23 @@ BASIS = "table_basis"
 DENSE_BITS = 5  # A dense layer's row is rounded to about 2^-this of its root mean square.
 FINEST, COARSEST = -12.0, 0.0  # The log2 of a table's rounding step, over the size of a usual weight.
 SAMPLED_NUMBERS, HALVINGS = 2**18, 8
-MARGIN = 0.03  # The sample's size may be this far out.
+AIM, TRIES = 0.97, 6  # Sizes are estimated from samples, so a file may come out too large.
+
+
+def fitted(write: Callable[[int], bytes], most_bytes: int) -> bytes:
+    """What `write` gives for the largest size of weights with which it is within `most_bytes`, if any."""
+    room = most_bytes * AIM
+    for _ in range(TRIES):
+        content = write(int(room))
+        if not most_bytes < len(content) < 3 * most_bytes:  # It fits, or it never will.
+            break
+        room *= AIM * most_bytes / len(content)
+    return content
 
 
 def compacted(shape: Shape, weights: Arrays, most_bytes: int) -> Arrays:
-    """Weights that already fit are left exact. A network too large to fit without harm comes out larger."""
-    if _packed_size(weights) <= most_bytes * (1 - MARGIN) and stored_size(weights) <= most_bytes:
+    """Weights that pack into about `most_bytes`: exact if they can be, and larger if less would ruin them."""
+    if _packed_size(weights) <= most_bytes:
         return dict(weights)
     table = weights["table"] if shape.net == "pattern" else None
     rest = {name: _rounded(array) for name, array in weights.items() if array is not table}
@@ -61,30 +72,24 @@ def _compact_table(shape: Shape, table: Floats, most_bytes: int) -> Arrays:
     # Rows are sums of gradients, so the output depends most on the directions in which they vary most.
     stretch = (variances / variances.max() + 1e-4) ** 0.25
     coefficients = table[used] @ (components * stretch).astype(np.float32)
-    usual = float(np.sqrt(np.average(np.square(coefficients).mean(axis=1), weights=uses)))
+    usual = float(np.sqrt(np.average(np.vecdot(coefficients, coefficients), weights=uses) / table.shape[1]))
     # For the least squared error in a sum of rows, a row's step goes as 1 / sqrt(how often it is used).
     fineness = np.exp2(np.rint(np.log2(uses / uses.mean()) / 2)).astype(np.float32)[:, None]
     unit = 2.0**-10  # So that packing finds integers, however large or small they are.
 
     def rounded(coarseness: float, part: slice) -> Floats:
-        scales = fineness[part] * np.float32(1 / (usual * 2**coarseness))
-        steps: Floats = np.rint(coefficients[part] * scales) * (np.float32(unit) / fineness[part])
+        steps: Floats = coefficients[part] * (fineness[part] / np.float32(usual * 2**coarseness))
+        np.rint(steps, out=steps)
+        steps *= np.float32(unit) / fineness[part]
         return steps
 
     def estimate(coarseness: float) -> float:
         return len(packed(rounded(coarseness, sample))) * len(used) / len(rows)
 
-    coarseness, compact = (
-        _least(lambda each: estimate(each) <= most_bytes * (1 - MARGIN)),
-        np.zeros_like(table),
-    )
-    while True:
-        compact[used] = rounded(coarseness, slice(None))
-        basis = (components / stretch).T * (usual * 2**coarseness / unit)
-        found = {"table": compact, BASIS: basis.astype(np.float32)}
-        if coarseness >= COARSEST or stored_size(found) <= most_bytes:
-            return found
-        coarseness += 0.1
+    coarseness, compact = _least(lambda each: estimate(each) <= most_bytes), np.zeros(table.shape, np.float32)
+    compact[used] = rounded(coarseness, slice(None))
+    basis = (components / stretch).T * (usual * 2**coarseness / unit)
+    return {"table": compact, BASIS: basis.astype(np.float32)}
 
 
 def _uses(shape: Shape, used: Ints) -> Doubles:
