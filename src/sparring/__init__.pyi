@@ -11,6 +11,7 @@ from .judge.solve import solve as solve
 from .judge.solve_file import solve_file as solve_file
 from .judge.tournament import tournament as tournament
 from .methods.a2c import A2C as A2C
+from .methods.barrier import Barrier as Barrier
 from .methods.base import Method as Method
 from .methods.batch import Batch as Batch
 from .methods.gumbel import Gumbel as Gumbel

@@ -1,13 +1,16 @@
 """`sparring grade`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from sparring.cli.judging import PlayerName, Seed, print_table, shown
 from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from sparring.judge.exploitability import Exploitability
 
 
 def grade(
@@ -24,13 +27,19 @@ def grade(
     net: NetOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Count how often a player's move throws away a win or a draw, or some of its expected score."""
+    """Count how often a player's move throws away a win or a draw, or some of its expected score.
+
+    In a small hidden game, work out its exploitability: what one who knew its policy could gain.
+    """
     with progress_bar("Preparing the positions") as progress:
+        from sparring.judge.exploitability import Exploitability
         from sparring.judge.grade import grade
 
         result = grade(player, files, game, seconds=seconds, seed=seed, net=net, progress=progress)
     if json:
         return print_json(result)
+    if isinstance(result, Exploitability):
+        return _print_exploitability(result)
     rows, is_expected = [], result.files[0].wins_to_draws is None
     for part in result.files:
         for heading in part.headings:
@@ -44,4 +53,16 @@ def grade(
     over = f", as the mean of {len(rows)} files" if len(rows) > 1 else ""
     console().print(
         f"\n{result.player} makes {result.mean_mistake_rate:.2%} mistakes at {result.game}{lost}{over}."
+    )
+
+
+def _print_exploitability(result: "Exploitability") -> None:
+    rows = [
+        [str(seat), *(f"{score:z.4f}" for score in (value, best, best - value))]
+        for seat, (value, best) in enumerate(zip(result.values, result.best_response_values, strict=True), 1)
+    ]
+    print_table(["seat", "expected score", "with a best response", "gain"], rows)
+    console().print(
+        f"\n{result.player} has an exploitability of {result.exploitability:.4f} at {result.game}: "
+        "the mean gain of a seat that knows its policy."
     )

@@ -31,8 +31,8 @@ def train(
     method: Annotated[
         str | None,
         Parameter(
-            help="How to learn: lookahead (default), reinforce, a2c, ppo, labels, gumbel, "
-            "or the .py file of your own method."
+            help="How to learn: lookahead (default), barrier (default in a hidden game), reinforce, a2c, "
+            "ppo, labels, gumbel, or the .py file of your own method."
         ),
     ] = None,
     net: Annotated[
@@ -102,8 +102,9 @@ def resume(
 
 def settings(
     method: Annotated[
-        str, Parameter(help="lookahead, reinforce, a2c, ppo, labels, gumbel, or your own method's .py file.")
-    ] = "lookahead",
+        str | None,
+        Parameter(help="A method's name, as in train, or its .py file. By default, the game's own."),
+    ] = None,
     *,
     game: Annotated[str, Parameter(help="Show the defaults for this game.")] = "connect4",
     json: JsonFlag = False,
@@ -116,7 +117,7 @@ def settings(
     from sparring.training.sizing import fitted
 
     rules = find_game(game)
-    rows = described(fitted(settings_for(rules, {"method": method}), rules, ()))
+    rows = described(fitted(settings_for(rules, {"method": method} if method else {}), rules, ()))
     if json:
         return print_json(rows)
     table = Table("flag", "default", "meaning", box=None)

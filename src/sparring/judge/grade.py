@@ -13,6 +13,7 @@ from sparring.errors import UserError
 from sparring.files import PathName, user_path
 from sparring.games import GameLike
 from sparring.judge.exams import Exam, choices_exam, default_exam, file_exam
+from sparring.judge.exploitability import Exploitability, exploitability
 from sparring.nets import NetLike
 from sparring.players import PlayerLike
 from sparring.players import player as find_player
@@ -23,7 +24,7 @@ from sparring.records.positions import UNKNOWN, read_positions
 from sparring.rules.batch import status
 from sparring.rules.chance import by_chance
 from sparring.rules.game_batch import NO_ACTION, GameBatch
-from sparring.rules.kinds import kind_of
+from sparring.rules.kinds import kind_of, refuse_hidden
 from sparring.search.exact.expectations import expectations
 from sparring.search.exact.sources import Effort, Unsolved, exact_scores
 from sparring.search.scores import backed_up
@@ -74,15 +75,20 @@ def grade(
     seed: int = 0,
     net: NetLike | None = None,
     progress: Progress | None = None,
-) -> Grade:
+) -> Grade | Exploitability:
     """Count how often a player's move throws away a win or a draw, or some of its expected score.
 
     `files` are files of positions, or folders of them. With none, the game's own exam is used. Where a file
-    does not give an exact value, the solver gets `seconds` to find it.
+    does not give an exact value, the solver gets `seconds` to find it. A hidden game has no such values, so
+    there the result is that of `exploitability`.
     """
     check_seed(seed)
     effort, graded = Effort(seconds, insist=True), find_player(player, game, progress, net=net)
     names = [files] if isinstance(files, str | PathLike) else files
+    if graded.game.hidden:
+        if list(names):
+            refuse_hidden(graded.game, "Grading on positions", "Give no files, to get its exploitability.")
+        return exploitability(graded)
     paths = [path for name in names for path in _files_at(user_path(name))]
     exams = [file_exam(str(path), graded.game, read_positions(path, graded.game)) for path in paths]
     if not exams:

@@ -5,7 +5,6 @@ far, and the actions that it took. So it remembers even what the game's `observe
 information set and one of its actions. Sequences 0 to players - 1 stand for a player who has not moved yet.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +57,9 @@ class _Histories(NamedTuple):
     turns_taken: Ints  # the same
 
 
-@lru_cache(maxsize=1)
-def sequence_form(game: Game) -> SequenceForm:
-    """Raises TooLarge."""
-    most = min(MOST_HISTORIES, MOST_BYTES // (16 * (len(game.start_state) + game.actions) + game.cell_count))
+def sequence_form(game: Game, most: int = MOST_HISTORIES) -> SequenceForm:
+    """Raises TooLarge past `most` histories, or fewer where each takes much memory."""
+    most = min(most, MOST_BYTES // (16 * (len(game.start_state) + game.actions) + game.cell_count))
     _refuse_if_surely_over(game, most)
     players, views = game.players, _Views()
     live = _Histories(starts(game, 1), np.ones(1), np.arange(players)[None], np.zeros((1, players), np.int64))

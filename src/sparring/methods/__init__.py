@@ -12,6 +12,7 @@ METHODS = {
     "reinforce": "Reinforce",
     "a2c": "A2C",
     "ppo": "PPO",
+    "barrier": "Barrier",
     "labels": "Labels",
     "gumbel": "Gumbel",
 }

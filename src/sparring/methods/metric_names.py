@@ -25,7 +25,16 @@ MEASURED = frozenset(
     )
 )
 OF_BUILT_IN_METHODS = frozenset(
-    ("policy_loss", "value_error", "entropy_bonus", "alpha", "drift", "illegal_mass", "illegal_first_draws")
+    (
+        "policy_loss",
+        "value_error",
+        "entropy_bonus",
+        "alpha",
+        "barrier",
+        "drift",
+        "illegal_mass",
+        "illegal_first_draws",
+    )
 )
 
 

@@ -21,6 +21,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
+Momentum = Annotated[float, Field(ge=0, lt=1)]
 Discount = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -92,6 +93,8 @@ class LearningSettings(Group):
     """How many times to pass over the positions of each batch of games."""
     learning_rate: NotNegative = 1e-3
     """The learning rate of the AdamW optimiser at the start of the run."""
+    momentum: Momentum = 0.9
+    """The share of its running mean of the gradient that AdamW keeps at each step (beta 1)."""
     table_rate: NotNegative = 3.0
     """The learning rate of the pattern network's table, as a multiple of learning_rate."""
     settle_steps: NotNegative = 0

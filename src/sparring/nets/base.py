@@ -48,6 +48,7 @@ class StepSize:
     rate: float
     table_rate: float
     max_gradient_norm: float
+    momentum: float = BETA_1
 
 
 class Optimiser(ABC):

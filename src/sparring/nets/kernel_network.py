@@ -14,7 +14,6 @@ from sparring.compiled.records import fused
 from sparring.compiled.streams import Stream, stream_from
 from sparring.nets.base import (
     ADAM_EPSILON,
-    BETA_1,
     BETA_2,
     WEIGHT_DECAY,
     Dropout,
@@ -150,7 +149,15 @@ class DenseOptimiser(Optimiser):
     def _descend(self, gradient: Floats, size: StepSize, ranks: Ranks) -> float:
         self.count += 1
         numbers = self.network.dense.numbers
-        return adamw(numbers, gradient, self.moments, self.count, size.rate, size.max_gradient_norm)
+        return adamw(
+            numbers,
+            gradient,
+            self.moments,
+            self.count,
+            size.rate,
+            size.max_gradient_norm,
+            float(size.momentum),
+        )
 
     def state(self) -> Arrays:
         moments = [list(self.network.named(moment).values()) for moment in self.moments]
@@ -170,7 +177,13 @@ class DenseOptimiser(Optimiser):
 
 @kernel
 def adamw(
-    numbers: Floats, gradient: Floats, moments: Floats, count: int, rate: float, max_norm: float
+    numbers: Floats,
+    gradient: Floats,
+    moments: Floats,
+    count: int,
+    rate: float,
+    max_norm: float,
+    beta_1: float,
 ) -> float:
     """Step number `count` of AdamW (Loshchilov and Hutter, 2019). Gives the norm before clipping."""
     squares = 0.0
@@ -178,10 +191,10 @@ def adamw(
         squares += slope * slope
     norm = math.sqrt(squares)
     clip = max_norm / norm if 0 < max_norm < norm else 1.0
-    step, unbias = rate / (1 - BETA_1**count), 1 / (1 - BETA_2**count)
+    step, unbias = rate / (1 - beta_1**count), 1 / (1 - BETA_2**count)
     for index in range(len(numbers)):
         slope = gradient[index] * clip
-        mean = BETA_1 * moments[0, index] + (1 - BETA_1) * slope
+        mean = beta_1 * moments[0, index] + (1 - beta_1) * slope
         square = BETA_2 * moments[1, index] + (1 - BETA_2) * slope * slope
         moments[0, index], moments[1, index] = mean, square
         change = step * mean / (math.sqrt(square * unbias) + ADAM_EPSILON)

@@ -16,7 +16,6 @@ from sparring.cancelling import current_scope
 from sparring.compiled.records import NeedsPython
 from sparring.nets.base import (
     ADAM_EPSILON,
-    BETA_1,
     BETA_2,
     WEIGHT_DECAY,
     Dropout,
@@ -169,7 +168,7 @@ class TorchOptimiser(Optimiser):
         ]
         constants: Any = {
             "fused": True,
-            "beta1": BETA_1,
+            "beta1": float(size.momentum),
             "beta2": BETA_2,
             "eps": ADAM_EPSILON,
             "weight_decay": WEIGHT_DECAY,

@@ -19,7 +19,7 @@ from sparring.players.opinion import Opinion
 from sparring.players.repeats import RepetitionAware
 from sparring.rules.batch import View, view
 from sparring.rules.contract import Game
-from sparring.rules.kinds import kind_of
+from sparring.rules.kinds import kind_of, refuse_hidden
 from sparring.rules.worth import in_score_units
 from sparring.search.guided.forest import Evaluation
 from sparring.search.guided.puct import PuctOutput, puct_search
@@ -29,11 +29,16 @@ MOST_EXPANSIONS = 1_000_000
 
 
 class AgentPlayer(RepetitionAware):
-    """Plays the network's best action, with no tree search."""
+    """Plays the network's best action, with no tree search. In a hidden game it draws from its policy."""
 
     def __init__(self, agent: Agent, name: str) -> None:
         super().__init__(agent.game, name)
         self.agent = agent
+        if agent.head.looks_ahead:  # It was trained before the game declared itself hidden.
+            refuse_hidden(self.game, f"{name}, which tries out each move,", "Train a new agent.")
+
+    def act(self, states: States, rng: np.random.Generator) -> Ints:
+        return self.sample(states, rng) if self.game.hidden else super().act(states, rng)
 
     def best_actions(self, states: States) -> tuple[Ints, Floats | None]:
         # `only_wins` puts a proven win, which is discounted, above every estimate.
@@ -119,4 +124,6 @@ def with_budget(agent: Agent, name: str, budget: str | None) -> Player:
     """With a tree search for a budget such as `600` or `1s`, or at a level such as `level3`."""
     if level := read_level(budget, name):
         return at_level(level, partial(with_budget, agent, name))
+    if budget is not None:
+        refuse_hidden(agent.game, f"The search of {name}", f"Leave out @{budget}.")
     return AgentPlayer(agent, name) if budget is None else SearchPlayer(agent, name, budget)

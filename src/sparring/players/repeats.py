@@ -21,7 +21,7 @@ class RepetitionAware(Player):
         return self.best_actions(states)[0]
 
     def act_in_games(self, games: GameBatch, rows: Ints, rng: np.random.Generator, sample: bool) -> Ints:
-        if sample or not games.repetitions:
+        if sample or self.game.hidden or not games.repetitions:
             return super().act_in_games(games, rows, rng, sample)
         actions, action_values = self.best_actions(games.states[rows])
         return actions if action_values is None else avoiding_repeats(games, rows, actions, action_values)

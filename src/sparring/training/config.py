@@ -13,7 +13,7 @@ from sparring.methods.settings import Group, OwnClasses, Settings
 from sparring.rules.contract import Game
 from sparring.training.own_classes import disarmed, resolved
 
-DEFAULT_METHOD, DEFAULT_MINUTES = "lookahead", 5.0
+DEFAULT_MINUTES = 5.0
 BUDGETS = ("minutes", "steps", "total_games")
 FIXED_FOR_A_RUN = {"net", "layers", "baseline", "opponent", "pool_size"}  # They shape what it stores.
 FOR_BUILT_IN_NETS = ("layers", "dropout", "dropout_in_sampling")
@@ -48,13 +48,13 @@ def settings_for(game: Game, given: Mapping[str, Any]) -> Settings:
     return _checked(game, *resolved(given, {}))
 
 
-def _method_in(given: Mapping[str, Any], own: OwnClasses) -> str:
-    method = str(given.get("method", DEFAULT_METHOD))
+def _method_in(game: Game, given: Mapping[str, Any], own: OwnClasses) -> str:
+    method = str(given.get("method", "barrier" if game.hidden else "lookahead"))
     return method if own.method else method.lower()
 
 
 def _checked(game: Game, given: Mapping[str, Any], own: OwnClasses) -> Settings:
-    method = _method_in(given, own)
+    method = _method_in(game, given, own)
     kind, own_defaults = settings_of(own.method) if own.method else (method_named(method).settings_type, {})
     for key in sorted(given.keys() - kind.model_fields.keys()):
         if owners := [name for name in METHODS if key in method_named(name).settings_type.model_fields]:
@@ -86,7 +86,7 @@ def resumed_settings(
         )
     changes = overlaid({}, changes)
     given, own = resolved(overlaid(overlaid(from_file(saved), from_file(config)), changes), saved)
-    _refuse_change("method", saved, _method_in(given, own))  # First, since it decides the other names.
+    _refuse_change("method", saved, _method_in(game, given, own))  # First, since it decides the other names.
     settings = _checked(game, given | {"head_start": saved.get("head_start")}, own)
     fixed = FIXED_FOR_A_RUN & (own.method or method_named(settings.method)).settings_type.model_fields.keys()
     for name, value in sorted(settings.model_dump(mode="json", include=fixed).items(), reverse=True):

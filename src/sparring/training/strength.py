@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from math import inf
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from sparring.agents.file import load_agent
 from sparring.cancelling import Cancelled
 from sparring.errors import UserError
 from sparring.judge.exams import packaged_exam
+from sparring.judge.exploitability import exploitability_in
 from sparring.judge.grade import mistake_rate
 from sparring.judge.match import Match, match
+from sparring.judge.sequence_form import SequenceForm, TooLarge, sequence_form
 from sparring.players.agent import AgentPlayer
 from sparring.players.simple import is_cooperative
 from sparring.rules.kinds import kind_of
@@ -28,6 +31,7 @@ PATIENCE = 6  # A measuring is dropped when it has taken this many times its aim
 EARLY_SHARE = 0.1  # Of the time, while the steps are doubling and the agent changes fastest.
 LADDER_SHARE = 0.03  # Of the run so far: the most that one climb of the ladder takes, but for the last.
 MOST_LADDER_MATCHES, FEWEST_HIGH_GAMES = 12, 8
+MOST_HISTORIES = 400_000
 FIRST_RUNG = 10  # Cheap in any game. It shows what the others would cost.
 # In turn, the ladder's matches are against a rung that should be this many logits above the agent. The
 # stronger one shows whether more playouts still help, which they do not in a game that is solved.
@@ -60,6 +64,8 @@ class Strength:
         aim = max(USUAL_SECONDS, began * self.share / 3)
         half = min(aim, (deadline - began) / 2) / 2
         with suppress(Cancelled), clock.until(min(began + PATIENCE * aim + spare_seconds, deadline)):
+            if self._form:
+                line["exploitability"] = exploitability_in(self._form, self.player).exploitability
             self._play_yardsticks(line, steps, half)
             if exam := packaged_exam(self.game):
                 line["mistake_rate"] = mistake_rate(self.player, exam)
@@ -73,6 +79,14 @@ class Strength:
         line |= {} if self._kind.is_classic else {"game_kind": self._kind._asdict()}
         self._last_steps, self._last_ended, self._last_cost = steps, clock.now(), clock.now() - began
         return line | {"measure_seconds": self._last_cost}
+
+    @cached_property
+    def _form(self) -> SequenceForm | None:
+        """Of a hidden game that is small enough for its exploitability to cost little."""
+        try:
+            return sequence_form(self.game, MOST_HISTORIES) if self._kind.is_hidden else None
+        except TooLarge:
+            return None
 
     def _play_yardsticks(self, line: MetricsLine, steps: int, seconds: float) -> None:
         past, fewest = self._past_self(steps), self._whole_rotations(FEWEST_GAMES)

@@ -265,7 +265,10 @@ class Trainer:
         # Ranks must take the same number of steps, each with something to give.
         counts = self.ranks.joined(np.array([count]))
         steps = min(max(1, round(counts.mean() / settings.batch_size)), int(counts.min()))
-        size, logged = StepSize(self.learning_rate, settings.table_rate, settings.max_gradient_norm), []
+        size = StepSize(
+            self.learning_rate, settings.table_rate, settings.max_gradient_norm, settings.momentum
+        )
+        logged = []
         for _ in range(settings.epochs):
             # BatchNorm in a user's network sees one piece at a time, so each must be like the whole.
             shuffled = rows_of(samples, rng.permutation(count)) if steps > 1 or settings.own.net else samples
