@@ -76,7 +76,7 @@ def counted(count: int, noun: str) -> str:
 def in_points(means: Sequence[tuple[float, tuple[float, float]]], sign: str = "") -> list[tuple[str, str]]:
     """Mean scores and their intervals, all with the decimals that the narrowest interval calls for."""
     width = min(high - low for _, (low, high) in means) or 1
-    form = f"{sign}z.{min(max(1 - floor(log10(width)), 0), 9)}f"
+    form = f"{sign}z.{min(max(1 - floor(log10(width / 3)), 0), 9)}f"
     return [(format(mean, form), f"{low:{form}} to {high:{form}}") for mean, (low, high) in means]
 
 

@@ -102,6 +102,9 @@ def _print_mean_scores(result: "Match") -> None:
         [(result.mean_score, result.mean_score_interval), (result.b_mean_score, result.b_mean_score_interval)]
     )
     print_table(["", "mean score", "95% interval"], [[result.a, *a], [result.b, *b]])
+    total = result.mean_score + (len(result.by_seat) - 1) * result.b_mean_score
+    if not result.apart and result.lead and abs(total) < 1e-9:
+        return  # A gains what B pays, so its mean score says it all.
     if result.apart or result.evidence[:2] != (0.5, 0) or result.a == result.b:
         [(lead, interval)] = in_points([(result.lead, result.lead_interval)], "+")
         console().print(f"\nThe lead of {result.a} is {lead} a game (95% interval {interval}).")

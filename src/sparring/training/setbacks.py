@@ -16,6 +16,7 @@ LEAST_SHARE = 0.2  # Of the way from its start to better play. A healthy run soo
 SOUND_SHARE = 0.025  # Of the range of scores: an exploitability under this is no fault.
 FORGOTTEN_SCORE, FORGOTTEN_DROP = 0.38, 0.3
 FEWEST_TRIALS = 20
+SURE_GAIN = 3  # Standard errors. One unlucky first measuring would otherwise clear a run for good.
 
 
 def is_exploitable(kind: Kind, exploitability: float) -> bool:
@@ -35,7 +36,7 @@ def standstill(
     history = history_of(results)
     leads, errors = history.leads(history.latest)
     start = history.player_at(results[0].steps)
-    if start == history.latest or leads[start] > Z * errors[start]:
+    if start == history.latest or leads[start] > SURE_GAIN * errors[start]:
         return None
     rung = max((result.playouts for result in results if 1 <= result.playouts <= PAR), default=1)
     gap, error = -leads[RUNGS.index(rung)], errors[RUNGS.index(rung)]
