@@ -8,6 +8,7 @@ from sparring.records.foreign import foreign_syntax
 from sparring.records.tables import MOST_HEADINGS, MOVE_COLUMNS, POSITION_COLUMNS, Row, table_in, why_lost
 from sparring.rules.contract import Game
 from sparring.rules.file_format import Labelled
+from sparring.rules.kinds import kind_of
 
 LONGEST_LINE = 20_000
 SCORE_COLUMNS = ("score", "value")
@@ -69,7 +70,7 @@ class _Parser:
         self.set_up = re.compile(self.form.start_pattern, re.IGNORECASE)
         # Where spaces part the moves, a number at the end of a line is a move and never a score.
         self.one_word = " " not in game.write_position(start.state, start.legal_moves()[:1] * 2)
-        self.scored = False
+        self.scored, self.first_moves = False, start.legal_moves()
 
     def is_heading(self, text: str) -> bool:
         """A title or column names: it starts with a word, and is no position, with a label or without."""
@@ -77,6 +78,7 @@ class _Parser:
             not re.match(r"\W*+[^\W\d_]{2}|.*[,;][ \"]?class$", text)
             or self.set_up.match(text)
             or why_lost(text)
+            or _words(text)[0] in self.first_moves
         ):
             return False
         if re.fullmatch(r"(\w+\W+)?([WDL.]+|[0-9]+)|\{.*|[XOBW]{4}\S{20,}.*", text):
@@ -101,6 +103,8 @@ class _Parser:
             raise UserError(f"{lost}.")
         if not text:
             raise UserError("it has no position.")
+        if not kind_of(self.game).is_classic:  # No position of it is simply won, drawn or lost.
+            return Labelled(text)
         set_up = self.set_up.match(text)
         if set_up and (found := self.form.labelled(text)):
             return found

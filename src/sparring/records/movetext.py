@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from sparring.records.record import GameRecord
 from sparring.records.syntax import tidy_comment
 from sparring.rules.file_format import MARK, RESULT, Word, quoted
+from sparring.rules.kinds import kind_of
 
 LINE_WIDTH = 79
 _GLYPH_MARKS = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
@@ -56,16 +57,17 @@ def annotate(record: GameRecord, written: Movetext, places: Sequence[int]) -> No
 
 
 def move_lines(record: GameRecord) -> str:
-    """Moves are numbered in pairs. A null stands for a space where the line must not break."""
-    words, skipped = list(_notes(record, -1)), record.turns_skipped
+    """Rounds are numbered, unless chance moves too. A null stands for a space where no line may break."""
+    words, skipped, kind = list(_notes(record, -1)), record.turns_skipped, kind_of(record.game)
     for index, move in enumerate(record.moves + record.unread):
-        pair, second = divmod(index + skipped, 2)
-        number = "" if second and index else f"{pair + 1}{'...' if second else '.'}\0"
+        rounds, later = divmod(index + skipped, kind.players)
+        number = "" if kind.has_chance or (later and index) else f"{rounds + 1}{'...' if later else '.'}\0"
         plain = re.fullmatch(r"\w[-\w+/=:@>]*", move) and not re.match(RESULT, move)
         written = move if plain else quoted(move).replace(" ", "\0")
         words += [number + written + _mark(record, index), *_notes(record, index)]
     result = record.tags.get("Result", "")
-    words.append(result if record.game.file_format.ends_with_result and re.fullmatch(RESULT, result) else "*")
+    is_told = record.game.file_format.ends_with_result and not kind.has_chance  # It could pass for dice.
+    words.append(result if is_told and re.fullmatch(RESULT, result) else "*")
     lines = textwrap.wrap(" ".join(words), LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
     return "\n".join(lines).replace("\0", " ")
 

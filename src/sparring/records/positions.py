@@ -91,12 +91,13 @@ def _states_of(lines: list[Labelled], game: Game) -> States:
         moves.append(played)
     states, lengths = np.array(starts, np.int64), np.array([len(played) for played in moves])
     action_of: dict[str, int] = {}
+    has_own_names = (type(game).action_name, type(game).move_name) != (Game.action_name, Game.move_name)
     for made in range(lengths.max()):
         rows = np.flatnonzero(lengths > made)
         before, names = states[rows], [moves[row][made] for row in rows.tolist()]
         actions = np.array([action_of.get(name, -1) for name in names])
         good = (actions >= 0) & view(game, before).masks[np.arange(len(rows)), actions]
-        if type(game).action_name is not Game.action_name:  # Then a name may depend on the state.
+        if has_own_names:  # They may depend on the state.
             for index in np.flatnonzero(good).tolist():
                 good[index] = game.move_name(before[index], (int(actions[index]),)) == names[index]
         states[rows[good]] = step(game, before[good], actions[good])[0]

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
+import numpy as np
+
 from sparring.errors import UserError
 from sparring.games import BUILT_IN, GAME_OF_PLAIN_FILES, built_in_games, named_game
 from sparring.records.movetext import Movetext, annotate, movetext_of
@@ -15,10 +17,12 @@ from sparring.records.syntax import Draft, drafts_in
 from sparring.records.tables import why_lost
 from sparring.records.translation import as_tags_and_moves
 from sparring.rules.contract import Game
-from sparring.rules.file_format import Word, start_in, usual_result
+from sparring.rules.file_format import RESULT, Word, start_in, usual_result
+from sparring.rules.kinds import kind_of
 from sparring.rules.position import Position
 
 _MOVE_KINDS = ("word", "quoted", "lost")
+MOVES_TO_SEE_ROLLS = 32
 
 
 class Reader:
@@ -32,7 +36,8 @@ class Reader:
         self._count = 0
 
     def records(self, text: str) -> Iterator[GameRecord]:
-        for written in drafts_in(as_tags_and_moves(text, self._default), self._default.file_format):
+        game = self._default
+        for written in drafts_in(as_tags_and_moves(text, game), game.file_format, _names_of_rolls(game)):
             for draft in self._games_in(written):
                 self._count += 1
                 yield self._record(draft)
@@ -70,7 +75,7 @@ class Reader:
     def _record(self, draft: Draft) -> GameRecord:
         tags = dict(draft.tags)
         if draft.result not in (None, "*"):
-            tags.setdefault("Result", usual_result(str(draft.result)))
+            tags.setdefault("Result", _usual(str(draft.result)))
         record = GameRecord(tags, self._opening(self._default), [], number=self._count, line=draft.line)
         try:
             game = self._game_of(draft)
@@ -100,8 +105,8 @@ class Reader:
             record.unread = texts[count:]
             if cause := why_lost(texts[count]) or form.why_illegal(texts, not start_in(record.tags)):
                 problem = f"{texts[count][:60]!r} is illegal. {cause}"
-            pair = (len(record.moves) + record.turns_skipped) // 2 + 1
-            record.error = f"Game {self._count}, line {written.moves[count].line}, move {pair}: {problem}."
+            line, number = written.moves[count].line, record.move_number(len(record.moves))
+            record.error = f"Game {self._count}, line {line}, move {number}: {problem}."
 
     def _game_of(self, draft: Draft) -> Game:
         game, name = self._likely_game(draft), draft.tags.get("Game", "").strip()
@@ -131,6 +136,17 @@ class Reader:
         return None
 
 
+def _names_of_rolls(game: Game) -> set[str]:
+    """Dice may be called 1-1 or 2-0, which would otherwise be read as a result."""
+    names: set[str] = set()
+    position, rng = game.position(), np.random.default_rng(0)
+    for _ in range(MOVES_TO_SEE_ROLLS if kind_of(game).has_chance else 0):
+        names.update(position.chances())
+        children = list(position.children().values()) or [game.position()]
+        position = children[rng.integers(len(children))]
+    return names
+
+
 def _places(written: list[str], moves: list[str], implied: str | None) -> list[int]:
     """The index of each written move in the record, which also has the moves that were left out."""
     places, place = [], 0
@@ -140,6 +156,11 @@ def _places(written: list[str], moves: list[str], implied: str | None) -> list[i
         places.append(place)
         place += 1
     return places
+
+
+def _usual(result: str) -> str:
+    """A count for each of three or more players stays as it is."""
+    return usual_result(result) if re.fullmatch(RESULT, result) else result
 
 
 def _built_in(name: str) -> Game:

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field, fields
 
 from sparring.rules.contract import Game
 from sparring.rules.file_format import RESULT, usual_result
-from sparring.rules.position import GameResult, Position
+from sparring.rules.kinds import ORDINALS, kind_of
+from sparring.rules.position import RESULTS, GameResult, Position
+from sparring.rules.results import DRAW
 
-# The first score is the first player's, whatever that player's colour.
-RESULT_TAGS = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2", None: "*"}
+# For two players. The first score is the first player's, whatever that player's colour.
+RESULT_TAGS = {"first": "1-0", "second": "0-1", "draw": "1/2-1/2"}
+_NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 
 PerMove = Mapping[int, str] | Sequence[str]
 
@@ -51,9 +54,14 @@ class GameRecord:
         comments: PerMove = (),
         marks: PerMove = (),
     ) -> "GameRecord":
-        """Record the game that led to `final`. Unless `tags` has a Result, that position's is used."""
+        """Record the game that led to `final`. Unless `tags` has a Result, that position's is used, with
+        its scores in a game that has them."""
         named = {name: str(value) for name, value in (tags or {}).items()}
-        named.setdefault("Result", RESULT_TAGS[final.result])
+        if "Result" not in named and final.scores and kind_of(final.game).has_scores:
+            named.setdefault(
+                "Scores", " ".join(str(score + 0.0).removesuffix(".0") for score in final.scores)
+            )
+        named["Result"] = result_tag(final.game, named.get("Result", final.result or "*"))
         return cls(named, final.history[0], final.moves, _by_move(comments), _by_move(marks))
 
     @property
@@ -62,19 +70,36 @@ class GameRecord:
 
     @property
     def result(self) -> GameResult | None:
-        """The winner that the Result tag records, whether it is 1-0, 2-0 or a count such as 33-31."""
-        text = self.tags.get("Result", "").strip()
+        """The winner that the Result tag records, whether it is 1-0, a count such as 33-31, or `third`."""
+        text = self.tags.get("Result", "").strip().lower()
         if re.fullmatch(RESULT, text) and usual_result(text) == RESULT_TAGS["draw"]:
             return "draw"
-        if not (found := re.fullmatch(r"([0-9]{1,4}) ?[-:] ?([0-9]{1,4})", text)) or text == "0-0":
-            return None
-        lead = int(found[1]) - int(found[2])
-        return "first" if lead > 0 else "second" if lead < 0 else "draw"
+        if re.fullmatch(r"[0-9]{1,4}( ?[-:] ?[0-9]{1,4})+", text) and text != "0-0":
+            counts = [int(count) for count in re.findall("[0-9]+", text)]
+            if len(counts) != max(self.game.players, 2):
+                return None
+            text = "draw" if counts.count(max(counts)) > 1 else ORDINALS[counts.index(max(counts))]
+        return next((RESULTS[end] for end in (DRAW, *range(self.game.players)) if RESULTS[end] == text), None)
+
+    @property
+    def scores(self) -> tuple[float, ...] | None:
+        """What the Scores tag says that each player was paid. None unless it has a number for each."""
+        words = re.split(r"[,;]?\s+|[,;]", self.tags.get("Scores", "").replace("\N{MINUS SIGN}", "-").strip())
+        is_whole = len(words) == self.game.players and all(re.fullmatch(_NUMBER, word) for word in words)
+        return tuple(map(float, words)) if is_whole else None
 
     @property
     def turns_skipped(self) -> int:
-        """1 if the record starts with the second player's move, which ends a numbered pair; else 0."""
-        return int(self.start.mover != self.game.position().mover)
+        """How many players' moves come before the record's first, under the same move number."""
+        return (self.start.mover - self.game.position().mover) % self._moves_a_number
+
+    def move_number(self, index: int) -> int:
+        """The number that goes with `moves[index]`: one for each round, or with chance, for each move."""
+        return (index + self.turns_skipped) // self._moves_a_number + 1
+
+    @property
+    def _moves_a_number(self) -> int:
+        return 1 if kind_of(self.game).has_chance else self.game.players
 
     def written_tags(self) -> dict[str, str]:
         """The tags as a file has them. A game that could not be read at all keeps its own."""
@@ -105,9 +130,14 @@ def seat_tags(game: Game, names: Sequence[str]) -> dict[str, str]:
     return {re.sub(r"\W+", "_", side): name for side, name in zip(game.sides, names, strict=True)}
 
 
-def forfeit_tags(winner: int, why: str) -> dict[str, str]:
-    """The tags of a game that the other side gave up."""
-    return {"Result": RESULT_TAGS["second" if winner else "first"], "Termination": why}
+def result_tag(game: Game, result: str) -> str:
+    """A result such as "first" is written 1-0 for two players, and as it is for any other number."""
+    return RESULT_TAGS.get(result, result) if game.players == 2 else result
+
+
+def forfeit_tags(outcome: int, why: str) -> dict[str, str]:
+    """The tags for `GameRecord.from_position` of a game that a player gave up."""
+    return {"Result": str(RESULTS[outcome]), "Termination": why}
 
 
 def played_on(position: Position) -> Position:

@@ -7,7 +7,7 @@ import numpy as np
 from sparring.arrays import Ints, Mask, State
 from sparring.compiled.jit import copy_row, kernel
 from sparring.records.record import played_on
-from sparring.rules.calls import Rules, legal, mid_turn, outcome, play
+from sparring.rules.calls import Rules, legal, move_goes_on, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING
@@ -97,11 +97,11 @@ def _play_move(rules: Rules, state: State, actions: Ints, after: State, before: 
     """Whether `actions` are one whole legal move."""
     copy_row(state, after)
     for hop in range(len(actions)):
-        if outcome(rules, after) != ONGOING or (hop > 0 and not mid_turn(rules, after)):
+        if outcome(rules, after) != ONGOING or (hop > 0 and not move_goes_on(rules, before, after)):
             return False
         legal(rules, after, mask)
         if not mask[actions[hop]]:
             return False
         copy_row(after, before)
         play(rules, before, actions[hop], after)
-    return outcome(rules, after) != ONGOING or not mid_turn(rules, after)
+    return outcome(rules, after) != ONGOING or not move_goes_on(rules, before, after)

@@ -1,7 +1,7 @@
 """The syntax of a file of games: tags, words and comments, cut into games. It knows no game's rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby, repeat
@@ -24,11 +24,12 @@ _BRACKET = re.compile(rf"[(){{}}]|^[ \t]*{_TAG_START}", re.MULTILINE)
 
 
 @cache
-def _token_pattern(start: str, move: str) -> re.Pattern[str]:
+def _token_pattern(start: str, move: str, players: int) -> re.Pattern[str]:
+    counts = "-".join("[01]" for _ in range(players)) if players > 2 else "(?!)"
     return re.compile(
         rf"""(?P<start>{start})
     |(?P<lost>{SPREADSHEET_ERROR})
-    |(?P<result>{RESULT})
+    |(?P<result>{RESULT}|{counts}(?![-\w]))
     |(?P<number>{MOVE_NUMBER})
     |(?P<word>(?:{move}|[^\s,;(){{}}\[\]"%\#.\ufeff\x1a])[^\s,;(){{}}\[\]\x1a]*;?)
     |\[[ \t]*(?P<name>\w+)[ \t]*(?P<tag>
@@ -66,10 +67,13 @@ class Draft:
     numbered: bool = False
 
 
-def drafts_in(text: str, form: FileFormat) -> Iterator[Draft]:
-    """A game ends at its result, at the next tags, or where the move numbers start again."""
+def drafts_in(text: str, form: FileFormat, rolls: Container[str]) -> Iterator[Draft]:
+    """A game ends at its result, at the next tags, or where the move numbers start again.
+
+    `rolls` are moves, even those that look like a result.
+    """
     draft, last_line = Draft(1), 0
-    for token, new_header in _with_headers_marked(_tokens(text, form), form):
+    for token, new_header in _with_headers_marked(_tokens(text, form, rolls), form):
         kind, value, line, name = token
         if new_header or _begins_game(draft, token, line - last_line):
             yield draft
@@ -140,15 +144,15 @@ def _is_next_header(tags: dict[str, str], tokens: list[_Token], form: FileFormat
     return changed and (after_gap or (len(tags) > 1 and tags.keys() <= again.keys()))
 
 
-def _tokens(text: str, form: FileFormat) -> Iterator[_Token]:
+def _tokens(text: str, form: FileFormat, rolls: Container[str]) -> Iterator[_Token]:
     position = counted = 0
-    line, pattern = 1, _token_pattern(form.start_pattern, form.move_pattern)
+    line, pattern = 1, _token_pattern(form.start_pattern, form.move_pattern, form.game.players)
     while found := pattern.search(text, position):
         start, position = found.span()
         line += text.count("\n", counted, start)
         counted, kind = start, found.lastgroup
         if kind in ("word", "number", "result", "lost"):
-            yield _Token(kind, found[0].rstrip(";"), line)
+            yield _Token("word" if found[0] in rolls else kind, found[0].rstrip(";"), line)
         elif kind == "tag":
             value = found["loose"] if found["escaped"] is None else _unescaped(found["escaped"])
             yield _Token("tag", value, line, _TAG_NAMES.get(found["name"].lower(), found["name"]))

@@ -5,10 +5,11 @@ import re
 from sparring.errors import UserError
 from sparring.games import built_in_games
 from sparring.records.foreign import foreign_syntax
-from sparring.records.record import RESULT_TAGS
+from sparring.records.record import result_tag
 from sparring.records.tables import MOVE_COLUMNS, POSITION_COLUMNS, Row, table_in
 from sparring.rules.contract import Game
 from sparring.rules.file_format import one_line_game, quoted
+from sparring.rules.kinds import ORDINALS
 
 
 def as_tags_and_moves(text: str, game: Game) -> str:
@@ -38,11 +39,11 @@ def _tags_of(row: Row, results: dict[str, str]) -> dict[str, str]:
 
 
 def _results_of_winners(rows: list[Row], game: Game) -> dict[str, str]:
-    """What each word of a `winner` column means. With only 0 and 1 in it, either may be the first player."""
-    first, second, draw = (RESULT_TAGS[result] for result in ("first", "second", "draw"))
-    words = {"first": first, "second": second, "draw": draw, "tie": draw}
-    words |= dict(zip(map(str.lower, game.sides), (first, second), strict=False))
+    """What each word of a `winner` column means. Numbers count only where they plainly start at 1."""
+    winners, draw = [result_tag(game, place) for place in ORDINALS[: game.players]], result_tag(game, "draw")
+    words = dict(zip(ORDINALS, winners, strict=False)) | {"draw": draw, "tie": draw}
+    words |= dict(zip(map(str.lower, game.sides), winners, strict=True))
     used = {row.others.get("winner") for row in rows}
-    if "0" not in used or used & {"2", "-1"}:
-        words |= {"1": first, "2": second, "-1": second, "0": draw}
-    return words
+    if "0" not in used or str(game.players) in used or (game.players == 2 and "-1" in used):
+        words |= {str(number): winner for number, winner in enumerate(winners, 1)} | {"0": draw}
+    return words | ({"-1": winners[1]} if game.players == 2 else {})
