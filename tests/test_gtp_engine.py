@@ -131,3 +131,12 @@ def test_the_clock_keeps_within_its_time(main, period, moves):
         clock.spend(seconds)
     available = main + (100 * period / moves if moves else 0)
     assert 0.7 * available < spent < available
+
+
+@pytest.mark.parametrize(("name", "cause"), [("pig", "pig has chance"), ("trio", "trio has 3 players")])
+def test_a_game_that_gtp_cannot_express_is_refused(name, cause, command):
+    game = EXAMPLES / f"{name}.py"
+    status, _, error = command("engine", "random", "--game", game)
+    assert status == 2 and "GTP is only for two-player games" in error and cause in error
+    with pytest.raises(sparring.UserError, match=cause):
+        sparring.player("gtp:no-such-engine", game)

@@ -1,4 +1,5 @@
 import pytest
+from chance_toys import LOADED, Coins
 from every_game import EXAMPLES
 from solver_toys import RING
 from toys import ENCORE
@@ -57,3 +58,37 @@ def test_a_wrapper_may_truncate_the_game():
 def test_pettingzoo_accepts_truncated_games(monkeypatch):
     monkeypatch.setattr("sparring.export.pettingzoo.LONGEST_GAME", 4)
     pytest.importorskip("pettingzoo.test").api_test(sparring.pettingzoo_env("connect4"), num_cycles=20)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["pig", "kuhn", "leduc", "trio", "lights"])
+def test_pettingzoo_accepts_every_kind_of_game(name):
+    tests = pytest.importorskip("pettingzoo.test")
+    tests.api_test(sparring.pettingzoo_env(EXAMPLES / f"{name}.py"), num_cycles=100)
+    tests.seed_test(lambda: sparring.pettingzoo_env(EXAMPLES / f"{name}.py"), num_cycles=20)
+
+
+def test_a_player_sees_nothing_of_the_other_card_and_each_gets_his_score():
+    env, shown = sparring.pettingzoo_env(EXAMPLES / "kuhn.py", render_mode="ansi"), {}
+    for seed in range(30):
+        env.reset(seed=seed)
+        first, second = env.unwrapped._batch.states[0, :2].tolist()
+        views = [env.render(), str(env.observe("player_0"))]
+        assert not env.observe("player_1")["observation"].any()
+        env.step(1)
+        shown[first, second] = [*views, str(env.observe("player_0"))]
+        assert env.observe("player_1")["observation"][0] == second
+        env.step(1)
+        assert env.rewards == {
+            "player_0": 2 if first > second else -2,
+            "player_1": 2 if second > first else -2,
+        }
+    assert shown[1, 2] == shown[1, 3] != shown[2, 1] == shown[2, 3]
+
+
+def test_chance_follows_its_weights_and_goes_on_from_the_seed():
+    env, drops = sparring.pettingzoo_env(Coins(LOADED)), 0
+    for number in range(600):
+        env.reset(seed=None if number else 0)
+        drops += env.observe("player_0")["observation"][:3].astype(int)
+    assert drops / 600 == pytest.approx([2 / 6, 3 / 6, 1 / 6], abs=0.06)

@@ -15,8 +15,8 @@ class Controller:
     """The engine starts when it is first needed, and again after it has failed or been stopped."""
 
     def __init__(self, game: Game, command: str, seconds: float) -> None:
-        self._arguments, self._seconds = find_program(command), seconds
         self._game, self._notation, self._command = game, Notation(game), command
+        self._arguments, self._seconds = find_program(command), seconds
         self._engine: EngineProcess | None = None
         self._moves: list[str] | None = None  # Those on the engine's board, if that is known.
         self._hangs = 0

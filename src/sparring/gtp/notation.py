@@ -3,7 +3,9 @@
 import re
 from dataclasses import replace
 
+from sparring.errors import UserError
 from sparring.rules.contract import Game
+from sparring.rules.kinds import kind_of
 from sparring.rules.picture import Picture
 from sparring.rules.position import Position
 
@@ -33,6 +35,11 @@ class Notation:
     """In a placing game a move is a vertex, such as D4. In any other it is the game's own name for it."""
 
     def __init__(self, game: Game) -> None:
+        if features := kind_of(game)._replace(has_scores=False).features:
+            raise UserError(
+                "GTP is only for two-player games with no chance or hidden information, "
+                f"and {game.name} has {' and '.join(features)}."
+            )
         self.game = game
         first, second = (side.lower() for side in game.sides)
         self.colours = ("white", "black") if first == "white" or second == "black" else ("black", "white")
