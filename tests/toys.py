@@ -50,6 +50,6 @@ ENCORE = Encore()
 
 def variant(base, **members):
     """An instance of a subclass of `base` with other rules, methods or declarations."""
-    rules = {"mover", "outcome", "legal", "play", "observe", "mid_turn", "heuristic"}
+    rules = {"mover", "outcome", "legal", "play", "observe", "mid_turn", "heuristic", "chances", "scores"}
     members = {name: staticmethod(value) if name in rules else value for name, value in members.items()}
     return type("Variant", (base,), members)()

@@ -10,6 +10,7 @@ from sparring.checker.play import endless, idle_players, misplaced_turns, outsco
 from sparring.checker.sample import Fault as Fault
 from sparring.checker.sample import Sample
 from sparring.checker.seats import seat_matters
+from sparring.checker.secrets import leaks, undeclared_secrets
 from sparring.checker.speed import BlockingLine, RuleSpeed, blocking_lines, rule_speeds
 from sparring.checker.symmetries import false_symmetries
 from sparring.checker.texts import faulty_notation, faulty_pictures
@@ -77,15 +78,19 @@ def _report(game: Game, sample: Sample | Fault, clock: TimeSharing, texts: int, 
             clock.unfinished.append(part)
 
     if not faults:
-        run("loops", 0.1, endless(sample))
+        run("loops", 0.05, endless(sample))
     if not faults:  # The other tests rely on these.
         run("observations", 0.05, faulty_views(sample))
+        if not game.hidden:
+            run("secrets", 0.05, undeclared_secrets(sample, notes))
         if not faults:  # A faulty observation makes a true symmetry look false.
             run("symmetries", 0.15, false_symmetries(sample, notes))
         if sample.nodes.masks.sum(axis=1).max() * sample.nodes.states[0].nbytes <= LARGEST_CHOICE:
             run("notation", 0.05, faulty_notation(sample, texts))
         else:
             clock.unfinished.append("notation")
+        if game.hidden and not faults:
+            run("secrets", 0.05, leaks(sample, 20 * texts))
         run("pictures", 0.05, faulty_pictures(sample, texts))
         faults.extend(idle_players(sample))
     speeds: list[RuleSpeed] = []

@@ -53,6 +53,8 @@ class _Cursor(NamedTuple):
     rule: Ints
     depth: Ints
     """How far the random game in hand has got; 0 in the tree."""
+    chosen: Ints
+    """How far it had got with the last action that a player took."""
     line: Ints
     """That game's actions."""
     spare: State
@@ -97,7 +99,7 @@ class _Explorer:
             **{name: column() for name in ("movers", "outcomes", "parents", "actions", "depths")},
         )
         self.nodes.states[0] = start
-        numbers = (np.zeros(size, np.int64) for size in (1, 1, 1, LONGEST_GAME, len(start)))
+        numbers = (np.zeros(size, np.int64) for size in (1, 1, 1, 1, LONGEST_GAME, len(start)))
         self.cursor = _Cursor._make([*numbers, np.zeros(game.players), np.zeros(game.players, np.bool_)])
         self.every_line_to: int | None = 0
         self.games = 0
@@ -107,7 +109,13 @@ class _Explorer:
     def sample(self) -> Sample:
         nodes = Visited._make(column[: self.cursor.nodes[0]] for column in self.nodes)
         return Sample(
-            self.game, nodes, self.every_line_to, self.games, self.endless_line, self.cursor.has_moved
+            self.game,
+            nodes,
+            self.every_line_to,
+            self.games,
+            self.endless_line,
+            int(self.cursor.chosen[0]),
+            self.cursor.has_moved,
         )
 
     def tree(self, size: int) -> None:
@@ -230,7 +238,7 @@ def _visit_up_to(rules: Rules, nodes: Visited, cursor: _Cursor, end: int) -> Non
 @kernel
 def _play_at_random(rules: Rules, nodes: Visited, cursor: _Cursor, draws: NDArray[np.float64]) -> bool:
     """One game, of at most an action for each draw. Gives whether it ended."""
-    parent, capacity = 0, len(nodes.states) - _SPARE_NODES
+    parent, capacity, cursor.chosen[0] = 0, len(nodes.states) - _SPARE_NODES, 0
     for depth in range(len(draws)):
         mask, count = nodes.masks[parent], 0
         for action in range(len(mask)):
@@ -239,6 +247,8 @@ def _play_at_random(rules: Rules, nodes: Visited, cursor: _Cursor, draws: NDArra
         nodes.parents[node], nodes.actions[node] = parent, nth_true(mask, int(draws[depth] * count))
         if nodes.by_chance[parent]:
             nodes.actions[node] = drawn_by_chance(rules, nodes.states[parent], draws[depth])
+        else:
+            cursor.chosen[0] = depth + 1
         cursor.line[depth], cursor.depth[0] = nodes.actions[node], depth + 1
         _visit(rules, nodes, cursor, node)
         cursor.nodes[0] += node < capacity

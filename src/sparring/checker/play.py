@@ -11,7 +11,6 @@ from sparring.compiled.failures import RuleError
 from sparring.compiled.jit import kernel
 from sparring.rules.batch import final_scores
 from sparring.rules.calls import Rules, is_chance, legal, outcome, play
-from sparring.rules.game_batch import GameBatch
 from sparring.rules.kinds import kind_of
 from sparring.rules.naming import after, named_moves
 from sparring.rules.results import ONGOING
@@ -72,18 +71,9 @@ def endless(sample: Sample) -> Iterator[Fault]:
             return
     if line := sample.endless_line:
         message = f"A random game had not ended after {LONGEST_GAME:,} actions. {_ADVICE}"
-        if kind_of(game).has_chance and (chosen := _up_to_last_choice(sample, line)) < len(line) // 2:
-            message, line = _ONLY_CHANCE, line[:chosen]
+        if sample.last_choice < len(line) // 2:
+            message, line = _ONLY_CHANCE, line[: sample.last_choice]
         yield Fault("never-ends", message, named_moves(game, line))
-
-
-def _up_to_last_choice(sample: Sample, line: list[int]) -> int:
-    """How many actions there are up to the last that a player took."""
-    games, count = GameBatch(sample.game, sample.nodes.states[:1]), 0
-    for played, action in enumerate(line, 1):
-        count = count if games.by_chance[0] else played
-        games.play(np.array([0]), np.array([action]))
-    return count
 
 
 def _trap(sample: Sample) -> Fault | None:

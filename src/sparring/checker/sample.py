@@ -62,6 +62,8 @@ class Sample:
     """How many random games were played. Only the first of them may be among the nodes."""
     endless_line: list[int]
     """The actions of a random game that reached LONGEST_GAME, if one did."""
+    last_choice: int
+    """How many of those there are up to the last that a player took."""
     has_moved: Mask
     """For each player, whether he was ever to move, also in the games that are not among the nodes."""
 
@@ -106,6 +108,13 @@ class Sample:
     def shallowest(self, flagged: Mask, count: int = 1) -> list[int]:
         found: list[int] = self.by_depth[flagged[self.by_depth]][:count].tolist()
         return found
+
+    def spread(self, flagged: Mask, count: int, rng: np.random.Generator, early: bool = False) -> Ints:
+        """Random nodes, as many at each depth, or with `early`, fewer the deeper. Most lie at one depth."""
+        depths = self.nodes.depths[flagged]
+        weights = 1 / np.bincount(depths)[depths] / (1 + early * depths)
+        chosen: Ints = rng.choice(np.flatnonzero(flagged), count, p=weights / weights.sum())
+        return chosen
 
     def moves(self, node: int) -> list[str]:
         return named_moves(self.game, self.nodes.actions_to(node))

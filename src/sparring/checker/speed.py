@@ -73,11 +73,13 @@ def rule_speeds(sample: Sample) -> Iterator[RuleSpeed]:
     """For each rule that the game defines."""
     game, nodes, compiled = sample.game, sample.nodes, compiled_rules(sample.game)
     spares = nodes.states[0].copy(), nodes.masks[0].copy(), nodes.cells[0].copy(), np.zeros(game.players)
+    rng = np.random.default_rng(0)
     for name, native in compiled.natives.items():
         asked = {"legal": sample.chooses, "scores": ~sample.ongoing}.get(name, sample.ongoing)
         if getattr(game, name) is getattr(Game, name) or not asked.any():
             continue
-        rule, (states, actions) = list(SIGNATURES).index(name), _typical(sample, np.flatnonzero(asked))
+        rule, chosen = list(SIGNATURES).index(name), sample.spread(asked, MOST_POSITIONS, rng)
+        states, actions = nodes.states[chosen], random_actions(nodes.masks[chosen], rng)
         _call(game.rules, rule, 0, states, actions, *spares)  # So that compiling is not timed.
         calls, seconds = 1, 0.0
         while seconds < SECONDS_A_RULE:
@@ -86,14 +88,6 @@ def rule_speeds(sample: Sample) -> Iterator[RuleSpeed]:
             seconds = thread_time() - began
         lines = [SourceLine(file, line, _source(file, line)) for file, line in native.allocations]
         yield RuleSpeed(name, name not in compiled.in_python, 1e6 * seconds / calls, lines)
-
-
-def _typical(sample: Sample, among: Ints) -> tuple[States, Ints]:
-    """States, each with an action. They are spread by depth, since most nodes are in the last level."""
-    rng, depths = np.random.default_rng(0), sample.nodes.depths[among]
-    weights = 1 / np.bincount(depths)[depths]
-    nodes = rng.choice(among, MOST_POSITIONS, p=weights / weights.sum())
-    return sample.nodes.states[nodes], random_actions(sample.nodes.masks[nodes], rng)
 
 
 def _source(file: str, line: int) -> str:

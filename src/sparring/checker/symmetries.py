@@ -7,32 +7,35 @@ import numpy as np
 
 from sparring.arrays import Ints, States
 from sparring.cancelling import current_scope
+from sparring.checker.mirror import Mirror
 from sparring.checker.sample import Fault, Sample, row_keys
 from sparring.checker.views import AMBIGUOUS
 from sparring.compiled.failures import RuleError
-from sparring.rules.batch import Standing, View, status, step, view
-from sparring.rules.contract import Game
-from sparring.rules.naming import named_moves
+from sparring.rules.batch import view
+from sparring.rules.kinds import kind_of
 from sparring.rules.symmetries import symmetry_tables
 
 
 def false_symmetries(sample: Sample, notes: list[str]) -> Iterator[Fault]:
     """The first symmetry that is false. Those that cannot be tested in full go in `notes`."""
-    nodes, untested = sample.nodes, []
-    for number, (cells, actions) in enumerate(zip(*_declared(sample.game), strict=True)):
+    game, nodes, untested = sample.game, sample.nodes, []
+    for number, (cells, actions) in enumerate(zip(*symmetry_tables(game, game.symmetries()), strict=True)):
         if number == 0:
             continue
         current_scope().check()
-        image = _image_of_start(sample, cells)
-        if image is None:
+        mirror = Mirror(sample, number, cells, actions)
+        if (start := _image_of_start(sample, cells)) is not None:
+            fault = mirror.play(start, rolls=actions)
+            # A roll that does not show may move with the players' actions, or stay as a die's does.
+            if fault and (not kind_of(game).has_chance or mirror.play(start, rolls=np.arange(game.actions))):
+                yield fault
+                return
+        if not mirror.is_complete:
             untested.append(str(number))
-        elif fault := _play_in_step(sample, number, image):
-            yield fault
-            return
         images = sample.looking_like(nodes.cells[:, cells])
         unlike = (nodes.masks[images] != nodes.masks[:, actions]).any(axis=1)
-        for node in sample.shallowest(sample.ongoing & (images >= 0) & unlike):
-            yield _unlike_its_image(sample, number, node, images[node], image)
+        for node in sample.shallowest(sample.chooses & (images >= 0) & unlike):
+            yield _unlike_its_image(sample, mirror, node, images[node])
             return
     if untested:
         notes.append(
@@ -41,15 +44,10 @@ def false_symmetries(sample: Sample, notes: list[str]) -> Iterator[Fault]:
         )
 
 
-def _declared(game: Game) -> tuple[Ints, Ints]:
-    return symmetry_tables(game, game.symmetries())
-
-
-def _unlike_its_image(
-    sample: Sample, number: int, node: int, alike: int, image_of_start: States | None
-) -> Fault:
+def _unlike_its_image(sample: Sample, mirror: Mirror, node: int, alike: int) -> Fault:
     """`alike` has the observation of the image of `node`, but not its legal moves."""
-    if mirrored := _mirrored_moves(sample, number, node, image_of_start):
+    number = mirror.number
+    if mirror.is_complete and (mirrored := mirror.moves(node)):
         # Playing in step showed that the true image has the right moves, so the symmetry is not at fault.
         return Fault("ambiguous-observation", AMBIGUOUS, mirrored, sample.moves(alike))
     kind, message = (
@@ -57,19 +55,9 @@ def _unlike_its_image(
         f"Symmetry {number} is false, or observe leaves out something that decides the legal moves: "
         "a position and one that looks like its image do not have matching legal moves.",
     )
-    if image_of_start is not None:
+    if mirror.is_complete:
         kind, message = "ambiguous-observation", f"{AMBIGUOUS} The first is seen through symmetry {number}."
     return Fault(kind, message, sample.moves(node), sample.moves(alike))
-
-
-def _mirrored_moves(
-    sample: Sample, number: int, node: int, image_of_start: States | None
-) -> list[str] | None:
-    """The moves to the image of a node, if the symmetry keeps the start."""
-    if image_of_start is None or not np.array_equal(image_of_start, sample.nodes.states[:1]):
-        return None
-    image_action = _declared(sample.game)[1][number].argsort()
-    return named_moves(sample.game, image_action[sample.nodes.actions_to(node)].tolist())
 
 
 def _image_of_start(sample: Sample, order: Ints) -> States | None:
@@ -90,46 +78,4 @@ def _image_of_start(sample: Sample, order: Ints) -> States | None:
     with suppress(RuleError):
         if np.array_equal(view(sample.game, image).cells, wanted):
             return image
-    return None
-
-
-def _play_in_step(sample: Sample, number: int, image_of_start: States) -> Fault | None:
-    """Play the image of every line, and compare each position with its image."""
-    game, nodes = sample.game, sample.nodes
-    cells, actions = (table[number] for table in _declared(game))
-    image_action = actions.argsort()
-    images = np.tile(image_of_start, (len(nodes.states), 1))
-
-    def play_images(level: Ints) -> tuple[View, Standing]:
-        if level[0] != 0:
-            images[level] = step(game, images[nodes.parents[level]], image_action[nodes.actions[level]])[0]
-        return view(game, images[level]), status(game, images[level])
-
-    def failure_at(node: int) -> Fault | None:
-        try:
-            play_images(np.array([node]))
-        except RuleError as error:
-            if mirrored := _mirrored_moves(sample, number, node, image_of_start):
-                return Fault(error.kind, str(error), mirrored)
-            return Fault(
-                "false-symmetry", f"In the image under symmetry {number}: {error}", sample.moves(node)
-            )
-        return None
-
-    for level in np.split(sample.by_depth, np.flatnonzero(np.diff(nodes.depths[sample.by_depth])) + 1):
-        try:
-            seen, found = play_images(level)
-        except RuleError:
-            return next(filter(None, map(failure_at, level.tolist())))
-        differences = {
-            "outcomes": found.outcomes != nodes.outcomes[level],
-            "movers": found.movers != nodes.movers[level],
-            "observations": (seen.cells != nodes.cells[level][:, cells]).any(axis=1),
-            "legal moves": (seen.masks != nodes.masks[level][:, actions]).any(axis=1),
-        }
-        for what, differs in differences.items():
-            for node in level[differs & (sample.ongoing[level] | (what == "outcomes"))][:1].tolist():
-                message = f"Symmetry {number} is false: a position and its image do not have matching {what}."
-                mirrored = _mirrored_moves(sample, number, node, image_of_start)
-                return Fault("false-symmetry", message, sample.moves(node), mirrored)
     return None

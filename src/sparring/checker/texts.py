@@ -19,7 +19,9 @@ def faulty_notation(sample: Sample, count: int) -> Iterator[Fault]:
 
 
 def faulty_pictures(sample: Sample, count: int) -> Iterator[Fault]:
-    if type(sample.game).draw is Game.draw and type(sample.game).gesture is Game.gesture:
+    if all(
+        getattr(type(sample.game), name) is getattr(Game, name) for name in ("draw", "draw_view", "gesture")
+    ):
         return iter(())
     return _first_problem(sample, count, "picture", lambda node: _picture_problem(sample, node))
 
@@ -77,12 +79,16 @@ def _notation_problem(sample: Sample, node: int, positions: dict[int, Position |
 
 def _picture_problem(sample: Sample, node: int) -> str | None:
     state = sample.nodes.states[node].copy()
-    picture = sample.game.draw(state)
-    if not isinstance(picture, Picture) or not all(
-        isinstance(s, Square) for row in picture.squares for s in row
-    ):
-        return "draw must return a Picture made of rows of Squares."
-    if type(sample.game).gesture is Game.gesture:
+    pictures = {"draw": (picture := sample.game.draw(state))}
+    if sample.game.hidden and sample.chooses[node]:
+        seen = sample.nodes.cells[node].copy(), int(sample.nodes.movers[node])
+        pictures["draw_view"] = picture = sample.game.draw_view(*seen)
+    for name, drawn in pictures.items():
+        if not isinstance(drawn, Picture) or not all(
+            isinstance(s, Square) for row in drawn.squares for s in row
+        ):
+            return f"{name} must return a Picture made of rows of Squares."
+    if type(sample.game).gesture is Game.gesture or not sample.chooses[node]:
         return None
     places = {(r, c) for r, row in enumerate(picture.squares) for c in range(len(row))}
     for action in sample.nodes.masks[node].nonzero()[0].tolist():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sparring.checker.sample import Fault, Sample
+from sparring.checker.secrets import LEAKING_MOVES
 
 AMBIGUOUS = (
     "Two positions have the same observation but different legal moves. "
@@ -19,4 +20,7 @@ def faulty_views(sample: Sample) -> Iterator[Fault]:
         return
     alike = sample.looking_like(nodes.cells)
     for node in sample.shallowest(sample.chooses & (nodes.masks != nodes.masks[alike]).any(axis=1)):
-        yield Fault("ambiguous-observation", AMBIGUOUS, sample.moves(node), sample.moves(alike[node]))
+        kind, message = (
+            ("leak", LEAKING_MOVES) if sample.game.hidden else ("ambiguous-observation", AMBIGUOUS)
+        )
+        yield Fault(kind, message, sample.moves(node), sample.moves(alike[node]))

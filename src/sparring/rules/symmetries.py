@@ -52,8 +52,8 @@ def find_symmetries(game: "Game") -> list[Symmetry]:
     identity = Symmetry(tuple(range(game.cell_count)), tuple(range(game.actions)))
     group = {identity.cells[:squares]: identity}
     for order in grid_orders(game.layout.grid):
-        if order not in group and (found := tested(game, np.array(order))):
-            group[order] = found[0]
+        if order not in group and (found := _tested(game, np.array(order))):
+            group[order] = found
             while missing := _products(group, squares):
                 group |= missing
     return list(group.values())[1:]
@@ -83,8 +83,7 @@ def _products(group: dict[Sequence[int], Symmetry], squares: int) -> dict[Sequen
     return new
 
 
-def tested(game: "Game", order: Ints) -> tuple[Symmetry, Ints] | None:
-    """The symmetry with this order of the squares, if it holds, and its order of chance's actions."""
+def _tested(game: "Game", order: Ints) -> Symmetry | None:
     kinds = np.array(game.layout.kinds)
     if (kinds[order] != kinds[: len(order)]).any():
         return None
@@ -138,7 +137,7 @@ class _Trial:
         self.work_a_call = WORK_A_PYTHON_CALL if in_python else WORK_A_CALL
         self.work = self.wins = self.positions = 0
 
-    def run(self, image_of_start: States) -> tuple[Symmetry, Ints] | None:
+    def run(self, image_of_start: States) -> Symmetry | None:
         if not self._holds(image_of_start, FIRST_GAMES):
             return None
         work_a_game = self.positions * self._work_a_position // FIRST_GAMES
@@ -154,11 +153,11 @@ class _Trial:
         cells = np.concatenate([self.order, len(self.order) + _pairing(self.extra_marks)])
         if actions is None:
             return None
-        count = self.game.actions
+        count = self.game.actions  # Where it can, the one order serves for chance's actions too.
         by_chance = self.actions[-count:] % count
         both = np.where((self.times_legal[:count] == 0) & (self.times_legal[-count:] > 0), by_chance, actions)
         actions = both if len(np.unique(both)) == count else actions
-        return Symmetry(tuple(cells.tolist()), tuple(actions.tolist())), by_chance
+        return Symmetry(tuple(cells.tolist()), tuple(actions.tolist()))
 
     @property
     def _telling_ends(self) -> int:
