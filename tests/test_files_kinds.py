@@ -45,7 +45,9 @@ def test_games_and_their_positions_are_read_back(name):
 
 @pytest.mark.parametrize("name", ["kuhn", "trio", "lights"])
 def test_a_saved_match_is_read_back(name, command, tmp_path):
-    status, _, error = command("match", GAMES[name], "random", "random", "--games", 6, "--save", tmp_path / "games")
+    status, _, error = command(
+        "match", GAMES[name], "random", "random", "--games", 6, "--save", tmp_path / "games"
+    )
     assert status == 0, error
     records = sparring.read_games(tmp_path / "games", example(name))
     assert len(records) == (12 if name == "lights" else 6)  # Each plays every puzzle.

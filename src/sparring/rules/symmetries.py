@@ -202,7 +202,7 @@ class _Trial:
                 self.wins += int((stops & (outcomes != DRAW)).sum()) // 2
                 if self.kind.has_scores:
                     paid = final_scores(self.game, after, outcomes)
-                    if not np.allclose(*np.split(paid[ended], 2)):
+                    if not np.allclose(paid[:games], paid[games:], equal_nan=True):
                         return False
                     self.payments.update(row.tobytes() for row in paid[:games][ended[:games]])
                 after[ended] = states[ended]
