@@ -39,8 +39,8 @@ def false_symmetries(sample: Sample, notes: list[str]) -> Iterator[Fault]:
             return
     if untested:
         notes.append(
-            f"Symmetries that move the start or the deal ({', '.join(untested)}) were tested only on positions "
-            "whose images also came up."
+            f"Symmetries that move the start or the deal ({', '.join(untested)}) were tested only on "
+            "positions whose images also came up."
         )
 
 
