@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import numpy as np
@@ -78,3 +79,14 @@ def test_levels_are_named_after_an_at_sign(tmp_path, command):
         assert status == 2 and "a level from 1 to 10" in error
     with pytest.raises(sparring.UserError, match="no level"):
         sparring.export_agent(f"{agent}@level3", "compact", tmp_path / "out")
+
+
+def test_play_takes_a_level_which_leaves_the_hints_alone(tmp_path, command, monkeypatch):
+    player = random_agent("connect4", "mlp", POLICY)
+    save_agent(player.agent, agent := tmp_path / "a.safetensors")
+    monkeypatch.setattr("sys.stdin", io.StringIO("hint\n" * 5))
+    status, output, _ = command("play", agent, "--level", 1)
+    assert status == 0 and "@level1" in output and output.count(f"Hint: {player.choose('')}") == 5
+    for other in ("punisher", f"{agent}@600"):
+        status, _, error = command("play", other, "--game", "connect4", "--level", 3)
+        assert status == 2 and "--level is for a trained agent" in error

@@ -154,6 +154,8 @@ def test_search_budgets_have_caps(client):
         for what in ("reply", "think", "review"):
             assert cap in refusal(post(client, what, player=player))
     assert ask(client, "review", position="4", player="c4@10s", exact=False)["player"] == "c4@0.05s"
+    assert ask(client, "review", position="4", player="c4@level10", exact=False)["player"] == "c4@1000"
+    assert "1 to 10" in refusal(post(client, "reply", player="c4@level11"))
 
 
 def test_uploads_have_caps(client):

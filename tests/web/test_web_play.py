@@ -98,6 +98,16 @@ def test_keyboard_undo_reload_and_a_typed_move(user):
     expect(headline(user)).to_have_text("You win")
 
 
+def test_playing_against_a_level(user):
+    user.visit("play", game="connect4", opponent="c4", side="first", position="1213")
+    user.choose("Level", "level1")
+    user.press("m", "1", "Enter")
+    expect(user.page).to_have_url(re.compile("opponent=c4@level1.*position=121311"))
+    expect(user.page.get_by_label("Budget")).to_have_count(0)
+    user.choose("Level", "")
+    expect(user.page.get_by_label("Budget")).to_be_visible()
+
+
 def test_choosing_a_snapshot_and_a_strength_and_seeing_it_think(user, folder):
     page = user.page
     user.visit("play", game="connect4", opponent="random", position="4453")

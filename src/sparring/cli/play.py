@@ -28,6 +28,9 @@ def play(
     /,
     *,
     game: GameOption = None,
+    level: Annotated[
+        int | None, Parameter(help="How well a trained agent plays: from 1, a beginner, to 10, its best.")
+    ] = None,
     side: Annotated[
         str, Parameter(help="Your side: first, second and so on, random, or a name such as white.")
     ] = "first",
@@ -54,7 +57,7 @@ def play(
 
         check_seed(seed)
         path, out = fresh_path(save) if save else None, console()
-        opponent = find_player(player, game, net=net)
+        opponent = find_player(player if level is None else _at_level(player, level), game, net=net)
         seating = HiddenGame if opponent.game.hidden else HumanGame
         human = seating(opponent, side, opponent.game.position(position), seed, sample)
         human.options()  # The rules compile here, under the bar.
@@ -84,6 +87,15 @@ def play(
             out.print(f"The game is in {path}.")
         elif human.position.text and not human.position.result:
             out.print(f'To go on later, add: --position "{human.position.text}"')
+
+
+def _at_level(player: str, level: int) -> str:
+    from sparring.players import agent_path, is_built_in
+    from sparring.players.gtp import is_engine
+
+    if is_built_in(player) or is_engine(player) or agent_path(player)[1] is not None:
+        raise UserError(f"--level is for a trained agent with nothing after an @, and not for {player}.")
+    return f"{player}@level{level}"
 
 
 def _introduction(human: "HumanGame") -> str:

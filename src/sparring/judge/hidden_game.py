@@ -14,6 +14,7 @@ from sparring.judge.analyse import Analysis, MoveAnalysis
 from sparring.judge.human_game import HumanGame, SeenMove
 from sparring.judge.opinions import PositionEvaluation
 from sparring.players.base import Player
+from sparring.players.levels import unblurred
 from sparring.players.turns import LONGEST_GAME
 from sparring.players.views import Observation
 from sparring.records.record import GameRecord
@@ -106,7 +107,7 @@ class HiddenGame(HumanGame):
             {move.actions[0]: name for name, move in self.options().items()},
             self.position.state[None],
         )
-        if (opinion := self.player.opinion(states)) is None:
+        if (opinion := unblurred(self.player).opinion(states)) is None:
             (action,) = self.player.act(states, np.random.default_rng(0)).tolist()
             return PositionEvaluation(names[action], None, {}, {}, [])
         shares = {name: float(opinion.probabilities[0, action]) for action, name in names.items()}

@@ -7,6 +7,7 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.judge.analyse import Analysis, analyse_position
 from sparring.players.base import Player
+from sparring.players.levels import unblurred
 from sparring.players.turns import Forfeit, after_turn
 from sparring.records.record import GameRecord, forfeit_tags, seat_tags
 from sparring.rules.kinds import ORDINALS
@@ -77,10 +78,10 @@ class HumanGame:
         return self.position.options()
 
     def hint(self) -> str:
-        return str(after_turn(self.player, self.position, self._rng, sample=False).last_move)
+        return str(after_turn(unblurred(self.player), self.position, self._rng, sample=False).last_move)
 
     def analysis(self, progress: Progress | None = None) -> Analysis:
-        return analyse_position(self.player, self.position, progress=progress)
+        return analyse_position(unblurred(self.player), self.position, progress=progress)
 
     def play(self, move: str) -> None:
         self.position = self.position.play(move)

@@ -55,6 +55,11 @@ def at_level(level: int, with_budget: Callable[[str | None], Player]) -> Player:
     return Blurred(plain, chosen) if isinstance(chosen, Sight) else with_budget(chosen)
 
 
+def unblurred(player: Player) -> Player:
+    """Whom to ask for hints: a weak level's would mislead."""
+    return player.plain if isinstance(player, Blurred) else player
+
+
 class Blurred(Player):
     def __init__(self, plain: Player, sight: Sight) -> None:
         super().__init__(game := plain.game, plain.name)

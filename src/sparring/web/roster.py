@@ -17,9 +17,9 @@ from sparring.errors import UserError
 from sparring.games import GameLike
 from sparring.games.own import installed_games
 from sparring.nets import NetLike, net_classes
-from sparring.players.agent import AgentPlayer, SearchPlayer
+from sparring.players.agent import with_budget
 from sparring.players.base import Player
-from sparring.players.budget import read_budget
+from sparring.players.budget import TOP_LEVEL, read_budget, read_level
 from sparring.rules.contract import Game
 from sparring.rules.kinds import kind_of
 from sparring.web.folder import Folder, Stamp, stamp_of
@@ -83,7 +83,11 @@ class Roster:
             name, text = spec, ""
         kind = name.strip().lower() if players.is_built_in(name) else "agent"
         budget = text or None
-        if kind == "perfect" or (text and kind in CAPS):
+        if kind == "agent" and (level := read_level(text, spec)):
+            budget = (
+                str(CAPS[kind].in_a_review) if reviewing and level == TOP_LEVEL and not game.hidden else text
+            )
+        elif kind == "perfect" or (text and kind in CAPS):
             budget = _within_caps(text or f"{MOST_SECONDS}s", spec, CAPS.get(kind), reviewing)
         title = (name if kind == "agent" else kind) + (f"@{budget}" if budget else "")
         if kind == "agent":
@@ -96,7 +100,7 @@ class Roster:
         agent, _ = _loaded(path, stamp_of(path), game, self._nets)
         if agent.game.name != game.name:
             raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
-        return SearchPlayer(agent, name, budget) if budget else AgentPlayer(agent, name)
+        return with_budget(agent, name, budget)
 
 
 @cache

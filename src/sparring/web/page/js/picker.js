@@ -4,6 +4,7 @@ import { useStateFor } from "./hooks.js";
 import {
   AGENT,
   BUILT_IN,
+  LEVELS,
   agentName,
   agentsOf,
   describePlayer,
@@ -14,6 +15,8 @@ import {
 } from "./players.js";
 import { Field, html, option } from "./ui.js";
 import { compact, gameTitle, whole } from "./words.js";
+
+const LEVEL_NAMES = { 1: " (beginner)", 10: " (full strength)" };
 
 export function gamePicker(catalogue, game, onChange) {
   const trained = agentsOf(catalogue).map((agent) => agent.game);
@@ -34,6 +37,7 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
   const builtIn = [...BUILT_IN].filter(([kind]) => isOffered(kind) || kind === who);
   const kind = BUILT_IN.get(who) ?? AGENT;
   const unit = catalogue.limits.searches[kind === AGENT ? "agent" : who]?.unit;
+  const level = kind === AGENT && LEVELS.get(budget);
   const onWho = (other) => onChange(withBudget(other, BUILT_IN.get(other)?.usual));
   const onBudget = (amount) => onChange(withBudget(name, amount));
   return html`<div class="picker">
@@ -49,9 +53,17 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
     <//>`
     }
     ${
-      kind.levels && !is_hidden
+      kind === AGENT &&
+      !judging &&
+      html`<${Field} label="Level" value=${level ? budget : ""} onValue=${onBudget}>
+      ${option("", is_hidden ? "As trained" : "Set by its search")}
+      ${[...LEVELS].map(([each, number]) => option(each, `${number}${LEVEL_NAMES[number] ?? ""}`))}
+    <//>`
+    }
+    ${
+      kind.levels && !is_hidden && !level
         ? html`<${Strength} kind=${kind} unit=${unit} budget=${budget} onChange=${onBudget} />`
-        : html`<p class="help">${kind.about}</p>`
+        : html`<p class="help">${level ? "Lower levels miss more of what is deep." : kind.about}</p>`
     }
   </div>`;
 }

@@ -7,7 +7,15 @@ import { useLast, useStateFor } from "./hooks.js";
 import { send, useInputs, useKeys } from "./inputs.js";
 import { useHiddenMatch, useOpenMatch } from "./matches.js";
 import { PlayerPicker, gamePicker } from "./picker.js";
-import { describePlayer, hasOpinions, kindOf, searching, usualGame, usualPlayer } from "./players.js";
+import {
+  describePlayer,
+  hasOpinions,
+  kindOf,
+  searching,
+  usualGame,
+  usualPlayer,
+  withoutLevel,
+} from "./players.js";
 import { amend, push, startAfresh, store, tryAgain } from "./store.js";
 import {
   MovesCard,
@@ -34,7 +42,7 @@ export function Play({ catalogue }) {
   const [seats, isAlone] = [SIDES.slice(0, kind.players), kind.players === 1];
   const side = isAlone && values.side === WATCHING ? -1 : Math.max(seats.indexOf(values.side), 0);
   const isMine = (board) => !board.result && !isChance(board) && moverOf(board) === side;
-  const adviser = hasOpinions(opponent) ? opponent : usualPlayer(catalogue, game);
+  const adviser = hasOpinions(opponent) ? withoutLevel(opponent) : usualPlayer(catalogue, game);
   const isSeeing = values.think !== "off";
 
   // A hidden game is like any other once it is over.

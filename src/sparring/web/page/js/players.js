@@ -25,6 +25,12 @@ function parts(spec) {
   return { name, budget };
 }
 
+/** An agent's ten levels, each by its budget. */
+export const LEVELS = new Map(Array.from({ length: 10 }, (_, index) => [`level${index + 1}`, index + 1]));
+
+/** A weak level's hints would mislead, so they come from the agent itself. */
+export const withoutLevel = (spec) => (LEVELS.has(parts(spec).budget) ? parts(spec).name : spec);
+
 export const hasOpinions = (spec) => !BUILT_IN.get(parts(spec).name)?.about;
 
 const CLASSIC = { players: 2, built_in: [...BUILT_IN.keys()] };
