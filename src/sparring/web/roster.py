@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from threading import Condition
 from typing import Any
@@ -53,12 +52,12 @@ class Roster:
         return list(dict.fromkeys([*own, *games.BUILT_IN, *installed_games()]))
 
     def kinds(self) -> dict[str, dict[str, Any]]:
-        """For each game that is not classic: its kind, and the built-in players that can play it."""
+        """Of each game that is not classic."""
         found = {}
         for name in self.game_names():
             with suppress(UserError):  # It is told once the game is chosen.
-                if not (kind := kind_of(game := self.game(name))).is_classic:
-                    found[name] = kind._asdict() | {"sides": game.sides, "built_in": _able_players(game)}
+                if not (kind := kind_of(self.game(name))).is_classic:
+                    found[name] = kind._asdict()
         return found
 
     def game(self, name: str) -> Game:
@@ -101,15 +100,6 @@ class Roster:
         if agent.game.name != game.name:
             raise UserError(f"{name} plays {agent.game.name}, not {game.name}.")
         return with_budget(agent, name, budget)
-
-
-@cache
-def _able_players(game: Game) -> list[str]:
-    able = []
-    for name, make in players.BUILT_IN.items():
-        with suppress(UserError):
-            able.append(make(game, name, None).name)
-    return able
 
 
 @cached(LRUCache(MOST_AGENT_BYTES, getsizeof=lambda loaded: loaded[1]), condition=Condition())

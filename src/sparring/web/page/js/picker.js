@@ -32,8 +32,9 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
   const agents = agentsOf(catalogue).filter((agent) => agent.game === game);
   const trained = new Map(agents.map((agent) => [agentName(agent.name), agent.title ?? agent.name]));
   if (!BUILT_IN.has(who) && !trained.has(who)) trained.set(who, who);
-  const { built_in, is_hidden } = kindOf(catalogue, game);
-  const isOffered = (kind) => built_in.includes(kind) && (!judging || hasOpinions(kind));
+  const { is_hidden } = kindOf(catalogue, game);
+  // In a hidden game any search would look at the cards.
+  const isOffered = (kind) => (is_hidden ? kind === "random" : !judging || hasOpinions(kind));
   const builtIn = [...BUILT_IN].filter(([kind]) => isOffered(kind) || kind === who);
   const kind = BUILT_IN.get(who) ?? AGENT;
   const unit = catalogue.limits.searches[kind === AGENT ? "agent" : who]?.unit;

@@ -33,9 +33,9 @@ export const withoutLevel = (spec) => (LEVELS.has(parts(spec).budget) ? parts(sp
 
 export const hasOpinions = (spec) => !BUILT_IN.get(parts(spec).name)?.about;
 
-const CLASSIC = { players: 2, built_in: [...BUILT_IN.keys()] };
+const CLASSIC = { players: 2 };
 
-/** `{players, has_chance, has_scores, is_hidden, built_in}`, where `built_in` are those that can play the game. */
+/** `{players, has_chance, has_scores, is_hidden}`. */
 export const kindOf = ({ kinds }, game) =>
   Object.entries(kinds).find(([name]) => name.toLowerCase() === game.toLowerCase())?.[1] ?? CLASSIC;
 
@@ -55,7 +55,7 @@ export function usualPlayer(catalogue, game, otherwise = STAND_IN) {
   const agent = agentsOf(catalogue).find((each) => each.game === game);
   if (agent) return agentName(agent.name);
   const kind = kindOf(catalogue, game);
-  return kind === CLASSIC ? otherwise : kind.built_in.includes("mcts") ? "mcts@0.3s" : "random";
+  return kind === CLASSIC ? otherwise : kind.is_hidden ? "random" : "mcts@0.3s";
 }
 
 /** `who` is the run, agent file or built-in player that `spec` comes from, and `name` is that or its snapshot. */
