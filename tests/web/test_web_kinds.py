@@ -100,7 +100,7 @@ def test_the_page_rolls_and_an_undo_goes_back_to_the_choice(user):
 
 def test_analyse_picks_a_roll_or_rolls_at_random(user):
     user.visit("analyse", game="race", analyst="random", position="toss")
-    expect(user.page.locator(".moves tbody tr")).to_have_text(["tails67%–", "heads33%–"])
+    expect(user.page.locator(".moves tbody tr")).to_have_text(["tails67%\N{EN DASH}", "heads33%\N{EN DASH}"])
     press(user, "heads")
     press(user, "toss")
     user.click("Roll at random")
@@ -123,7 +123,7 @@ def test_a_hidden_game_outlasts_a_reload_and_shows_its_moves_only_at_the_end(use
     assert not user.value("position") and user.moves.count() == 0
     expect(user.page.get_by_role("button", name="Download")).to_have_count(0)
     press(user, "bet")
-    expect(user.status).to_have_text("You winScores: First −2, Second 2.")
+    expect(user.status).to_have_text("You winScores: First \N{MINUS SIGN}2, Second 2.")
     user.sees_moves(["J", "K", "bet", "bet"])
     assert "J" in user.download().read_text()
     user.click("New game")

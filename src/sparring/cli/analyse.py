@@ -29,8 +29,8 @@ def analyse(
     blunder: Annotated[
         float | None,
         Parameter(
-            help="Mark a move ?? if it loses this much value. By default, a quarter of the range of scores: "
-            "0.5 where a win is 1 and a loss -1."
+            help="Mark a move ?? if it loses this much value. By default 0.5 where a win is 1 and a loss "
+            "-1, or 0.1 with chance."
         ),
     ] = None,
     exact: Annotated[

@@ -73,9 +73,9 @@ def analyse(
     """Ask a player about a position, or have it judge every move in a file of games.
 
     A position gives an `Analysis`, and a file gives a `Review`. A move that loses at least `blunder` of value
-    is marked `??`. By default that is a quarter of the game's range of scores: 0.5 where a win is 1 and a
-    loss -1. With `exact`, the solver is used wherever it is quick. `out` names a new file for the annotated
-    games.
+    is marked `??`. By default that is 0.5 where a win is 1 and a loss -1, or 0.1 with chance, and in
+    proportion for other scores. With `exact`, the solver is used wherever it is quick. `out` names a new file
+    for the annotated games.
     """
     subject = position_or_file
     if isinstance(subject, Position):

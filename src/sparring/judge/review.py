@@ -15,7 +15,8 @@ from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort
 from sparring.tasks import Progress
 
-BLUNDER_SHARE = 0.25  # Of the range of scores.
+# Of the range of scores. Dice leave the result open, so even a bad move there loses little.
+BLUNDER_SHARE, BLUNDER_SHARE_WITH_CHANCE = 0.25, 0.05
 GAMES_A_BATCH = 16
 CHEAP = Effort(nodes=10_000)
 
@@ -83,7 +84,8 @@ def review_games(
     """
     kind = kind_of(player.game)
     widest = kind.highest - kind.lowest
-    blunder = BLUNDER_SHARE * widest if blunder is None else blunder
+    if blunder is None:
+        blunder = widest * (BLUNDER_SHARE_WITH_CHANCE if kind.has_chance else BLUNDER_SHARE)
     if not 0 < blunder <= widest:
         raise UserError(f"--blunder must be above 0 and at most {widest:g}, not {blunder:g}.")
     games, exact = [], exact and kind.is_classic

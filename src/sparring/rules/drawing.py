@@ -51,7 +51,8 @@ class Drawing:
         if by_chance(self.game, state[None])[0]:
             return Gesture()
         if self.game.hidden:  # What the action would change is itself a secret.
-            return self._cell_of(action) if self._view_is_the_board else Gesture()
+            mover = int(status(self.game, state[None]).movers[0])
+            return self._cell_of(action, mover) if self._view_is_the_board else Gesture()
         drawn, before = self._last_drawn
         if drawn != state.tobytes():  # A position's actions are asked for one after another.
             before = self.game.draw(state.copy()).squares
@@ -80,8 +81,8 @@ class Drawing:
                 return Gesture(place)
         return gesture
 
-    def _cell_of(self, action: int, mover: int = 0) -> Gesture:
-        is_cell = action < len(self._places) and self._view.actions_are_cells
+    def _cell_of(self, action: int, mover: int) -> Gesture:
+        is_cell = action < len(self._places) and self._view.acts_on_cells[mover]
         return Gesture(self._places[self._view.cell_for(mover, action)] if is_cell else None)
 
     def _is_the_board(self, squares: list[list[Square]]) -> bool:
@@ -183,7 +184,7 @@ class Drawing:
         for index in np.sort(firsts)[:MOST_MOVES_READ]:
             (state, after), action = steps.states[:, index], int(steps.actions[index])
             if self.game.hidden:
-                gesture = self._cell_of(action)
+                gesture = self._cell_of(action, int(steps.movers[0, index]))
             else:
                 pictures = (self._squares(self._view.board(each), faces) for each in (state, after))
                 gesture = self._gesture(state, action, *pictures)

@@ -71,8 +71,8 @@ class FixedView:
         return bool(is_same) and self._shifts is None
 
     @cached_property
-    def actions_are_cells(self) -> bool:
-        """Whether action i nearly always changes the mover's cell i, as with a lamp that is pressed."""
+    def acts_on_cells(self) -> list[bool]:
+        """For each player, whether action i nearly always changes its cell i, as when a lamp is pressed."""
         steps, squares = self.steps, len(self.order)
         if self.game.hidden:
             rows, later = steps.next_turns()
@@ -80,10 +80,13 @@ class FixedView:
         else:
             rows = np.flatnonzero(steps.chosen)
             before, after = self._sample_boards()[:, rows]
-        actions, on_board = steps.actions[rows], np.flatnonzero(steps.actions[rows] < squares)
-        cells = np.where(steps.movers[0, rows], self.order.argsort()[actions % squares], actions)[on_board]
-        changed = int(np.count_nonzero(before[on_board, cells] != after[on_board, cells]))
-        return len(set(cells.tolist())) >= FEWEST_SQUARES and changed >= CLEARLY * len(rows)
+        actions, movers = steps.actions[rows], steps.movers[0, rows]
+        cells = np.where(movers, self.order.argsort()[actions % squares], actions % squares)
+        changes_it = (actions < squares) & (before != after)[np.arange(len(rows)), cells]
+        return [
+            len(set(cells[own & changes_it])) >= FEWEST_SQUARES and bool(changes_it[own].mean() >= CLEARLY)
+            for own in movers == np.arange(self.game.players)[:, None]
+        ]
 
     def _forget_change_of_view(self) -> None:
         self.order = np.arange(self.steps.boards.shape[2])

@@ -13,7 +13,7 @@ import { Stage } from "./stage.js";
 import { amend, push, store } from "./store.js";
 import { addressFault } from "./table.js";
 import { Field, button, html } from "./ui.js";
-import { whole } from "./words.js";
+import { isChance, whole } from "./words.js";
 
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down"];
 const NO_THOUGHTS = new Map();
@@ -34,7 +34,7 @@ export function Snapshots({ run, loaded: { board, error } }) {
   const solved = useAnswer(isOpen && "exact", isOpen && upTo(board));
   const isComplete = snapshots.every(({ name }) => thoughts.has(name));
   const figure = useMemo(
-    () => isComplete && policyFigure(board, snapshots, thoughts),
+    () => isComplete && !isChance(board) && policyFigure(board, snapshots, thoughts),
     [thoughts, isComplete],
   );
 
