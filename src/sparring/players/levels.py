@@ -45,7 +45,7 @@ LEVELS: tuple[Sight | str | None, ...] = (
     "2000",
 )
 # Any look ahead would show the cards, so only the sharpness grows, up to the agent's own policy.
-HIDDEN_LEVELS = (*map(Sight, (0.1, 0.25, 0.4, 0.6, 0.8, 1.1, 1.5, 2.0, 3.0)), None)
+HIDDEN_LEVELS = (*map(Sight, (0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 1.0, 1.2, 1.5)), None)
 
 
 def at_level(level: int, with_budget: Callable[[str | None], Player]) -> Player:
@@ -95,8 +95,8 @@ class Blurred(Player):
             merits = np.where(valued, judgement.action_values, merits)
         merits = np.where(options, merits, np.nan)
         factors = self.sharpness / np.nanstd(merits, axis=1, keepdims=True).clip(min=1e-6)
-        if self.game.hidden:
-            factors = factors.clip(max=1)
+        if self.game.hidden:  # Every level stays flatter than the policy, even where that is nearly flat.
+            factors = factors.clip(max=self.sharpness / 2)
         logits = (merits - np.nanmax(merits, axis=1, keepdims=True)) * factors
         return np.where(options, logits, BARRED).astype(np.float32)
 
