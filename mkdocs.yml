@@ -38,6 +38,7 @@ nav:
       - guides/own-network.md
       - guides/own-method.md
       - guides/own-game.md
+      - guides/dice-scores-players.md
       - guides/boards.md
       - guides/export.md
       - guides/platforms.md

@@ -52,7 +52,7 @@ INTERNAL = {
         "settings_type head plays_in_a_kernel horizon returns play before_learning objective gone_far_enough "
         "metrics state restore game settings replay alpha policy",
     ),
-    "GameRecord": "turns_skipped written_tags",
+    "GameRecord": "turns_skipped move_number written_tags",
 }
 
 
