@@ -131,6 +131,7 @@ def _print_review(review: "Review") -> None:
                 number,
                 "chance" if move.by_chance else move.side,
                 move.move + move.mark,
+                "" if review.is_classic else shown(move.probability, ".0%"),
                 shown(move.value, "+z.2f"),
                 move.exact_after or "",
                 remark(move) if move.mark else "",
@@ -138,7 +139,7 @@ def _print_review(review: "Review") -> None:
             for number, move in zip(_numbers(game, review.is_classic), game.moves, strict=True)
             if move.mark or len(review.games) == 1
         ]
-        print_table(["", "side", "move", "value", "exact", ""], rows, words=6)
+        print_table(["", "side", "move", "probability", "value", "exact", ""], rows, words=7)
         if game.suggestion:
             out.print(f"Suggested: {game.suggestion} from {game.start or 'the start'}")
         if game.error:

@@ -210,7 +210,10 @@ class Drawing:
         placed = [(gesture.target, name) for name, gesture in moves if gesture.target and not gesture.source]
         if len(placed) == len(moves) > 0:
             by_column = _agreed((column, name) for (_, column), name in placed)
-            if rows > 1 and len(set(by_column.values())) == columns == self.game.actions:
+            choices = (
+                len({name for _, name in placed}) if kind_of(self.game).has_chance else self.game.actions
+            )
+            if rows > 1 and len(set(by_column.values())) == columns == choices:
                 return tuple(map(by_column.__getitem__, range(columns))), (), {}
             if not (numbered and len(self._places) > MOST_NUMBERED_SQUARES) and (by_place := _agreed(placed)):
                 return (), (), by_place
