@@ -88,6 +88,14 @@ def test_tables_are_bounded_in_number_and_length(tmp_path, monkeypatch):
         assert "limit of 3 moves" in at_table(client, later, move="2").text
 
 
+def test_a_failure_that_may_show_the_state_ends_the_game(client, monkeypatch):
+    board = ask(client, "deal", "hunt", position="9 1", player="random")
+    board = at_table(client, board, move="1").json()
+    monkeypatch.setattr(Hunt, "is_public", lambda game, state, action: {}[tuple(state)])
+    assert "KeyError" in at_table(client, board, move="2").text
+    assert at_table(client, board).status_code == 404
+
+
 def test_the_page_rolls_and_an_undo_goes_back_to_the_choice(user):
     user.visit("play", game="pig", opponent="random", position="roll 4", seed=0, think="off")
     press(user, "roll")

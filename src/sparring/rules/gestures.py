@@ -7,6 +7,7 @@ import numpy as np
 
 from sparring.arrays import State
 from sparring.rules.batch import status, step
+from sparring.rules.chance import by_chance
 from sparring.rules.picture import Gesture, Picture, Place, Square
 from sparring.rules.position import Move, Position
 from sparring.rules.results import ONGOING
@@ -24,7 +25,9 @@ def shown_picture(game: "Game", state: State) -> Picture:
 
 
 def shown_gesture(game: "Game", state: State, action: int) -> Gesture:
-    """Where to click on `shown_picture`."""
+    """Where to click on `shown_picture`. A game's own `gesture` is never asked about a move of chance."""
+    if by_chance(game, state[None])[0]:
+        return Gesture()
     return game._drawing.gesture(state, action) if game.hidden else game.gesture(state, action)
 
 

@@ -70,7 +70,9 @@ export function graph(line, judged, ply, followed) {
   const points = values.flatMap((value, count) => (value == null ? [] : [[x(count), y(value)]]));
   const area = points.length > 1 && [[points[0][0], y(level)], ...points, [points.at(-1)[0], y(level)]];
   const dot = ({ blunder }, index) =>
-    blunder && html`<circle class="blunder" cx=${x(index + 1)} cy=${y(values[index + 1] ?? values[index] ?? level)} r="3.5" />`;
+    blunder &&
+    (isZeroSum(line) || line.movers[index] === side) &&
+    html`<circle class="blunder" cx=${x(index + 1)} cy=${y(values[index + 1] ?? values[index] ?? level)} r="3.5" />`;
   const stop = (_, count) =>
     html`<rect x=${x(count - 0.5)} width=${x(1) - x(0)} y="0" height=${HEIGHT} onClick=${() => send("seek", count)}>
       <title>${count ? `${numbers[count - 1]} ${line.moves[count - 1]}` : "Start"} ${signed(values[count])}</title>
