@@ -96,6 +96,14 @@ def test_a_winner_who_is_paid_less_gets_only_a_note():
     assert report.ok and "wins after 1-1 step+step 0-0 1-1 step+step, but scores pays" in report.notes[0]
 
 
+def test_players_who_could_both_refuse_to_roll_get_only_a_note():
+    def hold_anything(state, mask):
+        mask[:2] = True
+
+    report = checked(example("pig", legal=hold_anything))
+    assert report.ok and report.notes == ["The players could refuse to roll for ever, as after hold hold."]
+
+
 def test_a_deal_in_a_fixed_order_does_not_make_a_symmetry_false():
     report = checked(mirrored(toys.DEALT_IN_ORDER))
     assert report.ok and "tested only" in report.notes[0]

@@ -77,6 +77,7 @@ def test_what_is_written(name, moves, text):
         ('[Result "12-30-7"] 1 2 3', "second"),
         ('[Result "fourth"] 1 2 3', None),
         ("moves,winner\n1 2 3,3", "third"),
+        ("moves,winner\n1 2 3,3.0", "third"),
         ("moves,winner\n1 2 3,Second", "second"),
         ("moves,winner\n1 2 3,0\n1 2 3,2", None),  # The players may be counted from 0.
     ],

@@ -78,7 +78,7 @@ def _report(game: Game, sample: Sample | Fault, clock: TimeSharing, texts: int, 
             clock.unfinished.append(part)
 
     if not faults:
-        run("loops", 0.05, endless(sample))
+        run("loops", 0.05, endless(sample, notes))
     if not faults:  # The other tests rely on these.
         run("observations", 0.05, faulty_views(sample))
         if not game.hidden:
@@ -132,4 +132,5 @@ def _quick_look(game: Game) -> tuple[Sample | Fault, CheckReport]:
 
 def describe(fault: Fault) -> str:
     other = "" if fault.other_moves in (None, fault.moves) else f", and {after(fault.other_moves or [])}"
-    return f"{fault.kind}: {fault.message}\n  Seen {after(fault.moves)}{other}"
+    where = "" if fault.kind == "idle-player" else f"\n  Seen {after(fault.moves)}{other}"
+    return f"{fault.kind}: {fault.message}{where}"

@@ -16,6 +16,7 @@ from sparring.rules.naming import after, named_moves
 from sparring.rules.results import ONGOING
 
 LONGEST_LOOP = 24
+FEWEST_GAMES = 8  # In fewer, a player may just have had no turn.
 _ADVICE = "Count moves in the state, and call a draw at some limit."
 _ONLY_CHANCE = "From here on only chance moves, for ever. Where a player chooses, leave `weights` all 0."
 
@@ -37,7 +38,7 @@ def misplaced_turns(sample: Sample) -> Iterator[Fault]:
 def idle_players(sample: Sample) -> Iterator[Fault]:
     """An opponent who never moves would be trained and scored as if he did."""
     active, idle = int(sample.has_moved.sum()), np.flatnonzero(~sample.has_moved).tolist()
-    if idle and active and (sample.games or sample.every_line_to is None):
+    if idle and active and (sample.games >= FEWEST_GAMES or sample.every_line_to is None):
         who = f"Player {idle[0]} never moves" if len(idle) == 1 else f"Players {str(idle)[1:-1]} never move"
         advice = f"Mend mover, or declare `players = {active}` and number the players from 0."
         if active == 1:
@@ -57,15 +58,20 @@ def outscored_winners(sample: Sample) -> Iterator[str]:
         )
 
 
-def endless(sample: Sample) -> Iterator[Fault]:
+def endless(sample: Sample, notes: list[str]) -> Iterator[Fault]:
     game, nodes = sample.game, sample.nodes
     # Where repetition draws, a loop ends every played game, and self-play needs only to end by itself.
     if not game.repetitions_to_draw:
+        stalls = []
         for identity in (sample.state_numbers, sample.looking_like(nodes.cells)):
             for node, length in _loops(sample, identity):
-                if fault := _play_loop_on(sample, node, length):
+                if not (fault := _play_loop_on(sample, node, length)):
+                    continue
+                if fault.kind != "never-ends" or not _is_refusal_to_roll(sample, node, length):
                     yield fault
                     return
+                stalls.append(f"The players could refuse to roll for ever, as {after(fault.moves)}.")
+        notes += stalls[:1]
         if kind_of(game).has_chance and (fault := _trap(sample)):
             yield fault
             return
@@ -74,6 +80,14 @@ def endless(sample: Sample) -> Iterator[Fault]:
         if sample.last_choice < len(line) // 2:
             message, line = _ONLY_CHANCE, line[: sample.last_choice]
         yield Fault("never-ends", message, named_moves(game, line))
+
+
+def _is_refusal_to_roll(sample: Sample, node: int, length: int) -> bool:
+    """Whether a loop needs two players who could each roll instead, as where both hold nothing in Pig."""
+    nodes, numbers = sample.nodes, sample.state_numbers
+    loop = numbers[nodes.line(node)[-length:]]
+    can_roll = np.intersect1d(loop, numbers[nodes.parents[nodes.by_chance]])
+    return len(set(nodes.movers[can_roll[sample.chooses[can_roll]]].tolist())) > 1
 
 
 def _trap(sample: Sample) -> Fault | None:

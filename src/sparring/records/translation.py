@@ -33,9 +33,14 @@ def _moves_of(row: Row) -> str:
 
 def _tags_of(row: Row, results: dict[str, str]) -> dict[str, str]:
     tags = {name.title().replace(" ", ""): cell for name, cell in row.others.items() if cell}
-    if result := results.get(tags.get("Winner", "").lower()):
+    if result := results.get(_winner_in(row)):
         tags.setdefault("Result", result)
     return tags or {"Result": "*"}
+
+
+def _winner_in(row: Row) -> str:
+    """A column of numbers that has a gap is often saved with 1.0 for 1."""
+    return re.sub(r"[.,]0+$", "", row.others.get("winner", "").lower())
 
 
 def _results_of_winners(rows: list[Row], game: Game) -> dict[str, str]:
@@ -43,7 +48,7 @@ def _results_of_winners(rows: list[Row], game: Game) -> dict[str, str]:
     winners, draw = [result_tag(game, place) for place in ORDINALS[: game.players]], result_tag(game, "draw")
     words = dict(zip(ORDINALS, winners, strict=False)) | {"draw": draw, "tie": draw}
     words |= dict(zip(map(str.lower, game.sides), winners, strict=True))
-    used = {row.others.get("winner") for row in rows}
+    used = {_winner_in(row) for row in rows}
     if "0" not in used or str(game.players) in used or (game.players == 2 and "-1" in used):
         words |= {str(number): winner for number, winner in enumerate(winners, 1)} | {"0": draw}
     return words | ({"-1": winners[1]} if game.players == 2 else {})

@@ -142,13 +142,14 @@ class _Trial:
             return None
         work_a_game = self.positions * self._work_a_position // FIRST_GAMES
         more = max(WORK - self.work, 0) // work_a_game
-        for _ in range(1 if self.kind.is_classic else MOST_WORK // WORK):  # Luck seldom solves a puzzle.
+        rounds = 1 if self.kind.is_classic else MOST_WORK // WORK  # Luck seldom solves a puzzle.
+        for done in range(1, rounds + 1):
             if more and not self._holds(image_of_start, more):
                 return None
             if self._telling_ends >= FEWEST_WINS:
                 break
-        else:
-            return None
+            if self._telling_ends * rounds < FEWEST_WINS * done:  # At this rate there will be too few.
+                return None
         actions = self._every_action()
         cells = np.concatenate([self.order, len(self.order) + _pairing(self.extra_marks)])
         if actions is None:
