@@ -71,6 +71,11 @@ def test_a_hidden_game_is_never_set_beside_mcts():
     assert "worth" not in all_charts({"run": [lines]})
 
 
+@pytest.mark.parametrize(("last", "trend"), [(0.05, "rising"), (0.095, "level"), (0.3, "falling")])
+def test_the_trend_follows_exploitability_where_the_games_show_no_gain(last, trend):
+    assert rating_of(graded(0.4, 0.1, last)).trend == trend
+
+
 def test_three_players_have_an_even_share_and_a_frozen_run_is_named(command, tmp_path):
     arguments = "--total-games", 31_000, "--learning-rate", 0, "--out", tmp_path
     printed = command("train", EXAMPLES / "trio.py", *arguments)[1]

@@ -185,7 +185,7 @@ def _account(
     headlines = {
         label + as_of(measured_at[key], now): format(latest[key], form)
         for key, (label, form) in HEADLINES.items()
-        if key in latest
+        if key in latest and not (key == "score_vs_random" and "mean_score_of_random" in latest)
     }
     notes = (
         head_start_in(config) + _settings_notes(config) + ([] if lines else ["This run has no metrics yet."])

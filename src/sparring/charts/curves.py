@@ -186,6 +186,7 @@ def run_charts(runs: Mapping[str, Sequence[MetricsLine]]) -> dict[str, Figure]:
 def all_charts(groups: Groups, against: str = "steps") -> dict[str, Figure]:
     """Of all that was logged. Groups that would repeat a colour are hidden until their names are clicked."""
     charts = ladder_charts(groups, against) | group_charts(groups, every_chart(groups), against)
+    charts = dict(sorted(charts.items(), key=lambda item: item[0] not in ("exploitability", "mean_score")))
     hidden = {as_text(name) for name in list(groups)[len(COLOURS) :]}
     for trace in (trace for chart in charts.values() for trace in chart["data"]):
         if trace["legendgroup"] in hidden:
@@ -205,7 +206,7 @@ def group_charts(groups: Groups, charts: Mapping[str, Chart], against: str = "st
         if traces:
             x_title = against if chart.series else "actions played"
             figures[chart_id] = figure(chart.title, chart.about, traces, x_title, chart.unit, **chart.y_axis)
-            figures[chart_id]["layout"]["showlegend"] = len(groups) > 1 or len(chart.series) != 1
+            figures[chart_id]["layout"]["showlegend"] = len(groups) > 1 or len(whole.series) != 1
     return figures
 
 

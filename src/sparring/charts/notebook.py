@@ -20,11 +20,15 @@ FIGURES = {
     "games": "{:,.0f} games",
     "seconds": "{:,.0f} s",
     "entropy": "entropy {:.2f}",
-    "mean_score": "mean score {:.2f}",
+    "exploitability": "exploitability {:.3g}",
+    "mean_score_alone": "mean score {:.2f}",
+    "mean_score_vs_random": "mean score {:.2f} against random",
+    "mean_score_of_random": "random's {:.2f}",
     "rating": "{:.0f} Elo",
     "mistake_rate": "{:.1%} mistakes",
     "score_vs_random": "{:.1%} against random",
     "score_vs_punisher": "{:.1%} against punisher",
+    "even_score": "{:.1%} is even",
 }
 GRID = "display:grid;gap:16px;grid-template-columns:repeat(auto-fill,minmax(min(340px,100%),1fr))"
 

@@ -204,7 +204,9 @@ def _figures(batch: GameBatch, seating: Ints, stopped: Mask, trials: Trials, apa
         seats, even = seating.argmin(axis=1), 1 / kind.players
         a_scores, b_scores = paid[seating == 0], paid[seating == 1].reshape(len(paid), -1).mean(axis=1)
         results = np.select([batch.outcomes == seats, batch.outcomes == DRAW], [1.0, 0.0], -1.0)
-    wins, leads = trials.evidence(np.where(results == 0, even, results > 0)), a_scores - b_scores
+    wins = trials.evidence(np.where(results == 0, even, results > 0))
+    # A mean of equal scores can be off in its last digit, and that is no lead.
+    leads = np.where(np.isclose(a_scores, b_scores, rtol=1e-12, atol=0), 0.0, a_scores - b_scores)
     return {
         **vars(_tally(results)),
         "score": wins.mean,

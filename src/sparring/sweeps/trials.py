@@ -77,6 +77,12 @@ def listed(values: Iterable[float], form: str) -> str:
     return ", ".join(format(value, form) for value in values)
 
 
+def _wins_against_random(trial: Trial) -> float:
+    """Where there are scores, they say it better."""
+    has_scores = np.isfinite(trial.values("mean_score_of_random")[-1])
+    return np.nan if has_scores else float(trial.values("score_vs_random")[-1])
+
+
 PUNISHER = last_measured("against punisher", "score_vs_punisher")
 MISTAKES = last_measured("mistakes", "mistake_rate")
 USUAL_COLUMNS = (
@@ -84,7 +90,7 @@ USUAL_COLUMNS = (
     last_measured("mean score", "mean_score_alone", "z,.2f"),
     last_measured("mean score against random", "mean_score_vs_random", "z,.2f"),
     last_measured("random's", "mean_score_of_random", "z,.2f"),
-    last_measured("against random", "score_vs_random"),
+    Measure("against random", ".1%", _wins_against_random),
     PUNISHER,
     last_measured("an even share", "even_score"),
     MISTAKES,

@@ -105,6 +105,8 @@ class Window:
         width = max(typical_game(self.trainer.game).options / USUAL_OPTIONS, 1)
         wanted = max(min(max(PROBED_SHARE * len(numbers), 32), MOST_PROBED) / width, 2)
         self._probe = steps.states[rows[:: int(len(rows) / wanted) + 1]]
+        if self.trainer.game.hidden:  # There the mover cannot know which move wins.
+            return figures
         some = rows[:: int(len(rows) / wanted / 4) + 1]
         decisive = steps.entropies[some][has_win_in_one(self.trainer.game, steps.states[some])]
         return figures | ({"entropy_win_in_one": float(decisive.mean())} if len(decisive) else {})

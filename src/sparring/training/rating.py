@@ -1,7 +1,7 @@
 """What a run's agent is worth, in figures and in words that claim no more than its games show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sparring.judge.intervals import Z
@@ -12,8 +12,9 @@ from sparring.training.run import MetricsLine, as_of
 
 Trend = Literal["rising", "level", "falling", "unclear"]
 
-LEVEL_ELO = 60  # A gain that is surely smaller counts as none.
 EARLY_STEPS = 100_000  # Before so many, even a healthy run may stand still for a while.
+LEVEL_ELO = 60  # A gain that is surely smaller counts as none.
+LEVEL_RATIO = 1.15  # So does a fall of exploitability by less than this factor.
 PAR = 1000  # The rung that any healthy run soon holds its own against.
 
 
@@ -41,6 +42,8 @@ class Rating:
     trend: Trend
     claim: str
     """Such as "about mcts@20000" or "at least mcts@500"."""
+    exploitability: tuple[float, float] | None = None
+    """Where the run logs it: its last value in the run's first half, and its latest. The trend follows it."""
 
     def sentences(self, steps: float) -> str:
         """For a run that now has so many steps."""
@@ -60,7 +63,7 @@ class Rating:
         return f"worth {self.claim}{when}: probably between {low} and {high} playouts"
 
     def _trend_in_full(self) -> str:
-        if self.gain is None or (self.trend == "unclear" and self.steps < EARLY_STEPS):
+        if not (self.gain or self.exploitability) or (self.trend == "unclear" and self.steps < EARLY_STEPS):
             return "It is too early to say whether more time would make it stronger."
         verdict = {
             "rising": "It is still getting stronger",
@@ -68,6 +71,9 @@ class Rating:
             "falling": "It is getting weaker",
             "unclear": "Too few games were played to say whether it is still getting stronger",
         }[self.trend]
+        if self.exploitability:
+            before, now = self.exploitability
+            return f"{verdict}: exploitability went from {before:.3g} to {now:.3g} in the run's second half."
         return f"{verdict}: {self.gain_in_words()}."
 
     def gain_in_words(self) -> str:
@@ -77,7 +83,14 @@ class Rating:
 
 def rating_of(lines: Sequence[MetricsLine]) -> Rating | None:
     """From a run's metrics; None if they hold no matches."""
-    return rating_from(results_in(lines), kind_in(lines))
+    rating = rating_from(results_in(lines), kind_in(lines))
+    graded = [line for line in lines if type(line.get("exploitability")) is float]
+    if not (rating and (early := [line for line in graded if line["steps"] <= graded[-1]["steps"] / 2])):
+        return rating
+    # Two policies can be even with each other, though one of them is far harder to exploit.
+    before, now = early[-1]["exploitability"], graded[-1]["exploitability"]
+    trend: Trend = "rising" if before > LEVEL_RATIO * now else "falling" if now > 2 * before else "level"
+    return replace(rating, trend=trend, exploitability=(before, now))
 
 
 def worth_in_words(lines: Sequence[MetricsLine]) -> str:

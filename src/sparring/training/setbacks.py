@@ -13,6 +13,7 @@ from sparring.training.history import RUNGS, Result, history_of
 from sparring.training.rating import PAR
 
 LEAST_SHARE = 0.2  # Of the way from its start to better play. A healthy run soon goes much further.
+UNMOVED = 0.95  # Of the first exploitability.
 SOUND_SHARE = 0.025  # Of the range of scores: an exploitability under this is no fault.
 FORGOTTEN_SCORE, FORGOTTEN_DROP = 0.38, 0.3
 FEWEST_TRIALS = 20
@@ -29,9 +30,7 @@ def standstill(
     """The evidence that it has learned next to nothing, if there is any."""
     if exploitabilities:
         first, last = exploitabilities[0], exploitabilities[-1]
-        is_stuck = (
-            len(exploitabilities) > 1 and is_exploitable(kind, last) and last > (1 - LEAST_SHARE) * first
-        )
+        is_stuck = len(exploitabilities) > 1 and is_exploitable(kind, last) and last > UNMOVED * first
         return f"its exploitability is {last:.3g}, and it began at {first:.3g}" if is_stuck else None
     history = history_of(results)
     leads, errors = history.leads(history.latest)

@@ -35,9 +35,11 @@ const aboutRun = (details, run) => details?.runs.find(({ title }) => title === r
 /** `playing` is the address of a game against the run, if it can play. */
 export function overview(runs, details, playing) {
   const has = (key) => runs.some((run) => key in run.latest);
-  // Wins against random say the least, so they show only where nothing else compares it with another player.
-  const skipped = (has("score_vs_punisher") || has("mean_score_of_random")) && "score_vs_random";
-  const figures = FIGURES.filter(([, key]) => has(key) && key !== skipped);
+  const saysLittle = {
+    score_vs_random: has("score_vs_punisher") || has("mean_score_of_random"),
+    mean_score_of_random: !has("mean_score_alone"),
+  };
+  const figures = FIGURES.filter(([, key]) => has(key) && !saysLittle[key]);
   const shown = (run, [, key, format]) => (key in run.latest ? format(run.latest[key]) : "–");
   const age = (run, [, key]) =>
     run.measured_at[key] < run.latest.steps ? ` (at step ${compact(run.measured_at[key])})` : "";
