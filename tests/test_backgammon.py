@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import sparring
+from sparring.charts.boards import board_svg
+from sparring.cli.board import board_text
 from sparring.games.backgammon.board import ROLLS, Board, dice_of_roll
 from sparring.records.games import format_games, parse_games
 from sparring.records.positions import parse_positions
@@ -55,7 +57,7 @@ def test_each_distinct_turn_is_listed_once():
     assert sorted(map(sorted, map(str.split, GAME.position("65").legal_moves()))) == sorted(
         map(sorted, map(str.split, moves))
     )
-    assert GAME.position(START).perft(2) == 447  # The published count of opening plays, with doubles.
+    assert GAME.position(START).perft(2) == 447  # The well-known count of opening plays, with doubles.
 
 
 @pytest.mark.parametrize(
@@ -195,3 +197,23 @@ def test_a_moves_probability_counts_every_order_of_play():
     policy = sparring.player("random", GAME).policy(set_up({6: 2}, {1: 1}, "21"))
     assert policy == pytest.approx({"6/3": 0.5, "6/5 6/4": 0.5})
     assert sum(sparring.player("random", GAME).policy("31 8/5 6/5 22").values()) == pytest.approx(1)
+
+
+def test_the_board_shows_stacks_the_bar_the_trays_and_the_dice():
+    position = set_up({25: 1, 6: 7, 1: 2}, {13: 1, 2: 13}, "52")
+    assert board_text(GAME.draw(position.state)).plain.splitlines()[:15] == [
+        " 13 14 15 16 17 18  bar 19 20 21 22 23 24  off ",
+        "+------------------+---+------------------+---+",
+        "| .  .  .  .  .  . | x | .  .  .  .  o  . | o |",
+        *["| .  .  .  .  .  . |   | .  .  .  .  o  . |   |"] * 3,
+        "|                  |   |            13    |   |",
+        "|                  |   |                  |   | [5] [2]",
+        "|                  |   | 7                | x |",
+        *["| .  .  .  .  .  . |   | x  .  .  .  .  . | x |"] * 2,
+        "| .  .  .  .  .  . |   | x  .  .  .  .  x | x |",
+        "| o  .  .  .  .  . |   | x  .  .  .  .  x | x |",
+        "+------------------+---+------------------+---+",
+        " 12 11 10  9  8  7  bar  6  5  4  3  2  1  off ",
+    ]
+    svg = board_svg(position)
+    assert (svg.count("<polygon"), svg.count("<circle")) == (24, 10 + 14 + 5 + 2)  # Checkers and pips.

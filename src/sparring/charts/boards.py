@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 from typing import NamedTuple
 
+from sparring.charts.svg import Point, points, tag, text
+from sparring.charts.triangles import POINT_LENGTH, triangles_svg
 from sparring.judge.wording import whose_move
 from sparring.rules.gestures import shown_picture, squares_touched
 from sparring.rules.picture import SLANTS, Picture, Square
@@ -18,7 +19,6 @@ FAINTEST = 0.005  # A move less likely than this is not drawn.
 POLICY, DARK, LIGHT = "#9333ea", "#1f2430", "#ffffff"
 CROWN = "M-8 5L-10-5L-4-1L0-8L4-1L10-5L8 5Z"
 
-Point = tuple[float, float]
 Route = tuple[Point, ...]
 """The centres of the squares that a move touches."""
 
@@ -37,6 +37,7 @@ LOOKS = {
     "holes": Look("#2757b8", "#f4f7fc", "#2757b8", ("#e5484d", "#f7c948")),
     "chequered": Look("#6b4a2f", "#f0dfc0", "#b98a5e", ("#26262b", "#fbf7ee")),
     "felt": Look("#17472f", "#2f8a5b", "#17472f", ("#1b1b1f", "#fafafa")),
+    "triangles": Look("#46301f", LIGHT, DARK, ("#1b1b1f", "#fafafa")),
     **dict.fromkeys(("points", *SLANTS), Look("#d9b06a", "#f0d9a6", "#4a3517", ("#1b1b1f", "#fafafa"))),
 }
 NAMED_COLOURS = {"black": "#1b1b1f", "white": "#fafafa", "red": "#e0453a", "blue": "#16358a"}
@@ -52,6 +53,8 @@ class Geometry:
         self.rows, self.columns = len(picture.squares), max(map(len, picture.squares))
         self.slant = SLANTS.get(picture.style, 0)
         self.pitch, self.side, self.top = (HEXAGON_PITCH, 1.8, 1.6) if self.slant else (1.0, 0.5, 0.5)
+        if picture.style == "triangles":
+            self.pitch, self.top = POINT_LENGTH, POINT_LENGTH / 2
         self.width = CELL * (2 * self.side + self.columns - 1 + abs(self.slant) * (self.rows - 1))
         self.height = CELL * (2 * self.top + self.pitch * (self.rows - 1))
 
@@ -67,15 +70,18 @@ def board_svg(position: Position, probabilities: Mapping[str, float] | None = No
     look, geometry = _look(picture, game.sides), Geometry(picture)
     width, height = geometry.width, geometry.height
     parts = [
-        _tag("rect", x=-RIM, y=-RIM, width=width + 2 * RIM, height=height + 2 * RIM, rx=9, fill=look.frame)
+        tag("rect", x=-RIM, y=-RIM, width=width + 2 * RIM, height=height + 2 * RIM, rx=9, fill=look.frame)
     ]
     squares = {
         geometry.centre(i, j): each for i, row in enumerate(picture.squares) for j, each in enumerate(row)
     }
-    parts += [_ground(square, at, picture.style, look) for at, square in squares.items()]
-    parts += _strokes(picture, geometry, look)
-    for at, square in squares.items():
-        parts += _content(square, at, picture.style, look, game.sides)
+    if picture.style == "triangles":
+        parts += triangles_svg(picture, CELL, look.pieces, look.marks)
+    else:
+        parts += [_ground(square, at, picture.style, look) for at, square in squares.items()]
+        parts += _strokes(picture, geometry, look)
+        for at, square in squares.items():
+            parts += _content(square, at, picture.style, look, game.sides)
     taken = {at for at, square in squares.items() if square.text or square.owner is not None}
 
     routes, elsewhere = _routes(position, probabilities or {}, geometry)
@@ -89,17 +95,17 @@ def board_svg(position: Position, probabilities: Mapping[str, float] | None = No
     else:
         left += 8 * max(map(len, picture.row_labels), default=-1) + 8
         for row, label in enumerate(picture.row_labels):
-            parts.append(_text(label, (-(left + RIM) / 2, geometry.centre(row, 0)[1]), 12, **outside))
+            parts.append(text(label, (-(left + RIM) / 2, geometry.centre(row, 0)[1]), 12, **outside))
         for column, label in enumerate(picture.column_labels):
-            parts.append(_text(label, (geometry.centre(0, column)[0], bottom + LINE / 2), 12, **outside))
+            parts.append(text(label, (geometry.centre(0, column)[0], bottom + LINE / 2), 12, **outside))
         bottom += LINE * bool(picture.column_labels)
     for words in filter(None, (picture.caption, *elsewhere)):
         parts.append(
-            _text(words, (width / 2, bottom + LINE / 2), min(13, 1.8 * width / len(words)), **outside)
+            text(words, (width / 2, bottom + LINE / 2), min(13, 1.8 * width / len(words)), **outside)
         )
         bottom += LINE
 
-    return _tag(
+    return tag(
         "svg",
         "".join(parts),
         xmlns="http://www.w3.org/2000/svg",
@@ -127,22 +133,22 @@ def _look(picture: Picture, sides: Sequence[str]) -> Look:
 def _ground(square: Square, at: Point, style: str, look: Look) -> str:
     (x, y), fill = at, look.dark if square.dark else look.light
     if style == "holes":
-        return _tag("circle", cx=x, cy=y, r=16.5, fill=fill)
+        return tag("circle", cx=x, cy=y, r=16.5, fill=fill)
     if square.dark and style in ("points", *SLANTS):
         return ""
     if style == "points":
-        return _tag("circle", cx=x, cy=y, r=2, fill=look.dark)
+        return tag("circle", cx=x, cy=y, r=2, fill=look.dark)
     if style in SLANTS:
         corners = [complex(x, y) + CELL / math.sqrt(3) * 1j ** (1 + corner * 2 / 3) for corner in range(6)]
-        return _tag("polygon", points=_points(corners), fill=fill, stroke=look.dark, stroke_opacity=0.6)
+        return tag("polygon", points=points(corners), fill=fill, stroke=look.dark, stroke_opacity=0.6)
     size = CELL if style == "chequered" else CELL - 1.5
-    return _tag("rect", x=x - size / 2, y=y - size / 2, width=size, height=size, fill=fill)
+    return tag("rect", x=x - size / 2, y=y - size / 2, width=size, height=size, fill=fill)
 
 
 def _strokes(picture: Picture, geometry: Geometry, look: Look) -> Iterator[str]:
     def line(start: Point, end: Point, colour: str, width: float) -> str:
         (x1, y1), (x2, y2) = geometry.centre(*start), geometry.centre(*end)
-        return _tag(
+        return tag(
             "line", x1=x1, y1=y1, x2=x2, y2=y2, stroke=colour, stroke_width=width, stroke_linecap="round"
         )
 
@@ -159,11 +165,9 @@ def _strokes(picture: Picture, geometry: Geometry, look: Look) -> Iterator[str]:
 
 def _hexagon_labels(picture: Picture, geometry: Geometry, look: Look) -> Iterator[str]:
     for row, label in enumerate(picture.row_labels):
-        yield _text(label, geometry.centre(row, -HEXAGON_LABELS_OUT), 15, fill=look.dark)
+        yield text(label, geometry.centre(row, -HEXAGON_LABELS_OUT), 15, fill=look.dark)
     for column, label in enumerate(picture.column_labels):
-        yield _text(
-            label, geometry.centre(geometry.rows - 1 + HEXAGON_LABELS_OUT, column), 15, fill=look.dark
-        )
+        yield text(label, geometry.centre(geometry.rows - 1 + HEXAGON_LABELS_OUT, column), 15, fill=look.dark)
 
 
 def _content(square: Square, at: Point, style: str, look: Look, sides: Sequence[str]) -> Iterator[str]:
@@ -171,21 +175,21 @@ def _content(square: Square, at: Point, style: str, look: Look, sides: Sequence[
     if square.owner is not None:
         fill, ink = look.pieces[square.owner], look.marks[square.owner]
         radius = 16.5 if style == "holes" else 15
-        yield _tag("circle", cx=x, cy=y, r=radius, fill=fill, stroke="#000", stroke_opacity=0.35)
+        yield tag("circle", cx=x, cy=y, r=radius, fill=fill, stroke="#000", stroke_opacity=0.35)
         if square.crowned:
-            yield _tag("path", d=CROWN, transform=f"translate({x} {y})", fill=ink)
+            yield tag("path", d=CROWN, transform=f"translate({x} {y})", fill=ink)
         elif len(sides[square.owner]) == 1 and not square.text:  # Sides such as X and O.
-            yield _text(sides[square.owner], at, 17, fill=ink, font_weight=600)
+            yield text(sides[square.owner], at, 17, fill=ink, font_weight=600)
         elif len(sides) > 2 and not square.text:
-            yield _text(GLYPHS[square.owner], at, 13, fill=ink)
+            yield text(GLYPHS[square.owner], at, 13, fill=ink)
         elif not square.text:
-            yield _tag("circle", cx=x, cy=y, r=10.5, fill="none", stroke=ink, stroke_opacity=0.22)
+            yield tag("circle", cx=x, cy=y, r=10.5, fill="none", stroke=ink, stroke_opacity=0.22)
     if square.text:
         size = 17 if square.text.isascii() else 23
         written = square.text.replace("♟", "♟\ufe0e")  # Or it is drawn as an emoji, in a colour of its own.
-        yield _text(written, at, min(size, 56 / len(square.text)), fill=ink, font_weight=600)
+        yield text(written, at, min(size, 56 / len(square.text)), fill=ink, font_weight=600)
     if square.label:
-        yield _text(square.label, (x - 18.5, y - 14.5), 8, fill=DARK, opacity=0.7, text_anchor="start")
+        yield text(square.label, (x - 18.5, y - 14.5), 8, fill=DARK, opacity=0.7, text_anchor="start")
 
 
 def _routes(
@@ -197,7 +201,9 @@ def _routes(
     for name, move in position.options().items():
         if not (chance := probabilities.get(name, 0)) >= FAINTEST:
             continue
-        if way := tuple(geometry.centre(*place) for place in squares_touched(position, move.actions)):
+        # A move whose actions come in any order is no one route.
+        places = () if position.game.merges_moves else squares_touched(position, move.actions)
+        if way := tuple(geometry.centre(*place) for place in places):
             routes[way] += chance
         else:
             elsewhere.append((chance, name))
@@ -213,33 +219,19 @@ def _mark(route: Route, chance: float, taken: set[Point]) -> tuple[str, str]:
     if len(route) == 1:
         tint = chance * (0.25 if route[0] in taken else 0.7)
         ring = {"stroke": POLICY, "stroke_opacity": strength, "stroke_width": 2}
-        shape = _tag("circle", cx=x, cy=y, r=16, fill=POLICY, fill_opacity=tint, **ring)
+        shape = tag("circle", cx=x, cy=y, r=16, fill=POLICY, fill_opacity=tint, **ring)
         y += 15 * (route[0] in taken)
     else:
         along = complex(x, y) - complex(*route[-2])
         unit, thickness = along / (abs(along) or 1), 2.5 + 5 * chance
         neck, wing = complex(x, y) - 7 * unit, unit * 1j * (4 + thickness / 2)
-        shaft = _points([*(complex(*point) for point in route[:-1]), neck + unit])
-        line = _tag("polyline", points=shaft, fill="none", stroke=POLICY, stroke_width=thickness)
-        head = _tag("polygon", points=_points([neck + wing, neck + 12 * unit, neck - wing]), fill=POLICY)
-        shape = _tag("g", line + head, opacity=strength, stroke_linecap="round", stroke_linejoin="round")
+        shaft = points([*(complex(*point) for point in route[:-1]), neck + unit])
+        line = tag("polyline", points=shaft, fill="none", stroke=POLICY, stroke_width=thickness)
+        head = tag("polygon", points=points([neck + wing, neck + 12 * unit, neck - wing]), fill=POLICY)
+        shape = tag("g", line + head, opacity=strength, stroke_linecap="round", stroke_linejoin="round")
         x, y = x - 24 * unit.real, y - 24 * unit.imag
     words, likely = f"{chance:.0%}", chance >= 0.25
     half = 3.6 * len(words) + 4
     fill, ink = (POLICY, LIGHT) if likely else (LIGHT, POLICY)
-    pill = _tag("rect", x=x - half, y=y - 7.5, width=2 * half, height=15, rx=7.5, fill=fill, stroke=ink)
-    return shape, pill + _text(words, (x, y), 11, fill=ink, font_weight=600)
-
-
-def _points(points: list[complex]) -> str:
-    return " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)
-
-
-def _text(words: str, at: Point, size: float, **attributes: object) -> str:
-    return _tag("text", escape(words), x=at[0], y=at[1] + 0.35 * size, font_size=size, **attributes)
-
-
-def _tag(name: str, inside: str = "", /, **attributes: object) -> str:
-    values = (f"{v:.5g}" if isinstance(v, float) else escape(str(v)) for v in attributes.values())
-    written = "".join(f' {key.replace("_", "-")}="{v}"' for key, v in zip(attributes, values, strict=True))
-    return f"<{name}{written}>{inside}</{name}>"
+    pill = tag("rect", x=x - half, y=y - 7.5, width=2 * half, height=15, rx=7.5, fill=fill, stroke=ink)
+    return shape, pill + text(words, (x, y), 11, fill=ink, font_weight=600)

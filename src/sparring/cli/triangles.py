@@ -20,9 +20,9 @@ def triangles_text(picture: Picture, face: Callable[[Square, str], "Text"]) -> "
     def line(row: Sequence[Square], cells: Sequence[Text], border: str) -> Text:
         """A border runs down each side of the bar and of the trays."""
         text = Text.assemble((border, "dim"))
-        for (square, following), cell in zip(pairwise([*row, None]), cells, strict=True):
+        for (square, following), cell in zip(pairwise([*row, Square(dark=True)]), cells, strict=True):
             cell.align("center", WIDTH)
-            text.append(cell).append(border if not following or square.dark or following.dark else "", "dim")
+            text.append(cell).append(border if square.dark or following.dark else "", "dim")
         return text
 
     def level(square: Square, height: int) -> Text:

@@ -18,6 +18,7 @@ from sparring.records.games import format_games, parse_games
 from sparring.records.record import GameRecord, seat_tags
 from sparring.rules.blame import blaming_user
 from sparring.rules.kinds import MOST_PLAYERS
+from sparring.rules.perft import MOST_ACTIONS_A_MOVE
 from sparring.web import analyst, boards, uploads
 from sparring.web.boards import LONGEST_POSITION, MOST_MOVES, Line
 from sparring.web.guard import MOST_BYTES
@@ -36,6 +37,11 @@ class Where(BaseModel, extra="forbid"):
     position: Annotated[str, Field(max_length=LONGEST_POSITION)] = ""
     moves: Annotated[list[Name], Field(max_length=MOST_MOVES)] = []
     """Played after `position`."""
+
+
+class Begun(Where):
+    actions: Annotated[list[int], Field(max_length=MOST_ACTIONS_A_MOVE)]
+    """The start of the next move."""
 
 
 class Question(Where):
@@ -139,6 +145,12 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
     def board(where: Where, partly: bool = False) -> Response:
         """With `partly`, a game with a bad move is given as far as that, with its `error`."""
         return as_json(drawn(line_of(where, partly=partly)))
+
+    @api.post("/hops")
+    def hops(begun: Begun) -> Response:
+        position = line_of(begun).last
+        with blaming_user(f"drawing {position.game.name}"):
+            return as_json(boards.next_hops(position, begun.actions))
 
     @api.post("/reply")
     async def reply(request: Request, asked: Question) -> Response:

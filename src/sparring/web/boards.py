@@ -11,7 +11,7 @@ import numpy as np
 from sparring.errors import UserError
 from sparring.judge.wording import A_DRAW, no_winner
 from sparring.records.record import played_on
-from sparring.rules.batch import step
+from sparring.rules.batch import after_actions, status, step
 from sparring.rules.contract import Game
 from sparring.rules.gestures import shown_gesture, shown_picture
 from sparring.rules.kinds import kind_of
@@ -33,6 +33,8 @@ class Hop:
     target: tuple[int, int] | None
     picture: Picture | None
     """The board after it, if the move goes on."""
+    move: str | None = None
+    """From `next_hops`, the move that it completes."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def board(line: Line) -> dict[str, Any]:
         "passed": before is not None and _must_pass(before),
         "picture": shown_picture(game, position.state),
         "options": options_of(position, options),
+        "first_hops": next_hops(position, []) if _takes_any_order(position) else None,
         "last": _hops(before, before.options()[line.moves[-1]].actions) if before else [],
     }
 
@@ -105,6 +108,33 @@ def blank_board(game: Game) -> dict[str, Any]:
 
 def options_of(position: Position, moves: Mapping[str, Move]) -> list[dict[str, Any]]:
     return [{"move": name, "hops": _hops(position, move.actions)} for name, move in moves.items()]
+
+
+def next_hops(position: Position, begun: Sequence[int]) -> list[Hop]:
+    """Each way to go on with a move. Where actions come in any order, there are too many to list ahead."""
+    game, state = position.game, position.state
+    if not _takes_any_order(position):
+        raise UserError("This position has no move that is played a step at a time.")
+    for action in begun:
+        _, actions, children, _ = after_actions(game, state[None])
+        if not len(unfinished := children[(actions == action) & status(game, children).mid_turn]):
+            raise UserError("No legal move begins with these actions and goes on.")
+        state = unfinished[0]
+    _, actions, children, _ = after_actions(game, state[None])
+    hops = []
+    for action, child, goes_on in zip(
+        actions.tolist(), children, status(game, children).mid_turn, strict=True
+    ):
+        gesture, picture = game.gesture(state, action), game.draw(child) if goes_on else None
+        move = None if goes_on else game.move_name(position.state, (*begun, action))
+        hops.append(
+            Hop(action, game.action_name(state, action), gesture.source, gesture.target, picture, move)
+        )
+    return hops
+
+
+def _takes_any_order(position: Position) -> bool:
+    return position.game.merges_moves and not (position.game.hidden or position.is_chance or position.result)
 
 
 def _readable_part(game: Game, text: str) -> tuple[Position, str | None]:
@@ -143,6 +173,8 @@ def _side_below(game: Game) -> int | None:
     """The side whose first moves all lie below the other's, in a game where each has its own end."""
     rows: dict[int, list[int]] = {}
     position = game.position()
+    if shown_picture(game, position.state).style == "triangles":
+        return 0
     for _ in range(LONGEST_FIRST_TURN if game.players == 2 and not game.hidden else 0):
         position = position.roll(0)
         if len(rows) == 2 or not (options := position.options()):
@@ -158,9 +190,10 @@ def _side_below(game: Game) -> int | None:
 
 def _hops(position: Position, actions: Sequence[int]) -> list[Hop]:
     game, state, hops = position.game, position.state, []
+    pictured = 0 if _takes_any_order(position) else len(actions)
     for count, action in enumerate(actions, 1):
         gesture, name = shown_gesture(game, state, action), game.action_name(state, action)
         state = step(game, state[None], np.array([action]))[0][0]
-        picture = shown_picture(game, state) if count < len(actions) else None
+        picture = shown_picture(game, state) if count < pictured else None
         hops.append(Hop(action, name, gesture.source, gesture.target, picture))
     return hops

@@ -80,7 +80,8 @@ def effect_of(move: str) -> Effect | None:
     if not _MOVE.fullmatch(move):
         return None
     change: Counter[int] = Counter()
-    landings, hits = set(), set()
+    landings: set[int] = set()
+    hits: set[int] = set()
     for route in re.findall(ROUTE, move):
         way, _, times = route.partition("(")
         stops = re.findall(rf"({_POINT})(\*?)", way)

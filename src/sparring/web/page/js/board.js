@@ -6,6 +6,7 @@ import { geometryOf, ground } from "./ground.js";
 import { useStateFor } from "./hooks.js";
 import { overlay } from "./overlay.js";
 import { durationOf, piece, piecesOn, same, slide, writing } from "./pieces.js";
+import { dice, slideCheckers, stack } from "./triangles.js";
 import { button, classes, html, prefersStillness } from "./ui.js";
 import { moverOf } from "./words.js";
 
@@ -27,7 +28,9 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
   const grid = useRef();
   const squareAt = (place) => grid.current.querySelector(`[data-place="${place}"]`);
   const motion = useMotion(board, entry.hops, picture);
-  useLayoutEffect(() => void (motion && slide(motion.hops, style, squareAt)), [motion]);
+  const isStacked = style === "triangles";
+  const move = () => (isStacked ? slideCheckers(motion, picture, board.sides, squareAt) : slide(motion.hops, style, squareAt));
+  useLayoutEffect(() => void (motion && move()), [motion]);
   const [tabStop, setTabStop] = useStateFor(board.game, [squares.length >> 1, squares[0].length >> 1]);
   const [pointed, setPointed] = useState(null);
   const [meant, rival] = pointed ? entry.hopsTo(pointed) : [];
@@ -45,11 +48,11 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
     event.preventDefault();
   }
 
-  function square({ owner, crowned, text, label, dark, name: content }, place) {
+  function square({ owner, crowned, text, label, dark, name: content, count }, place) {
     const [down, across] = place;
     const lettered = row_labels.length && column_labels.length && column_labels[across] + row_labels[down];
     const name = label || lettered || `column ${across + 1}, row ${squares.length - down}`;
-    const holds = [owner != null && board.sides[owner] + (crowned ? " king" : ""), content || text].filter(Boolean);
+    const holds = [count > 1 && count, owner != null && board.sides[owner] + (crowned ? " king" : ""), content || text].filter(Boolean);
     const about = `${name}: ${holds.join(" ") || "empty"}`;
     const held = Object.keys(marks).filter((mark) => marks[mark].has(String(place)));
     const hasGhost = !rival && !meant?.source && same(meant?.target, place) && !holds.length;
@@ -68,7 +71,7 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
       onFocus=${() => (setPointed(place), setTabStop(place))}
       onBlur=${() => setPointed(null)}
     >
-      ${piecesOn(place, picture, board.sides, motion)}
+      ${isStacked ? stack(squares[down][across], board.sides) : piecesOn(place, picture, board.sides, motion)}
       ${owner == null && writing(text)}
       ${label && html`<small>${label}</small>`}
       ${hasGhost && html`<span class="ghost">${piece({ owner: moverOf(board) }, style, board.sides)}</span>`}
@@ -91,7 +94,7 @@ export function Board({ board, entry, flipped, notes = [], hint }) {
     <div class="field-of-play">
       ${ground(picture, board.sides, geometry)}
       <div class="squares" role="grid" aria-label="Board" ref=${grid}>${inOrder(rows)}</div>
-      ${overlay(picture, entry, notes, hint, geometry)}
+      ${dice(picture, board.sides)} ${overlay(picture, entry, notes, hint, geometry)}
     </div>
     ${labels("columns", column_labels)}
   </div>`;
@@ -104,6 +107,7 @@ export function boardButtons(entry) {
   const offBoard = entry.nextHops.filter((hop) => !hop.target || (reachable.includes(hop) && hasTwin(hop)));
   return html`<div class="board-buttons">
     ${offBoard.map((hop) => button(null, hop.name, () => entry.take(hop), { class: "primary" }))}
+    ${entry.takeBack && button("undo", "Take back", entry.takeBack, { title: "Take back your last step" })}
   </div>`;
 }
 

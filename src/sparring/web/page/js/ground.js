@@ -1,6 +1,7 @@
 // Where a picture's squares lie, and what is drawn beneath its pieces. Lengths are in squares.
 
 import { toneOf } from "./pieces.js";
+import { POINT_LENGTH } from "./triangles.js";
 import { html } from "./ui.js";
 
 const SLANTS = { hexagons: 0.5, "hexagons-left": -0.5 };
@@ -10,7 +11,8 @@ const LABELS_OUT = 1.45;
 /** The field's `width` and `height`, and the `centre` of a place as `[x, y]`. Hexagons have room around them. */
 export function geometryOf({ squares, style }, flipped) {
   const [rows, columns, slant] = [squares.length, squares[0].length, SLANTS[style] ?? 0];
-  const [pitch, side, top] = slant ? [Math.sqrt(3) / 2, 1.8, 1.6] : [1, 0.5, 0.5];
+  const tall = style === "triangles" ? POINT_LENGTH : 1;
+  const [pitch, side, top] = slant ? [Math.sqrt(3) / 2, 1.8, 1.6] : [tall, 0.5, tall / 2];
   const [width, height] = [2 * side + columns - 1 + Math.abs(slant) * (rows - 1), 2 * top + pitch * (rows - 1)];
   function centre([row, column]) {
     const [x, y] = [side + column + slant * (slant < 0 ? row - rows + 1 : row), top + pitch * row];

@@ -14,7 +14,7 @@ export function overlay({ squares }, entry, notes, hint, { width, height, centre
   const isOpen = (move) =>
     hopsLeft.has(move) && (!entry.picked || same(hopsLeft.get(move)[0].source, entry.picked));
   const open = notes.filter(({ move }) => isOpen(move)).toSorted(byMerit);
-  const shown = open.length > MANY_MOVES ? open.slice(0, BEST_OF_MANY) : open;
+  const shown = entry.isFree ? [] : open.length > MANY_MOVES ? open.slice(0, BEST_OF_MANY) : open;
 
   const hinted = isOpen(hint) ? [{ move: hint, isHint: true }] : [];
   const arrows = [...shown.toReversed(), ...hinted].map((note) => {
@@ -22,6 +22,12 @@ export function overlay({ squares }, entry, notes, hint, { width, height, centre
     const places = hops[0].source ? [hops[0].source, ...hops.map((hop) => hop.target).filter(Boolean)] : [];
     return places.length > 1 && arrow(note, places.map(centre));
   });
+
+  // Moves of several pieces would cross each other, so only one is drawn, with an arrow for each hop.
+  const chosen = entry.isFree && (hinted[0] ?? open.find((note) => note.isBest));
+  const steps = (chosen ? hopsLeft.get(chosen.move) : []).filter((hop) => hop.source && hop.target);
+  const apart = (index) => (place) => centre(place).map((at, axis) => at + axis * 0.5 * (index - (steps.length - 1) / 2));
+  const stepArrows = steps.map(({ source, target }, index) => arrow(chosen, [source, target].map(apart(index))));
 
   const landings = new Map();
   for (const note of shown) {
@@ -40,7 +46,7 @@ export function overlay({ squares }, entry, notes, hint, { width, height, centre
     </div>`;
   });
   return html`<div class="overlay" aria-hidden="true">
-    <svg viewBox="0 0 ${width} ${height}">${arrows}</svg>
+    <svg viewBox="0 0 ${width} ${height}">${entry.isFree ? stepArrows : arrows}</svg>
     ${badges}
   </div>`;
 }
