@@ -74,7 +74,8 @@ def test_a_run_that_cannot_move_makes_no_progress(tmp_path):
     assert "no_progress" in [found.name for found in status.diagnoses]
 
 
-def test_a_run_that_unlearns_its_game_is_forgetting(tmp_path):
+def test_a_run_that_unlearns_its_game_is_forgetting(tmp_path, monkeypatch):
+    monkeypatch.setattr("sparring.training.strength.FEWEST_GAMES", 40)  # However busy the machine is.
     healthy = sparring.train("connect4", method="reinforce", total_games=80_000, averaging=0, out=tmp_path)
     assert healthy.diagnoses == []
     sparring.resume(tmp_path, total_games=84_000, learning_rate=0.1, entropy_bonus=5)
