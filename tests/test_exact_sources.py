@@ -1,6 +1,7 @@
 """Everything that claims an exact answer, against plain minimax on generated games."""
 
-from math import inf
+from functools import cache
+from threading import get_ident
 
 import numpy as np
 from graph_games import LAYOUTS, GraphGame, minimax, node_of, random_clocked_graph, random_graph, states_of
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sparring
+from sparring.compiled.records import NeedsPython
 from sparring.rules.endgames import Endgames
 from sparring.search.baselines.alphabeta import alphabeta
 from sparring.search.exact import endgame_tables
@@ -15,8 +17,9 @@ from sparring.search.exact.solver import Solution
 from sparring.search.exact.sources import Effort, exact_scores
 from sparring.search.exact.transpositions import new_table
 from sparring.search.exact.whole_game import graph_scores, reachable
-from sparring.search.guided.forest import Backup, Evaluation
-from sparring.search.guided.puct import PuctSettings, puct_search
+from sparring.search.guided.settings import PuctSettings
+from sparring.search.guided.thinking import CountedSearch, Guidance
+from sparring.search.guided.walker import Leaves
 from sparring.search.scores import UNTIMED, WIN
 
 GAME = GraphGame()
@@ -102,24 +105,35 @@ def test_alphabeta_proves_the_wins_within_its_depth_and_no_others(game, depth):
     assert np.where(abs(values) >= UNTIMED, values, 0).tolist() == expected.tolist()
 
 
-def searched_blindly(states, expansions):
-    def evaluate(states, seen):
-        return Evaluation(np.where(seen.masks, 0, -inf).astype(np.float32), np.zeros(len(states), np.float32))
+class Blind(NeedsPython):
+    """A guide to which all actions and all positions are alike."""
 
-    found = puct_search(
-        GAME, evaluate, states, PuctSettings(1.5, 1, Backup(0.9, proofs=True)), expansions, inf
-    )
-    return found, found.action_values[np.arange(len(states)), found.actions]
+    def evaluate(self, rules, leaves, count):
+        leaves.logits[:], leaves.values[:] = 0, 0
+
+
+def searched_blindly(states, expansions):
+    room, options = 64, 64 * GAME.actions
+    numbers = [np.zeros(size, np.float32) for size in (options, 0, room)]
+
+    def for_thread():
+        lists = np.zeros((room, states.shape[1]), int), np.zeros(room + 1, int), np.zeros(options, int)
+        return Blind(), Leaves(*lists, *map(np.copy, numbers))
+
+    by_thread = cache(lambda _: for_thread())
+    guidance = Guidance(PuctSettings(1.5, 1.0, 0.9), lambda: by_thread(get_ident()), is_compiled=False)
+    found = CountedSearch(GAME, guidance, expansions)(states)
+    return found.lines[:, 0], found.action_values[np.arange(len(states)), found.lines[:, 0]]
 
 
 @settings(max_examples=25)
 @given(games(size=16, cycles=False))
 def test_puct_proves_a_whole_tree_and_finds_the_fastest_win(game):
     nodes, states, ongoing = game
-    found, values = searched_blindly(states[ongoing], 100_000)
+    actions, values = searched_blindly(states[ongoing], 100_000)
     expected = minimax(nodes)[ongoing]
     assert values.tolist() == np.sign(expected).tolist()
-    for row, action, score in zip(ongoing, found.actions, expected, strict=True):
+    for row, action, score in zip(ongoing, actions, expected, strict=True):
         if score > 0:
             after = minimax(nodes)[nodes[row].targets[action]]
             assert WIN - abs(after) + (not nodes[row].mid_turn) == WIN - score

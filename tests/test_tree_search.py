@@ -8,6 +8,8 @@ from toys import ENCORE
 import sparring
 from sparring.agents.agent import Agent
 from sparring.agents.file import StoredHead
+from sparring.cancelling import Cancelled, supervised
+from sparring.compiled.records import NeedsPython
 from sparring.nets import build_network
 from sparring.nets.shape import Shape
 from sparring.players.agent import SearchPlayer
@@ -16,6 +18,7 @@ from sparring.rules.batch import random_walk, starts
 from sparring.rules.game_batch import GameBatch
 from sparring.rules.position import Position
 from sparring.search.exact.sources import Effort, exact_scores
+from sparring.search.guided import graph
 from sparring.search.guided.gumbel import halving_schedule
 from sparring.search.scores import WIN
 
@@ -70,18 +73,81 @@ def test_a_batch_gets_the_moves_that_its_positions_get_alone():
     assert player.choose(positions) == [player.choose([position])[0] for position in positions]
 
 
-def test_the_budget_counts_expansions():
-    player, evaluated = untrained(CONNECT4, "policy", "77"), []
-    evaluate = player._evaluate
-    player._evaluate = lambda states, seen: evaluated.append(len(states)) or evaluate(states, seen)
-    player.choose([CONNECT4.position()])
-    assert sum(evaluated) == 77
+class Recorder(NeedsPython):
+    """A network that runs in Python, and keeps the cells that it is shown."""
+
+    def __init__(self, network):
+        self.shape, self.inner, self.seen = network.shape, network, []
+
+    def runner(self, dropout=None):
+        return self
+
+    def infer(self, cells, families, outputs):
+        self.seen += map(bytes, cells)
+        self.inner.runner().infer(cells, families, outputs)
+
+
+def recorded(game, budget):
+    agent = untrained(game, "policy", budget).agent
+    recorder = Recorder(agent.network)
+    return SearchPlayer(Agent(game, recorder, agent.head), "recorded", budget), recorder.seen
+
+
+def test_the_budget_counts_expansions_and_a_position_reached_in_two_ways_is_one():
+    player, seen = recorded(CONNECT4, "777")
+    player.choose(CONNECT4.position())
+    assert len(seen) == 777
+    assert len(set(seen)) > 740  # The table forgets a few. A plain tree would hold under 600 distinct ones.
+
+
+def test_a_timed_search_goes_on_from_the_last_until_it_is_released():
+    player, seen = recorded(CONNECT4, "0.01s")
+    start = CONNECT4.position()
+    player.choose(start)
+    root = seen[0]
+    player.choose(start)
+    assert seen.count(root) == 1
+    player.release()
+    player.choose(start)
+    assert seen.count(root) == 2
+
+
+def test_a_search_that_outgrows_its_memory_still_spends_its_budget(monkeypatch):
+    monkeypatch.setattr(graph, "MOST_BYTES", 60_000)  # About 300 nodes.
+    player, seen = recorded(CONNECT4, "3000")
+    assert player.choose(CONNECT4.position("41414")) == "4"
+    assert len(seen) == 3000
+
+
+@pytest.mark.parametrize(("budget", "most_bytes"), [("100000", 40_000), ("10s", 40_000), ("10s", 10**7)])
+def test_pruning_and_threads_prove_nothing_false(monkeypatch, budget, most_bytes):
+    monkeypatch.setattr(graph, "MOST_BYTES", most_bytes)
+    states = random_walk(SMALL, starts(SMALL, 12), np.full(12, 6), np.random.default_rng(1))
+    player = untrained(SMALL, "value", budget)
+    values = [player.opinion(state[None]).values[0] for state in states]
+    assert values == np.sign(exact_scores(SMALL, states, Effort()).scores).tolist()
+
+
+@pytest.mark.parametrize("budget", ["1000000", "3600s"])
+def test_a_cancelled_search_leaves_the_player_fit_to_play(budget):
+    player = untrained(CONNECT4, "value", budget)
+    player.choose(CONNECT4.position("414141"))
+    with pytest.raises(Cancelled):
+        supervised(lambda: player.choose(CONNECT4.position()), should_stop=lambda: True)
+    assert player.choose(CONNECT4.position("4433")) in ("2", "5")
 
 
 @pytest.mark.parametrize("budget", ["1", "3000", "0.02s"])
 def test_kings_that_can_shuffle_for_ever_get_a_legal_move(budget):
     position = CHECKERS.position("B:WK32:BK1")
     assert untrained(CHECKERS, "value", budget).choose([position])[0] in position.legal_moves()
+
+
+def test_a_network_that_gives_nan_still_moves():
+    player = untrained(CONNECT4, "value", "300")
+    player.agent.network.dense.numbers[:] = np.nan
+    assert player.choose(CONNECT4.position("414141")) == "4"
+    assert player.choose(CONNECT4.position()) in "1234567"
 
 
 def test_it_takes_the_jump_that_ends_the_game():

@@ -13,10 +13,9 @@ from sparring.compiled.records import NeedsPython, fused, kernel_methods
 from sparring.nets.base import Runner
 from sparring.rules.contract import Game, PieceView
 from sparring.rules.layout import Layout
-from sparring.search.guided.forest import Backup
-from sparring.search.guided.puct import PuctSettings
+from sparring.search.guided.settings import PuctSettings
 
-SEARCH_SETTINGS = PuctSettings(1.5, 0.7, Backup(proofs=True))
+SEARCH_SETTINGS = PuctSettings(1.5, 0.7)
 
 
 @kernel_methods

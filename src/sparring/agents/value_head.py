@@ -21,10 +21,9 @@ from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Layout
 from sparring.rules.results import ONGOING
 from sparring.rules.worth import output_for, worth_columns, worth_to, write_result
-from sparring.search.guided.forest import Backup
-from sparring.search.guided.puct import PuctSettings
+from sparring.search.guided.settings import PuctSettings
 
-PRIOR_TEMPERATURE = 0.35  # A search's priors are softmax(q / this).
+PRIOR_TEMPERATURE = 0.5  # A search's priors are softmax(q / this).
 
 
 @kernel_methods
@@ -52,7 +51,7 @@ class ValueHead(NamedTuple):
         return worth_columns(kind_of(game))
 
     def search_settings(self) -> PuctSettings:
-        return PuctSettings(1.0, self.alpha / PRIOR_TEMPERATURE, Backup(self.discount, 0.5, proofs=True))
+        return PuctSettings(3.5, self.alpha / PRIOR_TEMPERATURE, self.discount, greed=0.7, doubt=0.08)
 
     @fused
     def evaluate(self, network: Runner, query: Query, options: Options) -> None:

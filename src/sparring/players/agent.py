@@ -8,6 +8,7 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.file import load_agent
+from sparring.agents.guide import guidance_of
 from sparring.agents.sampling import draw, softmax
 from sparring.arrays import Floats, Ints, States
 from sparring.compiled.records import NeedsPython
@@ -17,12 +18,13 @@ from sparring.players.budget import read_budget, read_level
 from sparring.players.levels import at_level
 from sparring.players.opinion import Opinion
 from sparring.players.repeats import RepetitionAware
-from sparring.rules.batch import View, view
+from sparring.rules.batch import view
 from sparring.rules.contract import Game
 from sparring.rules.kinds import kind_of, refuse_hidden
 from sparring.rules.worth import in_score_units
 from sparring.search.guided.forest import Evaluation
-from sparring.search.guided.puct import PuctOutput, puct_search
+from sparring.search.guided.graph import NONE
+from sparring.search.guided.thinking import CountedSearch, TimedSearch
 from sparring.threads import in_parallel, shares
 
 MOST_EXPANSIONS = 1_000_000
@@ -76,12 +78,16 @@ class SearchPlayer(RepetitionAware):
     def __init__(self, agent: Agent, name: str, budget: str) -> None:
         super().__init__(agent.game, name)
         expansions, seconds = read_budget(budget, name, "node expansions", MOST_EXPANSIONS)
-        self.agent, self.expansions, self.seconds = agent, expansions or MOST_EXPANSIONS, seconds or math.inf
+        self.agent, self.seconds, guidance = agent, seconds or math.inf, guidance_of(agent)
+        self._search = (
+            CountedSearch(self.game, guidance, expansions) if expansions else TimedSearch(self.game, guidance)
+        )
         self._last_opinion: dict[bytes, tuple[int, Floats]] = {}
 
     def opinion(self, states: States) -> Opinion:
         """Probabilities are shares of the search's visits; a proven win takes them all."""
-        actions, visits, action_values, lines = self._search(states)
+        visits, action_values, lines, _ = self._search(states, self.seconds)
+        actions = lines[:, 0]
         self._last_opinion = {
             state.tobytes(): (actions[row], action_values[row]) for row, state in enumerate(states)
         }
@@ -89,7 +95,12 @@ class SearchPlayer(RepetitionAware):
         values = action_values[chosen]
         visits[(values == 1) | (visits[chosen] == 0)] = 0
         visits[chosen] = visits[chosen].clip(min=1)
-        return Opinion(visits / visits.sum(axis=1, keepdims=True), action_values, values, lines)
+        return Opinion(
+            visits / visits.sum(axis=1, keepdims=True),
+            action_values,
+            values,
+            [line[line != NONE].tolist() for line in lines],
+        )
 
     def best_actions(self, states: States) -> tuple[Ints, Floats]:
         """A lone action needs no search, nor does a state that was searched for the last opinion."""
@@ -98,22 +109,19 @@ class SearchPlayer(RepetitionAware):
         action_values = np.full(masks.shape, np.nan, np.float32)
         searched = self._last_opinion
         for row in np.flatnonzero(has_choice):
-            if found := searched.get(states[row].tobytes()):
-                (actions[row], action_values[row]), has_choice[row] = found, False
+            if known := searched.get(states[row].tobytes()):
+                (actions[row], action_values[row]), has_choice[row] = known, False
         if has_choice.any():
-            actions[has_choice], _, action_values[has_choice], _ = self._search(states[has_choice])
+            found = self._search(states[has_choice], self.seconds)
+            actions[has_choice], action_values[has_choice] = found.lines[:, 0], found.action_values
         return actions, action_values
 
     def _state_values(self, states: States) -> Floats:
         """For the moves that the search never tried."""
         return AgentPlayer(self.agent, self.name).opinion(states).values
 
-    def _evaluate(self, states: States, seen: View) -> Evaluation:
-        return self.agent.evaluate(states, seen, averaged=len(self.agent.symmetries.cells) <= 2)
-
-    def _search(self, states: States) -> PuctOutput:
-        settings = self.agent.head.search_settings()
-        return puct_search(self.game, self._evaluate, states, settings, self.expansions, self.seconds)
+    def release(self) -> None:
+        self._search.release()
 
 
 def agent_player(path: Path, game: Game | None, budget: str | None, name: str, net: NetLike | None) -> Player:

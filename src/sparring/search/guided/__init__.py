@@ -1,1 +1,1 @@
-"""Tree searches that a network guides: PUCT for playing, and Gumbel for training."""
+"""Searches that a network guides: PUCT for playing, which starts in `thinking`, and Gumbel for training."""

@@ -11,7 +11,6 @@ from sparring.compiled.jit import copy_row, inlined, kernel
 from sparring.rules.calls import Rules
 from sparring.rules.contract import Game
 from sparring.search.guided.forest import (
-    Backup,
     Evaluator,
     Forest,
     Simulations,
@@ -58,11 +57,11 @@ def gumbel_search(
     scale: float,
 ) -> PolicyOutput:
     """`noise` (states, actions) is the Gumbel draw. `scale` is the paper's c_scale."""
-    forest, schedule = Forest(game, evaluate, states, Backup()), halving_schedule(considered, simulations)
+    forest, schedule = Forest(game, evaluate, states), halving_schedule(considered, simulations)
     merits = np.empty(game.actions, np.float32)
     for simulation in range(-1, simulations):  # The first round expands the roots.
         due = np.ascontiguousarray(schedule[:, simulation])
-        forest.simulate(len(states), partial(_simulate, game.rules, noise, due, scale, merits, Backup()))
+        forest.simulate(partial(_simulate, game.rules, noise, due, scale, merits))
     actions, logits = np.empty(len(states), np.int64), np.full(noise.shape, -np.inf, np.float32)
     _conclude(forest.nodes, noise, scale, merits, actions, logits)
     roots, children = np.split(forest.nodes, [len(states)])
@@ -120,7 +119,7 @@ def _interior_action(nodes: Records, index: int, logits: Floats, visits: int) ->
 
 @kernel
 def _simulate(
-    rules: Rules, noise: Floats, due: Ints, scale: float, logits: Floats, backup: Backup, batch: Simulations
+    rules: Rules, noise: Floats, due: Ints, scale: float, logits: Floats, batch: Simulations
 ) -> bool:
     """One simulation in each tree."""
     nodes, tally = batch.nodes, batch.tally[0]
@@ -138,8 +137,8 @@ def _simulate(
             else:
                 index = _interior_action(nodes, index, logits, visits)
             descend(rules, batch, index, state)
-        if nodes[index].proven:
-            backward(nodes, nodes[index].parent + 0, backup)  # Widened, to share one compiled version.
+        if nodes[index].finished:
+            backward(nodes, nodes[index].parent + 0)  # Widened, to share one compiled version.
         else:
             expand(rules, batch, index, state)
             await_network(batch, index)
