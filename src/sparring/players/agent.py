@@ -14,7 +14,8 @@ from sparring.arrays import Floats, Ints, States
 from sparring.compiled.records import NeedsPython
 from sparring.nets import NetLike
 from sparring.players.base import Player
-from sparring.players.budget import read_budget, read_level
+from sparring.players.budget import MOST_EXPANSIONS, read_budget, read_level
+from sparring.players.expectimax import ExpectimaxPlayer
 from sparring.players.levels import at_level
 from sparring.players.opinion import Opinion
 from sparring.players.repeats import RepetitionAware
@@ -26,8 +27,6 @@ from sparring.search.guided.forest import Evaluation
 from sparring.search.guided.graph import NONE
 from sparring.search.guided.thinking import CountedSearch, TimedSearch
 from sparring.threads import in_parallel, shares
-
-MOST_EXPANSIONS = 1_000_000
 
 
 class AgentPlayer(RepetitionAware):
@@ -132,6 +131,9 @@ def with_budget(agent: Agent, name: str, budget: str | None) -> Player:
     """With a tree search for a budget such as `600` or `1s`, or at a level such as `level3`."""
     if level := read_level(budget, name):
         return at_level(level, partial(with_budget, agent, name))
-    if budget is not None:
-        refuse_hidden(agent.game, f"The search of {name}", f"Leave out @{budget}.")
-    return AgentPlayer(agent, name) if budget is None else SearchPlayer(agent, name, budget)
+    if budget is None:
+        return AgentPlayer(agent, name)
+    refuse_hidden(agent.game, f"The search of {name}", f"Leave out @{budget}.")
+    if kind_of(agent.game).is_classic:
+        return SearchPlayer(agent, name, budget)
+    return ExpectimaxPlayer(AgentPlayer(agent, name), budget)

@@ -5,6 +5,7 @@ import re
 from sparring.errors import UserError
 
 LONGEST_SECONDS = 3600
+MOST_EXPANSIONS = 1_000_000
 TOP_LEVEL = 10
 
 
