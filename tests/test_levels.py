@@ -62,6 +62,13 @@ def test_a_level_blocks_in_a_game_of_three():
     assert likely(player, "25 1 15 21 2 16") == {"3"}
 
 
+def test_the_top_level_searches_in_a_game_of_three(tmp_path):
+    player = at(10, EXAMPLES / "trio.py", VALUE)
+    assert player.choose("25 1 15 21 2 16") == "3"
+    with pytest.raises(sparring.UserError, match="no tree search"):
+        sparring.export_agent(player, "compact", tmp_path / "out")
+
+
 @pytest.mark.parametrize("level", [1, 9, 10])
 def test_no_level_peeks_in_a_hidden_game(level):
     player = at(level, EXAMPLES / "kuhn.py")

@@ -11,6 +11,7 @@ from sparring.nets import NetLike
 from sparring.players import PlayerLike, is_built_in
 from sparring.players import player as find_player
 from sparring.players.agent import AgentPlayer, SearchPlayer
+from sparring.players.expectimax import ExpectimaxPlayer
 from sparring.players.levels import Blurred
 from sparring.public import public
 
@@ -47,7 +48,7 @@ def export_agent(
     path, signature = user_path(out), f"sparring export ({kind})"
     check_replaceable(path, signature, f"an earlier {kind} export")
     found = None if is_built_in(player) else find_player(player, game, net=net)
-    if isinstance(found, SearchPlayer | Blurred):
+    if isinstance(found, SearchPlayer | ExpectimaxPlayer | Blurred):
         advice = f"Leave out what follows the @: {found.name.rpartition('@')[0]}"
         raise UserError(f"An export holds the network, but no tree search and no level. {advice}")
     if not isinstance(found, AgentPlayer):
