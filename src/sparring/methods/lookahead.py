@@ -5,6 +5,7 @@ It learns the values of afterstates (Sutton and Barto, 2018, section 6.8), by de
 softmax(q / alpha).
 """
 
+import math
 from functools import reduce
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
@@ -28,7 +29,7 @@ from sparring.methods.settings import USUAL_LENGTH, Count, Discount, NotNegative
 from sparring.nets.base import Objective
 from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
-from sparring.rules.kinds import refuse_hidden
+from sparring.rules.kinds import kind_of, refuse_hidden
 from sparring.rules.results import ONGOING
 from sparring.rules.survey import TypicalGame, typical_game
 from sparring.rules.worth import output_for
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from sparring.methods.batch import Batch
 
 LEAST_KEPT = 0.1
+YOUTH_STEPS, PATIENCE, LEAST_LENGTH = 1e6, 1.5, 50
 LARGE_GAME_WORK, LARGE_GAME_STEPS, SHORTLIST = 20_000, 40_000, 12
 # Dice explore by themselves, and their luck makes the rest of a game a poor guide.
 WITH_CHANCE = {
@@ -253,7 +255,6 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
         refuse_hidden(game, "The lookahead method", "Leave out --method to get one that does not.")
         super().__init__(game, settings)
         self.alpha = settings.alpha
-        self._targets = TargetSettings(settings.discount, settings.trace, settings.trace_cut, settings.focus)
         self.policy = ShortlistPolicy(game) if settings.shortlist else None
         self._shortlists: list[Shortlist] = []  # One for each task of the batch in hand.
 
@@ -270,14 +271,28 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
         own, actor = self.settings, self.policy and self.policy.actor(self.head, self.settings.shortlist, rng)
         if actor:
             self._shortlists.append(actor)
-        episodes = table.play(actor or table.agent.head, games, rng, rival, own.resign)
+        youth, length = self._youth, max(typical_game(self.game).length, LEAST_LENGTH)
+        patience = PATIENCE * length / youth if youth else math.inf
+        episodes = table.play(actor or table.agent.head, games, rng, rival, own.resign, patience)
+        aims = TargetSettings(own.discount, own.trace + (1 - own.trace) * youth**2, own.trace_cut, own.focus)
         cells, later = episodes.steps.cells, np.full(games, -1)
         worth, targets = np.empty((2, *episodes.steps.best_worth.shape), np.float32)
         room = ValueSamples(np.empty_like(cells), targets, np.empty(len(cells), np.float32))
         orders = table.agent.symmetries.cells
-        count = _fill_samples(episodes, self._targets, later, orders, table.stream, worth, room)
+        count = _fill_samples(episodes, aims, later, orders, table.stream, worth, room)
         room = room._replace(targets=targets[:, 0]) if targets.shape[1] == 1 else room
         return episodes, rows_of(room, slice(count))
+
+    @property
+    def _youth(self) -> float:
+        """It falls from 1 towards 0 as the run goes on, in games that have no discount. In others it is 0.
+
+        With no discount, an untrained network can put off the end for ever, and then learns only from its own
+        guesses. So at first, targets reach to the end of the game, and a game that drags on ends at random.
+        """
+        if self.settings.discount < 1 or kind_of(self.game).is_classic:
+            return 0.0
+        return 1 / (1 + self.steps_trained / YOUTH_STEPS)
 
     def before_learning(
         self, fresh: ValueSamples, progress: BatchSummary, rng: np.random.Generator

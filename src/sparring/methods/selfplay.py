@@ -4,6 +4,7 @@ Games are played side by side in a fixed number of slots, and a finished game's 
 With a compiled head and network the whole loop is one kernel, so threads do not wait for each other.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -23,6 +24,7 @@ from sparring.nets.dense import BLOCK
 from sparring.players.base import Player
 from sparring.rules.batch import LONGEST_FORCED_RUN, random_step
 from sparring.rules.calls import Rules, drawn_by_chance, legal_actions, mover, outcome, play
+from sparring.rules.playouts import random_action
 from sparring.rules.results import ONGOING
 from sparring.rules.worth import write_result
 
@@ -48,6 +50,7 @@ class Exploration(NamedTuple):
     epsilon: float
     longest_game: int
     resign: float
+    patience: int  # After this many actions, a game is finished by random play.
 
 
 class Slots(NamedTuple):
@@ -102,7 +105,13 @@ class SelfPlay:
         self.stream = np.zeros(1, np.uint64)
 
     def play(
-        self, actor: Actor, count: int, rng: np.random.Generator, rival: Rival | None, resign: float = 0
+        self,
+        actor: Actor,
+        count: int,
+        rng: np.random.Generator,
+        rival: Rival | None,
+        resign: float = 0,
+        patience: float = math.inf,
     ) -> Episodes:
         """Play `count` games to their ends. Only the learner's steps are recorded."""
         own = self.settings
@@ -119,6 +128,7 @@ class SelfPlay:
             own.epsilon,
             own.longest_game,
             resign,
+            int(min(own.longest_game, patience)),
         )
         table = Table(self.agent.game.rules, exploration, slots, no_games(count, self.agent.game.players))
         while not _play(actor, network, rival, table, self._steps):
@@ -308,11 +318,31 @@ def _play_action(table: Table, slot: int, action: int) -> None:
     _enter(table, slot, action, 1, ending)
 
 
+@kernel
+def _finish_at_random(table: Table, slot: int) -> int:
+    """Gives the outcome, unless random play goes on too long as well."""
+    slots = table.slots
+    for _ in range(table.exploration.longest_game):
+        luck = np.float64(uniform(slots.stream))
+        ending = _advance(
+            table, slot, random_action(table.rules, slots.states[slot], luck, slots.options.mask)
+        )
+        if ending != ONGOING:
+            return ending
+    return ONGOING
+
+
 @inlined
 def _enter(table: Table, slot: int, action: int, length: int, ending: int) -> None:
     games, game = table.games, table.slots.games[slot]
     games.outcomes[game], games.lengths[game] = ending, games.lengths[game] + length
     games.signatures[game] = (games.signatures[game] + action + 1) * _MIXER
+    if (
+        ending == ONGOING
+        and table.exploration.patience <= games.lengths[game] < table.exploration.longest_game
+    ):
+        games.outcomes[game] = ending = _finish_at_random(table, slot)
+        table.slots.games[slot] = EMPTY
     if ending != ONGOING:
         write_result(
             table.rules, table.slots.states[slot], ending, table.slots.options.paid, games.scores[game]

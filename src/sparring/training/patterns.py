@@ -21,10 +21,11 @@ from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
 from sparring.nets.shape import Shape
 from sparring.ranks import Ranks
-from sparring.rules.batch import nth_true, starts
-from sparring.rules.calls import Rules, drawn_by_chance, legal, mover, outcome, play
+from sparring.rules.batch import starts
+from sparring.rules.calls import Rules, mover, outcome, play
 from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
+from sparring.rules.playouts import random_action
 from sparring.rules.results import ONGOING
 from sparring.rules.survey import LONGEST_GAME, typical_game
 from sparring.rules.worth import write_result
@@ -112,14 +113,7 @@ def _play_random_games(
         played, ending = 0, ONGOING
         while ending == ONGOING and played < LONGEST_GAME:
             state, after = states[played % ring], states[(played + 1) % ring]
-            luck = uniform(stream)
-            action = drawn_by_chance(rules, state, np.float64(luck))
-            play(
-                rules,
-                state,
-                action if action >= 0 else nth_true(mask, int(luck * legal(rules, state, mask))),
-                after,
-            )
+            play(rules, state, random_action(rules, state, np.float64(uniform(stream)), mask), after)
             played, ending = played + 1, outcome(rules, after)
         if ending != ONGOING:
             write_result(rules, states[played % ring], ending, paid, paid)

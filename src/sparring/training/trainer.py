@@ -208,6 +208,7 @@ class Trainer:
 
     def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
         self.counts = Counts(**header["counts"])
+        self.method.steps_trained = self.counts.steps
         self.agent.network.load(within("average", arrays) or within("learner", arrays))
         self.learner.network.load(within("learner", arrays))
         restore_attributes(self.method, within("attributes", arrays))
