@@ -11,14 +11,13 @@ import sparring
 from sparring.methods.episodes import Episodes, Games, Steps, tally
 from sparring.methods.lookahead import (
     TargetSettings,
-    ValueLoss,
-    ValueSamples,
     chance_to_keep,
     fill_targets,
     peng_target,
     watkins_trace,
 )
 from sparring.methods.selfplay import Rival, SelfPlay
+from sparring.methods.value_loss import ValueLoss, ValueSamples
 
 
 def test_the_trace_is_cut_only_at_a_clearly_worse_action():

@@ -17,7 +17,7 @@ from sparring.agents.turn_head import TurnHead
 from sparring.agents.value_head import ValueHead
 from sparring.arrays import Cells, Floats, Ints, Mask, States
 from sparring.compiled.records import NeedsPython
-from sparring.methods.lookahead import ValueLoss, ValueSamples
+from sparring.methods.value_loss import ValueLoss, ValueSamples
 from sparring.nets.base import Objective
 from sparring.rules.batch import view
 

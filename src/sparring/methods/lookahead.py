@@ -1,4 +1,4 @@
-"""`lookahead`, the default method. From top to bottom: its settings, its targets, its loss, and the method.
+"""`lookahead`, the default method. From top to bottom: its settings, its targets, and the method.
 
 It learns the values of afterstates (Sutton and Barto, 2018, section 6.8), by default in an n-tuple network
 (Lucas, 2008). An action's value q is that of the position it leads to, and self-play draws its actions from
@@ -13,19 +13,18 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from sparring.agents.options import write_images
-from sparring.agents.sampling import tanh
 from sparring.agents.shortlist import Shortlist, ShortlistPolicy
 from sparring.agents.turn_head import TurnHead
 from sparring.agents.value_head import ValueHead
-from sparring.arrays import Cells, Floats, Indices, Ints
+from sparring.arrays import Floats, Indices, Ints
 from sparring.compiled.jit import inlined, kernel
-from sparring.compiled.records import kernel_methods
 from sparring.compiled.streams import Stream, uniform
 from sparring.methods.base import BatchSummary, Method, rows_of
 from sparring.methods.entropy import next_alpha
 from sparring.methods.episodes import Episodes
 from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import USUAL_LENGTH, Count, Discount, NotNegative, Positive, Settings, Share
+from sparring.methods.value_loss import ValueLoss, ValueSamples
 from sparring.nets.base import Objective
 from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
@@ -42,14 +41,18 @@ if TYPE_CHECKING:
 LEAST_KEPT = 0.1
 YOUTH_STEPS, PATIENCE, LEAST_LENGTH = 1e6, 1.5, 50
 LARGE_GAME_WORK, LARGE_GAME_STEPS, SHORTLIST = 20_000, 40_000, 12
-# Dice explore by themselves, and their luck makes the rest of a game a poor guide.
-WITH_CHANCE = {
-    "trace": 0.6,
+DICE_GAME_STEPS = 16_000
+# Dice explore by themselves. Their luck makes the rest of a game a poor guide, and no error small.
+WITH_DICE = {
+    "alpha": 0.02,
+    "trace": 0.5,
     "focus": 0.0,
-    "epsilon": 0.01,
-    "random_starts": 0.3,
-    "games": 512,
+    "epsilon": 0.0,
+    "random_starts": 0.1,
     "batch_size": 1024,
+    "learning_rate": 2e-3,
+    "table_rate": 1.0,
+    "settle_steps": 4e6,
 }
 
 
@@ -87,8 +90,13 @@ class LookaheadSettings(Settings):
         suited = super().suited_to(typical)
         if not typical.kind.is_classic:  # A value near -1 is then the usual one, or the dice may yet turn it.
             suited |= {"resign": 0.0}
-        if typical.kind.has_chance:
-            return suited | WITH_CHANCE
+        if typical.rolls_often:
+            suited |= {"layers": (128, 32)} if self.net == "pattern" else {}
+            return (
+                suited
+                | WITH_DICE
+                | {"games": int(min(max(DICE_GAME_STEPS / typical.length, 32), self.games))}
+            )
         if typical.work < LARGE_GAME_WORK and typical.length < USUAL_LENGTH:
             return suited
         if self.net == "pattern" and typical.is_cheap_to_value:
@@ -98,12 +106,15 @@ class LookaheadSettings(Settings):
             "trace_cut": 2.0,
             "resign": 0.0,
             "focus": 0.2,
-            "games": int(min(max(LARGE_GAME_STEPS / typical.length, 32), self.games)),
+            "games": self._games_with(LARGE_GAME_STEPS, typical),
             "batch_size": 1024,
             "table_rate": 2.0 if typical.is_cheap_to_value else 1.0,
             "settle_steps": 1e7,
             "shortlist": SHORTLIST if typical.options > 3 * SHORTLIST else 0,
         }
+
+    def _games_with(self, steps: int, typical: TypicalGame) -> int:
+        return int(min(max(steps / typical.length, 32), self.games))
 
     @model_validator(mode="before")
     @classmethod
@@ -167,12 +178,6 @@ def fill_targets(
         chances[step], later[game] = 1, step
 
 
-class ValueSamples(NamedTuple):
-    cells: Cells
-    targets: Floats  # a column for each of the network's outputs, or flat if it has only one
-    weights: Floats
-
-
 @kernel
 def _fill_samples(
     episodes: Episodes,
@@ -196,54 +201,6 @@ def _fill_samples(
             weights[count] = 1 / chance
             count += 1
     return count
-
-
-@inlined
-def cross_entropy(raw: np.float32, target: np.float32) -> tuple[np.float32, np.float32]:
-    """Of the chance (tanh(raw) + 1) / 2 against (target + 1) / 2: the loss, and its slope at `raw`."""
-    return abs(raw) - target * raw + np.log(1 + np.exp(-2 * abs(raw))), tanh(raw) - target
-
-
-@inlined
-def squared_error(raw: np.float32, target: np.float32) -> tuple[np.float32, np.float32]:
-    """Of tanh(raw) against the target: the loss, and its slope at `raw`."""
-    value = tanh(raw)
-    return (value - target) ** 2, 2 * (value - target) * (1 - value**2)
-
-
-@kernel_methods
-class ValueLoss(NamedTuple):
-    """The objective. Its gradient has a closed form, so this method never waits for PyTorch or the GIL."""
-
-    samples: ValueSamples
-    is_squared: bool
-    losses: Floats  # (2, samples): each one's loss and squared error
-
-    @classmethod
-    def on(cls, samples: ValueSamples, is_squared: bool = False) -> "ValueLoss":
-        targets = samples.targets[:, None] if samples.targets.ndim == 1 else samples.targets
-        samples = samples._replace(targets=np.ascontiguousarray(targets))
-        return cls(samples, is_squared, np.zeros((2, len(targets)), np.float32))
-
-    @property
-    def least_rows(self) -> int:
-        return 48
-
-    @kernel
-    def to_slopes(self, first: int, outputs: Floats) -> None:
-        _, targets, weights = self.samples
-        for row in range(len(outputs)):
-            weight, losses, errors = weights[first + row] / targets.size, np.float32(0), np.float32(0)
-            for output, target in enumerate(targets[first + row]):
-                error, slope = squared_error(outputs[row, output], target)
-                loss, slope = (
-                    (error, slope) if self.is_squared else cross_entropy(outputs[row, output], target)
-                )
-                outputs[row, output], losses, errors = weight * slope, losses + loss, errors + error
-            self.losses[0, first + row], self.losses[1, first + row] = weight * losses, weight * errors
-
-    def means(self) -> dict[str, float]:
-        return dict(zip(("loss", "value_error"), self.losses.sum(axis=1).tolist(), strict=True))
 
 
 class Lookahead(Method[LookaheadSettings, ValueSamples]):

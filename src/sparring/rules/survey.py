@@ -15,7 +15,7 @@ from sparring.rules.results import ONGOING
 
 GAMES, LONGEST_GAME = 16, 10_000
 MANY_OPTIONS, MANY_ACTIONS, MANY_CONTENTS = 20, 200, 4
-RARELY, RARE_SHARE = 0.01, 0.005
+OFTEN, RARELY, RARE_SHARE = 0.15, 0.01, 0.005
 
 
 class TypicalGame(NamedTuple):
@@ -28,6 +28,8 @@ class TypicalGame(NamedTuple):
     """Whether positions with only one are common enough, or cheap enough to find, to be worth looking for."""
     has_long_turns: bool
     """Whether a turn can have several actions."""
+    rolls_often: bool
+    """Whether chance keeps deciding as the game goes on, and not only how it is set up."""
     coarse: tuple[int, ...]
     """A class for each content of a square, in which rare contents are not told apart."""
     step_bytes: int
@@ -45,7 +47,7 @@ class TypicalGame(NamedTuple):
 def typical_game(game: Game) -> TypicalGame:
     rng, states, squares = np.random.default_rng(0), starts(game, GAMES), game.layout.squares
     counts: list[Ints] = []
-    has_long_turns = False
+    has_long_turns, rolls = False, 0
     contents = np.zeros(max(game.layout.kinds[:squares]), np.int64)
     while len(states) and len(counts) < LONGEST_GAME:
         seen = view(game, states)
@@ -54,6 +56,7 @@ def typical_game(game: Game) -> TypicalGame:
         contents += np.bincount(seen.cells[:, :squares].ravel(), minlength=len(contents))
         states, outcomes = step(game, states, random_play(game, states, seen.masks, rng))
         has_long_turns |= bool((status(game, states).mid_turn & chosen).any())
+        rolls += int((by_chance(game, states) & chosen).sum())
         states = states[outcomes == ONGOING]
     options, state_size = np.concatenate(counts), len(game.start_state)
     if not len(options):
@@ -66,6 +69,7 @@ def typical_game(game: Game) -> TypicalGame:
         options=float(options.mean()),
         may_be_forced=bool(is_cheap_to_list or np.mean(options == 1) > RARELY),
         has_long_turns=has_long_turns,
+        rolls_often=rolls > OFTEN * len(options),
         coarse=_coarse_contents(contents),
         step_bytes=8 * state_size + game.cell_count + game.actions + 64,
         work=length * (float(options.mean()) * (game.cell_count + state_size) + game.actions),

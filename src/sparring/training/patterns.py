@@ -15,8 +15,8 @@ from sparring.cancelling import Cancelled, current_scope, supervised
 from sparring.compiled.jit import copy_row, kernel
 from sparring.compiled.streams import Stream, stream_from, uniform
 from sparring.methods.base import images, rows_of
-from sparring.methods.lookahead import ValueLoss, ValueSamples
 from sparring.methods.settings import Settings
+from sparring.methods.value_loss import ValueLoss, ValueSamples
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
 from sparring.nets.shape import Shape
