@@ -9,7 +9,7 @@ from sparring.methods.settings import NotNegative, Positive, Settings, Share
 
 LOWEST_LEVEL, HIGHEST_LEVEL = 0.01, 1.0
 DRIFT, REACTION = 0.02, 4.0  # In log(bonus), for each unit of entropy share off the target.
-ALPHA_DRIFT, LOWEST_ALPHA_SHARE = 0.5, 0.1
+ALPHA_DRIFT = 0.5
 
 
 class EntropySettings(Settings):
@@ -54,6 +54,6 @@ def next_bonus(
     return level * math.exp(REACTION * gap), level
 
 
-def next_alpha(alpha: float, highest: float, gap: float) -> float:
+def next_alpha(alpha: float, lowest: float, highest: float, gap: float) -> float:
     """`lookahead`'s, given the target less the entropy. Entropy answers alpha at once, so drift is enough."""
-    return min(max(alpha * math.exp(ALPHA_DRIFT * gap), highest * LOWEST_ALPHA_SHARE), highest)
+    return min(max(alpha * math.exp(ALPHA_DRIFT * gap), lowest), highest)

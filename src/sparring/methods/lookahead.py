@@ -39,20 +39,21 @@ if TYPE_CHECKING:
     from sparring.methods.batch import Batch
 
 LEAST_KEPT = 0.1
+LEAST_ALPHA, LEAST_ALPHA_WITH_SCORES = 0.1, 0.002  # As shares of the first.
 YOUTH_STEPS, PATIENCE, LEAST_LENGTH = 1e6, 1.5, 50
 LARGE_GAME_WORK, LARGE_GAME_STEPS, SHORTLIST = 20_000, 40_000, 12
 DICE_GAME_STEPS = 16_000
-# Dice explore by themselves. Their luck makes the rest of a game a poor guide, and no error small.
+# The luck of the dice makes the rest of a game a poor guide, and no error small.
 WITH_DICE = {
     "alpha": 0.02,
-    "trace": 0.5,
+    "trace": 0.4,
     "focus": 0.0,
-    "epsilon": 0.0,
-    "random_starts": 0.1,
+    "epsilon": 0.05,
+    "random_starts": 0.3,
     "batch_size": 1024,
     "learning_rate": 2e-3,
     "table_rate": 1.0,
-    "settle_steps": 4e6,
+    "settle_steps": 2e6,
 }
 
 
@@ -92,11 +93,8 @@ class LookaheadSettings(Settings):
             suited |= {"resign": 0.0}
         if typical.rolls_often:
             suited |= {"layers": (128, 32)} if self.net == "pattern" else {}
-            return (
-                suited
-                | WITH_DICE
-                | {"games": int(min(max(DICE_GAME_STEPS / typical.length, 32), self.games))}
-            )
+            suited |= {"random_start_actions": 1 + int(typical.length)}
+            return suited | WITH_DICE | {"games": self._games_with(DICE_GAME_STEPS, typical)}
         if typical.work < LARGE_GAME_WORK and typical.length < USUAL_LENGTH:
             return suited
         if self.net == "pattern" and typical.is_cheap_to_value:
@@ -255,7 +253,9 @@ class Lookahead(Method[LookaheadSettings, ValueSamples]):
         self, fresh: ValueSamples, progress: BatchSummary, rng: np.random.Generator
     ) -> ValueSamples:
         if (own := self.settings).entropy_control == "target":
-            self.alpha = next_alpha(self.alpha, own.alpha, own.entropy_target - progress.entropy_share)
+            # Real scores may span only a sliver of a loose score_range.
+            least = own.alpha * (LEAST_ALPHA_WITH_SCORES if kind_of(self.game).has_scores else LEAST_ALPHA)
+            self.alpha = next_alpha(self.alpha, least, own.alpha, own.entropy_target - progress.entropy_share)
         if self.policy:
             self.policy.learn(reduce(np.add, [each.gradient for each in self._shortlists]))
             self._shortlists.clear()
