@@ -80,8 +80,10 @@ def test_defaults_follow_the_game_unless_they_are_given():
 
 
 def test_alpha_falls_while_entropy_is_too_high_and_stays_within_its_range():
-    assert next_alpha(0.04, 0.06, -0.2) == pytest.approx(0.04 * math.exp(-0.1))
-    assert (next_alpha(0.06, 0.06, 0.3), next_alpha(0.006, 0.06, -0.6)) == pytest.approx((0.06, 0.006))
+    assert next_alpha(0.04, 0.006, 0.06, -0.2) == pytest.approx(0.04 * math.exp(-0.1))
+    assert (next_alpha(0.06, 0.006, 0.06, 0.3), next_alpha(0.006, 0.006, 0.06, -0.6)) == pytest.approx(
+        (0.06, 0.006)
+    )
 
 
 def test_an_action_is_anchored_at_the_square_that_it_fills():

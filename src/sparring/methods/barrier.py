@@ -15,8 +15,8 @@ from sparring.arrays import Floats
 from sparring.compiled.jit import kernel
 from sparring.compiled.records import kernel_methods
 from sparring.methods.base import BatchSummary, Method, PolicySamples
-from sparring.methods.lookahead import cross_entropy
 from sparring.methods.settings import Count, Discount, Momentum, NotNegative, PolicySettings, Positive, Share
+from sparring.methods.value_loss import cross_entropy
 from sparring.nets.base import Objective
 from sparring.nets.storage import Arrays
 from sparring.rules.contract import Game
