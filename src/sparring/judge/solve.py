@@ -16,7 +16,7 @@ from sparring.rules.contract import Game
 from sparring.rules.kinds import kind_of, refuse_hidden
 from sparring.rules.position import Position, stack
 from sparring.search.exact.expectations import Expectations, expectations
-from sparring.search.exact.sources import Effort, exact_scores
+from sparring.search.exact.sources import Effort, Unsolved, exact_scores
 from sparring.search.scores import VERDICTS, backed_up, turns_left
 from sparring.tasks import Progress
 
@@ -125,7 +125,10 @@ def _expected(root: Position, effort: Effort, progress: Progress | None) -> Expe
     game, after = root.game, root.children()
     position_expectations([root], Effort(nodes=1), None)  # Compiling is not timed.
     start, mover = perf_counter(), root.mover
-    found = position_expectations([root, *after.values()], effort, progress)
+    try:
+        found = position_expectations([root, *after.values()], effort, progress)
+    except Unsolved as error:
+        raise Unsolved(f"{error} Raise --seconds to go on.") if error.is_for_time else error from None
     own, *others = (_expectation(game, mover, row) for row in found.values)
     moves = dict(zip(after, others, strict=True))
     good_enough = inf if root.is_chance else own.value - found.ties[0]
