@@ -136,6 +136,12 @@ def test_no_two_near_states_share_a_hash():
     assert len(checks) == 2 * len(states)
 
 
+def test_a_narrow_tag_hashes_as_a_wide_one_does():
+    """With signed arithmetic, the compiler took the overflow as proof that a 32-bit tag is always 0."""
+    state = np.arange(3)
+    assert all(state_hashes(state, np.int32(tag)) == state_hashes(state, tag) for tag in range(4))
+
+
 @pytest.mark.parametrize("forced", [100, 1500, 9999])
 def test_a_long_win_is_timed_exactly(forced):
     solved = sparring.solve(Chain(forced))

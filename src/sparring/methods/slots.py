@@ -15,11 +15,11 @@ from sparring.rules.calls import Rules, drawn_by_chance, legal_actions, mover, o
 from sparring.rules.playouts import random_action
 from sparring.rules.results import ONGOING
 from sparring.rules.worth import write_result
+from sparring.search.hashing import scramble
 
 SURE = 0.8  # A value beyond this marks a game as all but decided.
 EMPTY = -1  # The game in a slot that has none.
 LIVE, BEGUN, RECORDED = range(3)
-_MIXER = 6364136223846793005
 
 
 class Exploration(NamedTuple):
@@ -80,7 +80,7 @@ def fill_slots(table: Table) -> int:
             random_step(rules, state, np.float64(uniform(slots.stream)), options.mask, options.spare)
         _look(table, live)
         for word in state:
-            signature = (signature + word) * _MIXER
+            signature = scramble(signature, word)
         games.outcomes[game], games.openings[game], games.lengths[game] = ONGOING, opening, 0
         slots.games[live], games.signatures[game] = game, signature
         slots.counts[BEGUN], live = game + 1, live + 1
@@ -224,7 +224,7 @@ def _enter(table: Table, slot: int, action: int, length: int, ending: int) -> No
     rules, exploration, slots, games = table
     game = slots.games[slot]
     games.lengths[game] += length
-    games.signatures[game] = (games.signatures[game] + action + 1) * _MIXER
+    games.signatures[game] = scramble(games.signatures[game], action + 1)
     if ending == ONGOING and games.lengths[game] < exploration.patience:
         return
     if ending == ONGOING and games.lengths[game] < exploration.longest_game:

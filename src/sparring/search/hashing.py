@@ -1,21 +1,24 @@
 """Hashing states, whatever their layout: small counters, bitboards or one cell a word."""
 
+import numpy as np
+
 from sparring.arrays import State
 from sparring.compiled.jit import inlined
 
-# The constants of SplitMix64 (Steele, Lea and Flood, 2014), as signed words.
-_GAMMA = 0x9E3779B97F4A7C15 - 2**64
-_FIRST = 0xBF58476D1CE4E5B9 - 2**64
-_SECOND = 0x94D049BB133111EB - 2**64
+# The constants of SplitMix64 (Steele, Lea and Flood, 2014).
+_GAMMA, _FIRST, _SECOND = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
 
 @inlined
 def scramble(word: int, place: int) -> int:
-    """A word that looks random. Each bit of `word` and of `place` changes about half of its bits."""
-    word += place * _GAMMA
-    word = (word ^ word >> 30 & (1 << 34) - 1) * _FIRST
-    word = (word ^ word >> 27 & (1 << 37) - 1) * _SECOND
-    return word ^ word >> 31 & (1 << 33) - 1
+    """A word that looks random. Each bit of `word` and of `place` changes about half of its bits.
+
+    It works unsigned. The compiler assumes that signed numbers never overflow, and would drop bits.
+    """
+    bits = np.uint64(word) + np.uint64(place) * _GAMMA
+    bits = (bits ^ bits >> np.uint64(30)) * _FIRST
+    bits = (bits ^ bits >> np.uint64(27)) * _SECOND
+    return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
 
 
 @inlined
@@ -24,8 +27,9 @@ def state_hashes(state: State, tag: int) -> tuple[int, int]:
 
     As in Zobrist hashing, each word is scrambled alone, so that no change in one undoes a change in another.
     """
-    total = parity = scramble(tag, -1)
+    parity = scramble(tag, -1)
+    total = np.uint64(parity)
     for place in range(len(state)):
         part = scramble(state[place], place + 1)
-        total, parity = total + part, parity ^ part
-    return total, scramble(parity, 0)
+        total, parity = total + np.uint64(part), parity ^ part
+    return np.int64(total), scramble(parity, 0)  # type: ignore[return-value]

@@ -131,7 +131,7 @@ def plant(tree: TurnTree, root: State, expansions: int) -> None:
 def find_holder(tree: TurnTree, node: int) -> bool:
     """Let the node share the search of an equal one. If there is none, enter it for others to find."""
     nodes, own = tree.all.nodes, tree.all.nodes[node]
-    own.key = state_hashes(tree.all.states[node], 0)[0] ^ own.depth
+    own.key = state_hashes(tree.all.states[node], own.depth)[0]
     own.place = own.key & len(tree.table) - 1
     while node:
         other = tree.table[own.place]
