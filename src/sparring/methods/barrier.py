@@ -27,16 +27,16 @@ if TYPE_CHECKING:
 
     from sparring.methods.batch import Batch
 
-STEPS_A_BATCH, FEWEST_GAMES = 16_384, 32
-SHORT_GAME = 3  # In actions by each player.
+STEPS_A_BATCH, FEWEST_GAMES = 6144, 32
+LONG_GAME, LONG_TRACE = 8, 0.8  # Its length is in actions by each player.
 RECENT_SHARE = 1 / 3  # Of the run: the part over which the advantages' spread is measured.
 LEAST_SPREAD = 1e-6
 
 
 class BarrierSettings(PolicySettings):
-    barrier: NotNegative = 0.08
+    barrier: NotNegative = 0.1
     """How hard the policy is pulled towards uniform play at first, as a share of the advantages' spread."""
-    final_barrier: NotNegative = 0.005
+    final_barrier: NotNegative = 0.004
     """The value that barrier falls towards."""
     barrier_steps: Positive = 1e6
     """How slowly it falls: its excess over final_barrier is divided by sqrt(1 + steps / barrier_steps)."""
@@ -47,19 +47,16 @@ class BarrierSettings(PolicySettings):
     random_starts: Share = 0  # They would change the odds of the hidden cards.
     discount: Discount = 1
     games: Count = 4096
-    learning_rate: NotNegative = 4e-3
+    learning_rate: NotNegative = 6e-3
     momentum: Momentum = 0  # With it, each player answers what the others did some batches ago.
     settle_steps: NotNegative = 1e6
     averaging: Annotated[float, Field(ge=0, le=0.5)] = 0.2
 
     def suited_to(self, typical: TypicalGame) -> dict[str, Any]:
-        """The barrier costs a player some score at each of its actions, so a long game gets less of it."""
-        share = min(SHORT_GAME * typical.kind.players / typical.length, 1)
-        return {
-            "games": min(max(int(STEPS_A_BATCH / typical.length), FEWEST_GAMES), self.games),
-            "barrier": self.barrier * share,
-            "final_barrier": self.final_barrier * share,
-        }
+        """In a long game the result says little about one action, so returns lean on the critic."""
+        games = min(max(int(STEPS_A_BATCH / typical.length), FEWEST_GAMES), self.games)
+        is_long = typical.length > LONG_GAME * typical.kind.players
+        return {"games": games, "trace": LONG_TRACE if is_long else self.trace}
 
 
 @kernel_methods
