@@ -29,6 +29,7 @@ for quick in (
     "own_network",
     "hints",
     "backgammon_moves",
+    "poker",
 ):
     run(quick)
 run("ranks", launcher=["-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"])
