@@ -42,7 +42,7 @@ def test_it_finds_an_uneven_equilibrium_whatever_range_is_declared(score_range, 
     game.score_range = score_range
     status = sparring.train(game, steps=600_000, out=tmp_path / "run")
     for policy in sparring.player(status.folder, game).policy(["", "1"]):
-        assert list(policy.values()) == pytest.approx([1 / 4, 1 / 2, 1 / 4], abs=0.05)
+        assert list(policy.values()) == pytest.approx([1 / 4, 1 / 2, 1 / 4], abs=0.04)
 
 
 def test_an_agent_that_tries_out_moves_cannot_play_a_hidden_game():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from every_game import EXAMPLES
+from hidden_games import Recall
 
 import sparring
 
@@ -73,6 +74,22 @@ def test_a_player_can_hand_what_it_sees_to_another():
         assert outer.choose(["J Q", "Q J"]) == ["pass", "bet"]
     with pytest.raises(sparring.UserError, match=r"cannot be played: 'K'\. Legal moves: pass, bet"):
         sparring.player(lambda position: "K", KUHN).choose("J Q")
+
+
+def test_a_function_is_asked_for_each_action_of_a_hidden_turn():
+    class InOneTurn(Recall):
+        @staticmethod
+        def mid_turn(state):
+            return state[0] == 2
+
+        def move_name(self, state, actions):
+            return "+".join(str(action + 1) for action in actions)
+
+    def answer(seen):
+        assert seen.legal_moves() == ["1", "2"]
+        return "1" if seen.cells[0] else "2"
+
+    assert sparring.player(answer, InOneTurn()).choose("1") == "1+2"
 
 
 def test_no_player_is_asked_to_move_for_chance():

@@ -128,10 +128,14 @@ class Barrier(Method[BarrierSettings, PolicySamples]):
     ) -> PolicySamples:
         own, final = self.settings, min(self.settings.final_barrier, self.settings.barrier)
         self.barrier = final + (own.barrier - final) / math.sqrt(1 + progress.steps / own.barrier_steps)
-        if count := len(fresh.advantages):
-            self._samples_seen += count
-            share = min(count / (RECENT_SHARE * self._samples_seen), 1)
-            self._variance += share * (float(np.square(fresh.advantages).mean()) - self._variance)
+        if not (count := len(fresh.advantages)):
+            return fresh
+        variance, plain_variance = float(np.square(fresh.advantages).mean()), float(fresh.returns.var())
+        # Where scores fill little of their range, the critic's errors can drown them.
+        if 0 < plain_variance < variance and not own.importance_weights:
+            fresh, variance = fresh._replace(advantages=fresh.returns - fresh.returns.mean()), plain_variance
+        self._samples_seen += count
+        self._variance += min(count / (RECENT_SHARE * self._samples_seen), 1) * (variance - self._variance)
         return fresh
 
     def loss(self, batch: "Batch") -> "Tensor":
