@@ -39,6 +39,7 @@ nav:
       - guides/own-method.md
       - guides/own-game.md
       - guides/dice-scores-players.md
+      - guides/hidden-information.md
       - guides/boards.md
       - guides/export.md
       - guides/platforms.md

@@ -19,7 +19,7 @@ OUTPLAYED_ELO = -150  # A score of 30%.
 HEALTHY_GAIN = 150  # In Elo. A weak agent that is learning gains more each time that its steps double.
 EXPLODED_KL = 2.0
 FEWEST_GAMES = 40  # A score from fewer is too uncertain to diagnose from.
-USUAL_LEARNING_RATE = 0.001
+USUAL_LEARNING_RATE, USUAL_BARRIER_RATE = 0.001, 0.006
 
 
 @dataclass(frozen=True)
@@ -106,6 +106,8 @@ class _History:
             return (
                 f"{verb} {self.setting('entropy_bonus')}, or set entropy_control to target, which tunes it."
             )
+        if "barrier" in self.config:
+            return f"{verb} {self.setting('barrier')} and {self.setting('final_barrier')}."
         if "alpha" in self.config:
             return f"{verb} {self.setting('alpha')}."
         return f"{'Lower' if more else 'Raise'} {self.setting('learning_rate')}."
@@ -174,8 +176,9 @@ def _no_progress(run: _History) -> Diagnosis | None:
     if run.is_solved or not evidence:
         return None
     rate = run.config.get("learning_rate")
-    if isinstance(rate, int | float) and not USUAL_LEARNING_RATE / 4 <= rate <= USUAL_LEARNING_RATE * 4:
-        remedy = f"bring {run.setting('learning_rate')} nearer {USUAL_LEARNING_RATE}"
+    usual = USUAL_BARRIER_RATE if "barrier" in run.config else USUAL_LEARNING_RATE
+    if isinstance(rate, int | float) and not usual / 4 <= rate <= usual * 4:
+        remedy = f"bring {run.setting('learning_rate')} nearer {usual}"
     else:
         remedy = "train for longer, and in a game of your own, check that observe shows all that matters"
     advice = f"Fix any other warning first. Then {remedy}."
