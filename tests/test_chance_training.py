@@ -14,6 +14,7 @@ from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.players.agent import AgentPlayer
 from sparring.rules.batch import view
 from sparring.rules.chance import by_chance
+from sparring.rules.tracks import pairs_along
 
 PAYS = np.random.default_rng(3).integers(0, 11, (8, 3, 3, 3, 3)).astype(np.float64)
 PHASE, PICKS, DIE, SECOND, THIRD = range(5)
@@ -159,3 +160,27 @@ def test_an_unsuited_method_is_refused_before_anything_is_written(name, method, 
     with pytest.raises(sparring.UserError, match=cause):
         sparring.train(EXAMPLES / f"{name}.py", method=method, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_game_that_outlasts_the_patience_is_finished_at_random():
+    learning, rng = trainer(SPOILS, random_starts=0), np.random.default_rng(0)
+    table = SelfPlay(learning.learner, learning.settings)
+    games, steps = table.play(learning.learner.head, 4000, rng, None, patience=2)
+    assert set(games.lengths) == {2} and sparring.ONGOING not in games.outcomes
+    assert set(steps.movers) == {0}
+
+    def at_random(position):
+        if position.scores:
+            return np.array(position.scores)
+        odds = position.chances() or dict.fromkeys(position.legal_moves(), 1 / len(position.legal_moves()))
+        return sum(share * at_random(position.play(move)) for move, share in odds.items())
+
+    means = [at_random(SPOILS.position(picks)) for picks in ("12", "13", "23")]
+    found = (games.scores.mean(axis=0) + 1) * 5
+    assert (np.min(means, axis=0) - 0.2 < found).all() and (found < np.max(means, axis=0) + 0.2).all()
+
+
+def test_pairs_on_a_track_share_a_table_only_at_one_distance():
+    tables = pairs_along(range(24))
+    assert sum(map(len, tables)) == 23 + 22 + 21 + 20 + 19 + 18 and len(tables) == 6 * 4
+    assert all(len({last - first for first, last in table}) == 1 for table in tables)

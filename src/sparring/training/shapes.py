@@ -14,6 +14,7 @@ from sparring.rules.contract import Game
 from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Grid, Layout, blocks_on, lines_on
 from sparring.rules.survey import typical_game
+from sparring.rules.tracks import pairs_along
 
 Pattern = tuple[int, ...]
 Family = dict[Hashable, list[Pattern]]
@@ -21,6 +22,7 @@ Family = dict[Hashable, list[Pattern]]
 
 MOST_SHARED_ROWS, MOST_OWN_ROWS, MOST_TILE_ROWS = 4096, 256, 20_000
 LONGEST_LINE, MOST_TILES, MOST_SQUARES_TO_PAIR, MOST_EXTRAS_TO_PAIR = 6, 16, 36, 6
+SHORTEST_TRACK = 12
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 # A square and its six neighbours on a hexagonal grid, which may lean either way; or else a 2x2 block.
 SQUARES = list(product(range(3), range(3)))
@@ -44,6 +46,8 @@ def families_for(game: Game) -> dict[str, Family]:
         families["regions"] = _own(_regions(grid))
     if squares <= MOST_SQUARES_TO_PAIR and classes**2 <= MOST_OWN_ROWS:
         families["pairs"] = _own(combinations(range(squares), 2))
+    if min(game.board) == 1 and squares >= SHORTEST_TRACK and classes**2 <= MOST_SHARED_ROWS:
+        families["track"] = dict(enumerate(pairs_along([cell for row in grid for cell in row if cell >= 0])))
     return {name: family for name, family in families.items() if family}
 
 

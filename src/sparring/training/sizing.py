@@ -15,7 +15,8 @@ def fitted(settings: Settings, game: Game, given: Container[str]) -> Settings:
     typical, own = typical_game(game), game.training_defaults.get(settings.family, {})
     affordable = max(MOST_WORK_A_BATCH / typical.work, LEAST_STEPS_A_BATCH / typical.length, 16)
     defaults = {"games": min(settings.games, int(affordable))}
-    defaults |= Settings.suited_to(settings, typical) if own else settings.suited_to(typical)
+    is_tuned = own and typical.kind.is_classic  # Its own defaults were chosen without the rest.
+    defaults |= Settings.suited_to(settings, typical) if is_tuned else settings.suited_to(typical)
     kept = {*own, *settings.own.defaults}
     return settings.model_copy(
         update={k: value for k, value in defaults.items() if k not in given and k not in kept}

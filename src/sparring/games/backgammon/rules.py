@@ -1,6 +1,7 @@
 """Cubeless backgammon. Each checker's move by one die is one action; `board.py` lays out the state."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -41,9 +42,15 @@ from sparring.games.backgammon.files import BackgammonFiles
 from sparring.games.backgammon.notation import moves_meant, name_of_actions, split_moves, steps_of
 from sparring.games.backgammon.picture import SIDES, picture_of, place_of
 from sparring.games.backgammon.position_ids import position_id, read_ids, write_ids
-from sparring.games.backgammon.view import CELL_KINDS, PATTERNS, POINT_CELLS, TRAINING_DEFAULTS, write_cells
+from sparring.games.backgammon.view import (
+    CELL_KINDS,
+    POINT_CELLS,
+    TRAINING_DEFAULTS,
+    backgammon_layout,
+    write_cells,
+)
 from sparring.rules.contract import Game
-from sparring.rules.layout import Patterns, Symmetry
+from sparring.rules.layout import Layout, Patterns, Symmetry
 from sparring.rules.picture import Gesture, Picture
 from sparring.rules.position import Position
 from sparring.rules.results import ONGOING
@@ -144,7 +151,11 @@ class Backgammon(Game):
         return float(lead)
 
     def patterns(self) -> Patterns:
-        return PATTERNS
+        return self.layout.patterns
+
+    @cached_property
+    def layout(self) -> Layout:
+        return backgammon_layout()
 
     def symmetries(self) -> Sequence[Symmetry]:
         return ()

@@ -5,18 +5,40 @@ from typing import Any
 from sparring.arrays import Cells, State
 from sparring.compiled.jit import inlined
 from sparring.games.backgammon.board import BAR, CHECKERS, OFF, THEIRS, count_at, dice_left
-from sparring.rules.layout import Patterns
+from sparring.rules.layout import Layout, full_grid
+from sparring.rules.tracks import pairs_along
 
 POINT_CELLS = 24
 MY_BAR, THEIR_BAR, MY_OFF, THEIR_OFF, HIGH_DIE, LOW_DIE, DICE_LEFT = range(POINT_CELLS, POINT_CELLS + 7)
 CELL_KINDS = (*[2 * CHECKERS + 1] * POINT_CELLS, *[CHECKERS + 1] * 4, 7, 6, 5)
 
-PATTERNS: Patterns = (
-    *((cell,) for cell in range(HIGH_DIE)),
-    *((cell, cell + 1) for cell in range(POINT_CELLS - 1)),
-    (HIGH_DIE, LOW_DIE, DICE_LEFT),
-)
-TRAINING_DEFAULTS: dict[str, dict[str, Any]] = {}
+CROWD = 3  # Pairs of cells do not tell more checkers from this many.
+TRAINING_DEFAULTS: dict[str, dict[str, Any]] = {
+    "lookahead": {  # The dice alone give enough variety.
+        "alpha": 0.001,
+        "entropy_control": "fixed",
+        "epsilon": 0.0,
+        "random_starts": 0.0,
+    }
+}
+
+
+def backgammon_layout() -> Layout:
+    """Each count alone, and the dice. Then pairs of points that one die connects, the bar among them."""
+    exact = [[(cell,)] for cell in range(HIGH_DIE)] + [[(HIGH_DIE, LOW_DIE, DICE_LEFT)]]
+    entries = [[(MY_BAR, POINT_CELLS - die)] for die in range(1, 7)]
+    entries += [[(THEIR_BAR, die - 1)] for die in range(1, 7)]
+    tables: list[list[tuple[int, ...]]] = [*exact, *entries, *pairs_along(range(POINT_CELLS))]
+    patterns = tuple(pattern for table in tables for pattern in table)
+    counts = [min(count, CROWD) for count in range(1, CHECKERS + 1)]
+    return Layout(
+        CELL_KINDS,
+        full_grid(1, POINT_CELLS),
+        patterns,
+        tables=tuple(number for number, table in enumerate(tables) for _ in table),
+        coarse=(0, *counts, *(CROWD + count for count in counts)),
+        coarse_patterns=len(patterns) - len(exact),
+    )
 
 
 @inlined
