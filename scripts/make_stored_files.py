@@ -12,10 +12,12 @@ from sparring.agents.file import compact_agent, load_agent
 from sparring.nets.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parents[1] / f"tests/data/format-{FORMAT_VERSION}"
-# For each run folder or compact agent: its game's file in FOLDER, and a position to note its opinion of.
+# For each run folder or compact agent: its built-in game or the game's file in FOLDER, and a position to note its opinion of.
 STORED = {
     "run": ("game.py", "1 2"),
     "compact.safetensors": ("game.py", "1 2"),
+    "backgammon.safetensors": ("backgammon", "31"),
+    "poker": ("kuhn.py", "K J"),
 }
 
 
@@ -32,7 +34,7 @@ def main() -> None:
     opinions = json.loads(notes.read_text()) if notes.exists() else {}
     for name, (file, position) in STORED.items():
         if not (path := FOLDER / name).exists():
-            make(path, game := sparring.game(FOLDER / file))
+            make(path, game := sparring.game(FOLDER / file if file.endswith(".py") else file))
             (chances,) = sparring.player(path, game).opinion([game.position(position)]).probabilities
             opinions[name] = {
                 "game": file,

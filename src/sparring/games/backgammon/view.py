@@ -25,10 +25,10 @@ TRAINING_DEFAULTS: dict[str, dict[str, Any]] = {
 
 def backgammon_layout() -> Layout:
     """Each count alone, and the dice. Then pairs of points that one die connects, the bar among them."""
-    exact = [[(cell,)] for cell in range(HIGH_DIE)] + [[(HIGH_DIE, LOW_DIE, DICE_LEFT)]]
-    entries = [[(MY_BAR, POINT_CELLS - die)] for die in range(1, 7)]
-    entries += [[(THEIR_BAR, die - 1)] for die in range(1, 7)]
-    tables: list[list[tuple[int, ...]]] = [*exact, *entries, *pairs_along(range(POINT_CELLS))]
+    exact = [*((cell,) for cell in range(HIGH_DIE)), (HIGH_DIE, LOW_DIE, DICE_LEFT)]
+    entries = [pair for die in range(1, 7) for pair in ((MY_BAR, POINT_CELLS - die), (THEIR_BAR, die - 1))]
+    tables: list[list[tuple[int, ...]]] = [[pattern] for pattern in (*exact, *entries)]
+    tables += pairs_along(range(POINT_CELLS))
     patterns = tuple(pattern for table in tables for pattern in table)
     counts = [min(count, CROWD) for count in range(1, CHECKERS + 1)]
     return Layout(
