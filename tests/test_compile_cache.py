@@ -163,3 +163,24 @@ def test_widths_and_entries_follow_the_processor_that_numba_compiles_for(fresh, 
     assert subprocess.check_output([sys.executable, "-c", script], env=os.environ | plain).strip() == b"16"
     runpy.run_path(str(tmp_path / "module.py"), run_name="module")["triple"](14)
     assert len(list((tmp_path / "cache").rglob("*.nbc"))) == 2
+
+
+CALLERS = """
+@kernel
+def summed(x):
+    return triple(1) + triple(2) + triple(x)
+
+@kernel
+def negated(x):
+    return -triple(x)
+"""
+
+
+def test_a_kernel_that_others_call_is_compiled_once_and_python_can_still_call_it(fresh, tmp_path):
+    (tmp_path / "module.py").write_text(SOURCE + CALLERS)
+    for caller, expected, loaded in (("summed", 21, 0), ("negated", -12, 1)):
+        module = runpy.run_path(str(tmp_path / "module.py"), run_name=__name__)
+        assert module[caller](4) == expected
+        twin = module["triple"].twin
+        assert (len(twin.signatures), len(twin.stats.cache_hits)) == (1, loaded)
+        assert module["triple"](14) == 42

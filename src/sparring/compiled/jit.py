@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.serialize import dumps
 
 from sparring.compiled.cache import DiskCache
 from sparring.compiled.sources import stamp
+from sparring.compiled.twins import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,13 +22,14 @@ def is_compiling() -> bool:
 
 def compile_lazily(function: Function, **options: Any) -> Function:
     """`numba.njit` without the GIL, cached on disk where the function has a source file."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    compiled = Kernel(function, {"nopython": True, "nogil": True, "no_cfunc_wrapper": True, **options})
     code = function.__code__
     if (source := Path(code.co_filename)).is_file():
         enclosed = [dumps(cell.cell_contents) for cell in function.__closure__ or ()]
         place = function.__module__, function.__qualname__, code.co_firstlineno
-        # The source is hashed now, since it may be edited before the function is first called.
-        compiled._cache = DiskCache(repr((stamp(source), place, enclosed, options)))
+        for form in (compiled, compiled.twin):
+            # The source is hashed now, since it may be edited before the function is first called.
+            form._cache = DiskCache(repr((stamp(source), place, enclosed, form.targetoptions)))
     return cast(Function, compiled)
 
 
@@ -44,6 +45,13 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A small `kernel`, merged into each caller."""
     return compile_lazily(function, _nrt=False, error_model="numpy", forceinline=True)
+
+
+def inlined_for_each_constant(function: Function) -> Function:
+    """`inlined`, for a function that needs an argument as a constant, such as a number of lanes."""
+    compiled: Any = inlined(function)
+    compiled.twin.keeps_constants = True
+    return cast(Function, compiled)
 
 
 @inlined

@@ -8,7 +8,7 @@ that, and runs as plain Python when it is handed a part that has no compiled for
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
-from numba import types
+from numba import typeof, types
 from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import is_jitted
@@ -69,9 +69,7 @@ class _Methods(AttributeTemplate):  # type: ignore[misc]
 
             def generic(self, arguments: Any, keywords: Any) -> Any:
                 kinds = record, *map(types.unliteral, arguments)
-                return self.context.resolve_function_type(
-                    types.Dispatcher(method), kinds, keywords
-                ).as_method()
+                return self.context.resolve_function_type(typeof(method), kinds, keywords).as_method()
 
         return types.BoundFunction(Call, record)
 
@@ -80,7 +78,7 @@ class _Methods(AttributeTemplate):  # type: ignore[misc]
 def _teach_numba(name: str) -> None:
     @lower_builtin((types.BaseNamedTuple, name), types.BaseNamedTuple, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        method = types.Dispatcher(_compiled(getattr(signature.args[0].instance_class, name)))
+        method = typeof(_compiled(getattr(signature.args[0].instance_class, name)))
         function = context.get_function(method, signature)
         context.add_linking_libs(getattr(function, "libs", ()))
         return function(builder, arguments)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparring.arrays import Floats, Ints
-from sparring.compiled.jit import copy_row, inlined, kernel
+from sparring.compiled.jit import copy_row, inlined, inlined_for_each_constant, kernel
 from sparring.compiled.lanes import (
     NARROW,
     TILE,
@@ -87,7 +87,7 @@ def matrix(dense: Dense, numbers: Floats, layer: int) -> Floats:
     return part.reshape((rows, len(part) // rows))
 
 
-@inlined
+@inlined_for_each_constant
 def _add_tile(left: Floats, right: Floats, out: Floats, column: int, tile: int) -> None:
     last = len(out) - 1
     for a in range(0, len(out), 6):
