@@ -14,6 +14,7 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # This file must also parse on an old Python, so as to tell its user to get a newer one.
@@ -23,6 +24,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CPU_BUILDS = "https://download.pytorch.org/whl/cpu"
 PIP_INSTALL = ("-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
 
 
 def run(*arguments: str) -> None:
@@ -85,13 +87,19 @@ def demo() -> None:
 
 
 def test() -> None:
+    # pip would take a minute to compile every module. Let Python compile and keep those that are used.
+    os.environ["PIP_COMPILE"] = "0"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONUTF8"] = "1"  # The tests' files are in UTF-8, which is not Windows' default.
     install("dev")
     run("-m", "ruff", "check", ".")
     run("-m", "ruff", "format", "--check", ".")
-    run("-m", "mypy")
     run("-c", "from importlinter.cli import lint_imports_command; lint_imports_command()")
-    os.environ["PYTHONUTF8"] = "1"  # The tests' files are in UTF-8, which is not Windows' default.
-    run("-m", "pytest", "--quiet", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
+    # mypy uses one core, so the tests start beside it.
+    with ThreadPoolExecutor() as pool:
+        typed = pool.submit(run, "-m", "mypy")
+        run("-m", "pytest", "--quiet", *IN_PARALLEL)
+        typed.result()
 
 
 def docs() -> None:

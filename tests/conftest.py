@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -10,6 +11,16 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # With PyTorch and Numba loaded, a full collection takes up to a second.
+
+# One worker compiles the library for the docs, while the next runs files that need little of it.
+# The other long files follow, so that no worker is left alone with one at the end.
+FIRST_FILES = ("docs", "plain_rules", "own_games", "guards", "solver", "training_processes", "training")
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {f"test_{name}.py": rank for rank, name in enumerate(FIRST_FILES)}
+    items.sort(key=lambda item: ranks.get(item.path.name, len(ranks)))
 
 
 def pytest_runtest_setup(item):

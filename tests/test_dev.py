@@ -74,3 +74,12 @@ def test_a_user_is_asked_before_gpu_libraries_are_installed(dev, monkeypatch):
     with pytest.raises(SystemExit):
         dev.install_cpu_torch()
     assert tried == ["--no-index", f"--index-url={dev.CPU_BUILDS}"]
+
+
+@pytest.mark.parametrize("failing", ["ruff", "importlinter", "mypy", "pytest"])
+def test_any_check_that_fails_fails_the_task(dev, monkeypatch, failing):
+    monkeypatch.setattr(dev.os, "environ", {})
+    monkeypatch.setattr(dev, "install", lambda _: None)
+    monkeypatch.setattr(dev.subprocess, "call", lambda command, **_: 3 * (failing in command[2]))
+    with pytest.raises(SystemExit, match="3"):
+        dev.test()
