@@ -112,6 +112,15 @@ def test_a_timed_search_goes_on_from_the_last_until_it_is_released():
     assert seen.count(root) == 2
 
 
+def test_a_choice_that_follows_a_forced_jump_gets_time_of_its_own():
+    player, seen = recorded(CHECKERS, "0.05s")
+    position = CHECKERS.position("W:W11,14,15,30,31,32:B1,3,4")
+    player.choose(position)
+    seen.clear()
+    assert player.choose(position.play("11-7")) in ("3x10x17", "3x10x19")
+    assert len(seen) > 1
+
+
 def test_a_search_that_outgrows_its_memory_still_spends_its_budget(monkeypatch):
     monkeypatch.setattr(graph, "MOST_BYTES", 60_000)  # About 300 nodes.
     player, seen = recorded(CONNECT4, "3000")

@@ -15,7 +15,8 @@ from sparring.rules.calls import Rules
 from sparring.search.guided.thinking import Guidance
 from sparring.search.guided.walker import Guide, Leaves
 
-MOST_LEAVES, MOST_BYTES = 1024, 2**25  # in one pass
+MOST_LEAVES = 1024  # in one pass
+COMPILED_BYTES, PYTHON_BYTES = 2**21, 2**25  # A network that runs in Python needs large batches.
 
 
 @kernel_methods
@@ -46,11 +47,11 @@ def _observe(rules: Rules, states: States, observed: int, cells: Cells) -> None:
 def guidance_of(agent: Agent) -> Guidance:
     head, symmetries, of_thread = agent.head, agent.symmetries.cells, threading.local()
     is_compiled = not any(isinstance(part, NeedsPython) for part in (head, agent.network.runner()))
-    images = len(symmetries) if len(symmetries) <= 2 else 1
+    images = len(symmetries) if len(symmetries) <= 2 else 1  # Averaging over more costs too much depth.
 
     def for_thread() -> tuple[Guide, Leaves]:
         if not hasattr(of_thread, "parts"):
-            options = agent.room_for(MOST_LEAVES, MOST_BYTES)
+            options = agent.room_for(MOST_LEAVES, COMPILED_BYTES if is_compiled else PYTHON_BYTES)
             room = len(options.values)
             states = np.empty((room, len(agent.game.start_state)), np.int64)
             cells = np.empty((0 if head.looks_ahead else room, symmetries.shape[1]), np.uint8)

@@ -112,15 +112,17 @@ def _node_bytes(game: Game) -> int:
     return NODE.itemsize + 8 * len(game.start_state)
 
 
+@kernel
 def find_root(graph: Graph, state: State) -> int:
-    """The state's node in a graph of one tree, if it has one and there is room to search on from it."""
-    index = int(graph.table[0, slot_of(graph, state, LONGEST_LINE)])
+    """The state's most visited node, if there is room to search on from it. The table may have lost it."""
     nodes, edges = divmod(graph.used[0], ONE_NODE)
-    if index == NONE or nodes > len(graph.nodes) // 2 or edges > len(graph.edges) // 2:
-        return NONE
-    node = graph.nodes[index]
-    is_far_from_horizon = node["horizon"] == LONGEST_LINE and node["turn"] < LONGEST_LINE // 10
-    return index if is_far_from_horizon and np.array_equal(graph.states[index], state) else NONE
+    has_room, found, most = nodes <= len(graph.nodes) // 2 and edges <= len(graph.edges) // 2, NONE, 0
+    for index in range(nodes if has_room else 0):
+        if _holds(graph, index, state):
+            node = graph.nodes[index]
+            if node.visits > most and node.horizon == LONGEST_LINE and node.turn < LONGEST_LINE // 10:
+                found, most = index, node.visits
+    return found
 
 
 def prune(graph: Graph, roots: Ints) -> Ints:
@@ -194,9 +196,15 @@ def is_at(graph: Graph, index: int, state: State, arrival: Arrival) -> bool:
     fence()
     node = graph.nodes[index]
     same = (node.depth == arrival.depth) & (node.turn == arrival.turn) & (node.horizon == arrival.horizon)
-    for word in range(len(state)):
-        same &= graph.states[index, word] == state[word]
-    return bool(same)
+    return bool(same and _holds(graph, index, state))
+
+
+@inlined
+def _holds(graph: Graph, index: int, state: State) -> bool:
+    word = 0
+    while word < len(state) and graph.states[index, word] == state[word]:
+        word += 1
+    return word == len(state)
 
 
 @inlined

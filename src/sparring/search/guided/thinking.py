@@ -74,7 +74,7 @@ class TimedSearch:
     def __init__(self, game: Game, guidance: Guidance) -> None:
         self._game, self._guidance = game, guidance
         self._threads = core_count() if guidance.is_compiled else 1
-        self._idle: list[Graph] = []
+        self._idle: list[tuple[Graph, int]] = []  # Each with the turn that it last settled.
 
     def __call__(self, states: States, seconds: float) -> Conclusions:
         found = joined(run_tasks(partial(self._search, seconds), list(states)))
@@ -86,24 +86,27 @@ class TimedSearch:
 
     def _search(self, seconds: float, state: State) -> Conclusions:
         walker = self._walker(state)
-        graph, deadline = self._idle_graph(seconds, walker), perf_counter() + seconds
+        graph, last_turn = self._idle_graph(seconds, walker)
         root = walker.trees["root"] = walker.trees["anchor"] = find_root(graph, state)
+        deadline = perf_counter() + seconds
         if root == NONE:
             graph.clear()
-        elif status(self._game, walker.roots).mid_turn[0]:
-            deadline = -inf  # The turn's time went on its first action, and so on this one too.
+        elif graph.nodes["turn"][root] == last_turn and status(self._game, walker.roots).mid_turn[0]:
+            deadline = -inf  # The turn's time went on its first choice, and so on this one too.
         found = _think(self._game, graph, walker, deadline, partial(self._grow, deadline, graph, walker))
-        self._idle.append(graph)  # Not after an error, which may have left a node half made.
+        # The rest of the fastest win may lie in another tree, so that settles no later choice.
+        settled = NONE if found.scores[0] > 0 else graph.nodes["turn"][walker.trees["root"][0]]
+        self._idle.append((graph, settled))  # Not after an error, which may have left a node half made.
         return found
 
-    def _idle_graph(self, seconds: float, walker: Walker) -> Graph:
+    def _idle_graph(self, seconds: float, walker: Walker) -> tuple[Graph, int]:
         with suppress(IndexError):
             return self._idle.pop()
         expansions = self._threads * (MOST_LEAVES + int(USUAL_SPEED * seconds))
         graph, guidance = new_graph(self._game, 1, SEARCHES_KEPT * expansions, expansions), self._guidance
         # No walk is taken. Loading the kernel would otherwise use up the first move's time.
         grow(self._game.rules, guidance.for_thread()[0], guidance.settings, graph, walker, 0)
-        return graph
+        return graph, NONE
 
     def _walker(self, state: State) -> Walker:
         leaves, widest = self._guidance.for_thread()[1], self._guidance.widest(UNLIMITED)
