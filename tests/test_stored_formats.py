@@ -27,7 +27,8 @@ def own_code(folder):
 @pytest.mark.parametrize(("folder", "name"), [(one, name) for one in FORMATS for name in opinions(one)])
 def test_a_stored_agent_thinks_what_it_thought_when_it_was_saved(folder, name):
     then = opinions(folder)[name]
-    game = folder / then["game"] if "game" in then else own_game(folder)
+    game = then.get("game") or own_game(folder)
+    game = folder / game if str(game).endswith(".py") else game
     agent = sparring.player(folder / name, game, net=own_code(folder).get("net"))
     (now,) = agent.opinion(agent.game.position(then["position"]).state[None]).probabilities
     assert now[now > 0].tolist() == pytest.approx(then["probabilities"], abs=1e-4)
@@ -39,3 +40,8 @@ def test_a_stored_run_resumes(folder, tmp_path):
     before = run.metrics()
     assert sparring.resume(run.folder, game=own_game(folder), steps=4000, **own_code(folder)).steps >= 4000
     assert run.metrics()[: len(before)] == before
+
+
+def test_a_stored_run_of_a_hidden_game_resumes(tmp_path):
+    folder = shutil.copytree(FORMATS[3] / "poker", tmp_path / "run")
+    assert sparring.resume(folder, game=FORMATS[3] / "kuhn.py", steps=40_000).steps >= 40_000

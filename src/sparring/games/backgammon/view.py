@@ -12,7 +12,7 @@ POINT_CELLS = 24
 MY_BAR, THEIR_BAR, MY_OFF, THEIR_OFF, HIGH_DIE, LOW_DIE, DICE_LEFT = range(POINT_CELLS, POINT_CELLS + 7)
 CELL_KINDS = (*[2 * CHECKERS + 1] * POINT_CELLS, *[CHECKERS + 1] * 4, 7, 6, 5)
 
-CROWD = 3  # Pairs of cells do not tell more checkers from this many.
+CROWD = 2  # Pairs of cells do not tell more checkers from this many.
 TRAINING_DEFAULTS: dict[str, dict[str, Any]] = {
     "lookahead": {  # The dice alone give enough variety.
         "alpha": 0.001,
