@@ -15,6 +15,7 @@ from sparring.methods.labels import LabelSamples, cross_entropy, make_labels, ze
 from sparring.methods.ppo import clipped_loss
 from sparring.methods.returns import final_scores, following_steps, lambda_returns
 from sparring.methods.selfplay import Rival, SelfPlay
+from sparring.methods.slots import Exploration
 from sparring.nets.base import Dropout, StepSize
 from sparring.players.agent import AgentPlayer
 from sparring.ranks import Ranks
@@ -289,3 +290,17 @@ def test_a_symmetry_leaves_the_cell_for_the_mover_in_place():
     rows, mirror = np.array([[1, 2, 0, 7]], np.uint8), np.array([[2, 1, 0]])
     layout = Layout((3, 3, 3, 8), ((0, 1, 2),), (), by_mover=True)
     assert images(rows, np.array([0]), input_orders(mirror, layout)).tolist() == [[0, 2, 1, 7]]
+
+
+def test_whole_numbers_as_defaults_do_not_compile_self_play_again(monkeypatch):
+    kinds = set()
+
+    def note_kinds(_actor, _network, _rival, table, _steps):
+        kinds.add(tuple(map(type, table.exploration)))
+        return True
+
+    monkeypatch.setattr("sparring.methods.selfplay._play", note_kinds)
+    for method in METHODS:
+        learning = trainer(method=method, net="mlp")
+        SelfPlay(learning.learner, learning.settings).play(None, 1, np.random.default_rng(0), None)
+    assert kinds == {tuple(Exploration.__annotations__.values())}

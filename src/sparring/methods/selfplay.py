@@ -87,11 +87,11 @@ class SelfPlay:
         slots.counts[:], self.stream[0] = 0, rng.bit_generator.random_raw()
         # A rival's games are scored, and a guess at how one would have ended is no score.
         resign = 0.0 if rival else float(resign)
-        exploration = Exploration(
-            own.random_starts,
+        exploration = Exploration(  # A default of 0 or 1 is an int, for which the loop would compile again.
+            float(own.random_starts),
             own.random_start_actions,
-            own.temperature,
-            own.epsilon,
+            float(own.temperature),
+            float(own.epsilon),
             own.longest_game,
             resign,
             int(min(own.longest_game, patience)),
