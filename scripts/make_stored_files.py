@@ -12,7 +12,8 @@ from sparring.agents.file import compact_agent, load_agent
 from sparring.nets.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parents[1] / f"tests/data/format-{FORMAT_VERSION}"
-# For each run folder or compact agent: its built-in game or the game's file in FOLDER, and a position to note its opinion of.
+# For each run folder or compact agent: its built-in game or the game's file in FOLDER,
+# and a position to note its opinion of.
 STORED = {
     "run": ("game.py", "1 2"),
     "compact.safetensors": ("game.py", "1 2"),
