@@ -127,8 +127,10 @@ def test_a_full_disk_during_the_first_save_leaves_a_folder_that_can_be_used(
         assert command("resume", folder)[0] == 0
     else:
         (folder / ".resume.safetensors.0a1b2c3d.partial").write_bytes(b"as a kill leaves it")
-        assert command("resume", folder)[0] == 2
+        with pytest.raises(sparring.UserError) as refusal:  # Kept, as a notebook keeps its last error.
+            sparring.resume(folder)
         assert command("train", SMALL, "--steps", 100, "--out", folder)[0] == 0
+        assert refusal.match("before its first save|not a run folder")
     assert same_weights(folder, tmp_path / "whole")
 
 

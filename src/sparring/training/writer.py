@@ -49,21 +49,22 @@ class RunWriter:
     def __init__(self, folder: Path, *, new: bool) -> None:
         self.run, self.folder, self.last_snapshot = Run(folder), folder, 0
         self._board: Any = None
-        self._open = ExitStack()
         self._put_off: dict[str, Callable[[], None]] = {}  # For each file that is in use, how to write it.
         if new:
             self._refuse_unless_unused()
             folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self._open.enter_context(FileLock(folder / LOCK, timeout=LOCK_WAIT_SECONDS, thread_local=False))
-        except Timeout:
-            raise UserError(f"Another process is training in {folder}.") from None
-        if new:
-            self._refuse_unless_unused()  # Again: a whole run may have come and gone meanwhile.
-        elif self._is_unused():
-            raise UserError(
-                f"{folder} was stopped before its first save. Run its `sparring train` command again."
-            )
+        with ExitStack() as held:  # A refusal must free the lock.
+            try:
+                held.enter_context(FileLock(folder / LOCK, timeout=LOCK_WAIT_SECONDS, thread_local=False))
+            except Timeout:
+                raise UserError(f"Another process is training in {folder}.") from None
+            if new:
+                self._refuse_unless_unused()  # Again: a whole run may have come and gone meanwhile.
+            elif self._is_unused():
+                raise UserError(
+                    f"{folder} was stopped before its first save. Run its `sparring train` command again."
+                )
+            self._open = held.pop_all()
 
     def close(self) -> None:
         self._open.close()
