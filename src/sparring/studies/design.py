@@ -15,6 +15,7 @@ from sparring.sweeps.trials import Measure, Trial, Trials
 
 PLAIN: dict[str, Any] = {
     "epochs": 1,
+    "momentum": 0.9,
     "settle_steps": 0,
     "max_gradient_norm": 0,
     "averaging": 0,
