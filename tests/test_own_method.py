@@ -57,7 +57,10 @@ def test_the_example_learns_the_game_with_a_double_move():
 @pytest.mark.parametrize(
     ("name", "net"), [*((name, "mlp") for name in METHODS), ("lookahead", "pattern"), ("a2c", "resnet")]
 )
-def test_a_subclass_that_calls_the_built_in_loss_learns_as_the_built_in_method(name, net):
+def test_a_subclass_that_calls_the_built_in_loss_learns_as_the_built_in_method(name, net, monkeypatch):
+    # Each piece of a minibatch draws its own dropout, so the two losses must be cut into the same pieces.
+    monkeypatch.setattr("sparring.methods.barrier.BarrierLoss.least_rows", 450)
+
     class Same(method_named(name)):
         def loss(self, batch):
             return super().loss(batch)
