@@ -31,9 +31,7 @@ def new_shape(game: Game, settings: Settings, head: Head, ranks: Ranks, earlier:
     elif gets_chosen_patterns(game, settings):
         layout = chosen_layout(game, _trial_seconds(settings, ranks))
     if not (layout.by_mover or layout.by_chance or isinstance(head, PieceHead)):
-        # With hidden cards, what the others will do depends on their seats, however alike the views are.
-        is_needed = game.players > 1 if game.hidden else needs_mover_cell(game)
-        (votes,) = ranks.total(int(is_needed))  # A slow rank may have seen fewer positions.
+        (votes,) = ranks.total(int(needs_mover_cell(game)))  # A slow rank may have seen fewer positions.
         layout = _with_mover(layout, game.players) if votes else layout
     layout = with_chance_cell(layout, game)
     try:
