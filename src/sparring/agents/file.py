@@ -1,11 +1,13 @@
 """The agent file. It describes its own network, so it outlives changes to a game's default patterns."""
 
+import json
 from copy import deepcopy
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
+from safetensors import SafetensorError, safe_open
 
 from sparring.agents.agent import Agent, Head
 from sparring.agents.policy_head import PieceHead, PolicyHead
@@ -144,6 +146,15 @@ def compact_agent(agent: Agent, most_bytes: int = COMPACT_BYTES, signature: str 
 
 def agent_file(path: Path) -> Path:
     return path / "agent.safetensors" if path.is_dir() else path
+
+
+def game_of_agent(path: Path) -> str | None:
+    """From the file's header alone; None if it is no agent."""
+    try:
+        with safe_open(path, "numpy") as file:
+            return str(json.loads(file.metadata()["sparring"])["header"]["game"])
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError, RecursionError):
+        return None
 
 
 def read_agent(path: Path) -> tuple[Description, Arrays]:

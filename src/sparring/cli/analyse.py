@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from sparring.cli.board import board_text
-from sparring.cli.judging import PlayerName, counted, print_table, shown, verdict_text
+from sparring.cli.judging import PLAYER_HELP, counted, game_in_place_of, print_table, shown, verdict_text
 from sparring.cli.output import GameOption, JsonFlag, NetOption, console, print_json
 from sparring.cli.progress import outliving_the_terminal, progress_bar
 
@@ -16,9 +16,14 @@ if TYPE_CHECKING:
     from sparring.judge.review import JudgedGame, Review
     from sparring.rules.position import Position
 
+USUAL_ANALYST = "pretrained@600"
+
 
 def analyse(
-    player: PlayerName,
+    player: Annotated[
+        str,
+        Parameter(help=f"{PLAYER_HELP} With a built-in game or a file of games here, it is {USUAL_ANALYST}."),
+    ],
     position_or_file: Annotated[
         str, Parameter(help="The moves so far, a board, or a file of games.", allow_leading_hyphen=True)
     ] = "",
@@ -45,6 +50,10 @@ def analyse(
         from sparring.players import player as find_player
         from sparring.rules.gestures import shown_picture
 
+        if named := game_in_place_of(player, game):
+            player, game = USUAL_ANALYST, named
+        elif not position_or_file and _is_a_file_but_no_agent(player):
+            player, position_or_file = USUAL_ANALYST, player
         judge = None if names_a_file(position_or_file) else find_player(player, game, progress, net=net)
         result = analyse(
             judge or player,
@@ -70,6 +79,15 @@ def analyse(
         _print_review(result)
         if out:
             console().print(f"The annotated games are in {out}.")
+
+
+def _is_a_file_but_no_agent(name: str) -> bool:
+    """A damaged agent is still known by its suffix."""
+    from sparring.agents.file import game_of_agent
+    from sparring.files import user_path
+
+    path = user_path(name)
+    return path.is_file() and path.suffix != ".safetensors" and not game_of_agent(path)
 
 
 def _print_ending(position: "Position") -> None:

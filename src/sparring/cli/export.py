@@ -17,7 +17,7 @@ ADVICE = {
 
 
 def export(
-    player: Annotated[str, Parameter(help="A run folder or an agent file.")],
+    player: Annotated[str, Parameter(help="A run folder, an agent file, or pretrained.")],
     *,
     format: Annotated[
         str,

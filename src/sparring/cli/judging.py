@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from sparring.cli.output import console
+from sparring.errors import UserError
 
 if TYPE_CHECKING:
     from sparring.judge.match import Forfeited
@@ -17,13 +18,11 @@ if TYPE_CHECKING:
 GameName = Annotated[
     str, Parameter(help="connect4, connect4:6x5, checkers, othello, backgammon, or a game's .py file.")
 ]
-PlayerName = Annotated[
-    str,
-    Parameter(
-        help="A run folder or an agent file (add @600 or @1s to give it a search), "
-        "one of random, punisher, alphabeta@6, mcts@1000 and perfect, or gtp:COMMAND for an outside engine."
-    ),
-]
+PLAYER_HELP = (
+    "A run folder, an agent file or pretrained (add @600 or @1s to give it a search), "
+    "one of random, punisher, alphabeta@6, mcts@1000 and perfect, or gtp:COMMAND for an outside engine."
+)
+PlayerName = Annotated[str, Parameter(help=PLAYER_HELP)]
 OpeningMoves = Annotated[
     int | None,
     Parameter(
@@ -35,6 +34,22 @@ SampleFlag = Annotated[
     bool, Parameter(help="Agents draw moves from their policies, instead of playing their best.")
 ]
 Seed = Annotated[int, Parameter(help="The random seed. The same seed gives the same result.")]
+
+
+def game_in_place_of(player: str, game: str | None) -> str | None:
+    """The game that was named where a player goes, if one was. An agent of the same name comes first."""
+    from sparring import games
+    from sparring.agents.file import agent_file
+    from sparring.files import user_path
+    from sparring.players.gtp import is_engine
+
+    name = player.strip().lower()
+    is_built_in = name.partition(":")[0] in games.BUILT_IN and not agent_file(user_path(player)).is_file()
+    if is_engine(player) or not (is_built_in or name.endswith(".py")):
+        return None
+    if game and games.game(game).name != games.game(player).name:
+        raise UserError(f"{player} is a game, and --game names another. Leave out --game, or name a player.")
+    return player
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> None:

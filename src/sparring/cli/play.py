@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from sparring.cli.analyse import print_analysis
 from sparring.cli.board import PIECES, board_text
-from sparring.cli.judging import PlayerName, SampleFlag
+from sparring.cli.judging import PLAYER_HELP, SampleFlag, game_in_place_of
 from sparring.cli.output import GameOption, NetOption, console
 from sparring.cli.progress import progress_bar
 from sparring.errors import UserError
@@ -24,7 +24,9 @@ Thought = TypeVar("Thought")
 
 
 def play(
-    player: PlayerName,
+    player: Annotated[
+        str, Parameter(help=f"{PLAYER_HELP} A built-in game's name plays its pretrained agent.")
+    ],
     /,
     *,
     game: GameOption = None,
@@ -52,11 +54,17 @@ def play(
         from sparring.judge.human_game import HumanGame
         from sparring.players import player as find_player
         from sparring.players.base import check_seed
+        from sparring.players.budget import TOP_LEVEL
+        from sparring.players.pretrained import PRETRAINED
         from sparring.players.turns import Forfeit
         from sparring.records.games import write_games
 
         check_seed(seed)
         path, out = fresh_path(save) if save else None, console()
+        named = game_in_place_of(player, game)
+        is_at_full_strength = named and level is None
+        if named:
+            player, game, level = PRETRAINED, named, TOP_LEVEL if level is None else level
         opponent = find_player(player if level is None else _at_level(player, level), game, net=net)
         seating = HiddenGame if opponent.game.hidden else HumanGame
         human = seating(opponent, side, opponent.game.position(position), seed, sample)
@@ -69,6 +77,8 @@ def play(
                 write_games(path, [human.record()])
 
     out.print(_introduction(human))
+    if is_at_full_strength:
+        out.print(f"For an easier game, add --level and a number from 1 to {TOP_LEVEL - 1}.")
     out.print(_help(opponent.game))
     try:
         while _play_round(human, keep_saved):
@@ -92,8 +102,13 @@ def play(
 def _at_level(player: str, level: int) -> str:
     from sparring.players import agent_path, is_built_in
     from sparring.players.gtp import is_engine
+    from sparring.players.pretrained import PRETRAINED
 
-    if is_built_in(player) or is_engine(player) or agent_path(player)[1] is not None:
+    if is_built_in(player):
+        has_levels = player.strip().lower() == PRETRAINED
+    else:
+        has_levels = not is_engine(player) and agent_path(player)[1] is None
+    if not has_levels:
         raise UserError(f"--level is for a trained agent with nothing after an @, and not for {player}.")
     return f"{player}@level{level}"
 

@@ -45,7 +45,8 @@ def train(
     ] = None,
     seed: Annotated[int | None, Parameter(help="The same seed and steps give the same weights.")] = None,
     start_from: Annotated[
-        Path | None, Parameter(help="Start with this agent's weights: a run, an agent file or a snapshot.")
+        Path | None,
+        Parameter(help="Start with this agent's weights: a run, an agent file, a snapshot or pretrained."),
     ] = None,
     records: Records = None,
     positions: Annotated[

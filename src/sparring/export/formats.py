@@ -13,6 +13,7 @@ from sparring.players import player as find_player
 from sparring.players.agent import AgentPlayer, SearchPlayer
 from sparring.players.expectimax import ExpectimaxPlayer
 from sparring.players.levels import Blurred
+from sparring.players.pretrained import is_pretrained
 from sparring.public import public
 
 FORMATS = ("compact", "onnx", "kaggle", "html")
@@ -47,7 +48,8 @@ def export_agent(
         raise unknown("format", format, FORMATS)
     path, signature = user_path(out), f"sparring export ({kind})"
     check_replaceable(path, signature, f"an earlier {kind} export")
-    found = None if is_built_in(player) else find_player(player, game, net=net)
+    may_be_agent = is_pretrained(player) or not is_built_in(player)
+    found = find_player(player, game, net=net) if may_be_agent else None
     if isinstance(found, SearchPlayer | ExpectimaxPlayer | Blurred):
         advice = f"Leave out what follows the @: {found.name.rpartition('@')[0]}"
         raise UserError(f"An export holds the network, but no tree search and no level. {advice}")

@@ -13,6 +13,7 @@ from sparring.players.base import Player
 from sparring.players.function import FunctionPlayer
 from sparring.players.gtp import GtpPlayer, is_engine
 from sparring.players.perfect import perfect_player
+from sparring.players.pretrained import PRETRAINED, pretrained_player
 from sparring.players.searching import MonteCarlo, depth_searcher
 from sparring.players.simple import Punisher, Uniform
 from sparring.public import type_checked
@@ -29,6 +30,7 @@ BUILT_IN: dict[str, Callable[[Game, str, str | None], Player]] = {
     "alphabeta": depth_searcher,
     "mcts": MonteCarlo,
     "perfect": perfect_player,
+    PRETRAINED: pretrained_player,
 }
 
 
@@ -40,8 +42,9 @@ def player(
     *,
     net: NetLike | None = None,
 ) -> Player:
-    """Get a `Player` from a name such as `alphabeta@6`, a run such as `runs/c4@600`, or a function.
+    """Get a `Player` from a name such as `pretrained` or `alphabeta@6`, a run, or a function.
 
+    A run or `pretrained`, the agent that ships for a built-in game, may have a budget, as in `runs/c4@600`.
     The function takes a position and returns a move. A built-in player or a function needs `game`, and so
     does an agent of your own game. If a folder has a built-in player's name, write it as `./random`.
     `gtp:COMMAND` runs an outside engine, so `spec` must come from someone whom you trust.
@@ -89,5 +92,5 @@ def agent_path(spec: str) -> tuple[Path, str | None]:
 
 def _needed(game: Game | None, name: str) -> Game:
     if game is None:
-        raise UserError(f"{name} can play any game, so name one, as in --game connect4.")
+        raise UserError(f"{name} can play more than one game, so name one, as in --game connect4.")
     return game

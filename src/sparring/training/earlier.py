@@ -1,6 +1,6 @@
 """The agent that a run starts from: what it suggests for the run, and what of it carries over."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from sparring.agents.file import Description, StoredHead, agent_file, read_agent
 from sparring.agents.snapshots import SNAPSHOTS
 from sparring.arrays import Ints
 from sparring.errors import UserError
+from sparring.files import PathName, user_path
 from sparring.games import BUILT_IN
 from sparring.methods import METHODS
 from sparring.methods.settings import Settings
@@ -19,6 +20,7 @@ from sparring.nets.pattern_transfer import Board
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays
 from sparring.nets.transfer import NEW, OUTPUT_LAYER, carry, cell_map, centred, overlap
+from sparring.players.pretrained import PRETRAINED, pretrained_file
 from sparring.rules.contract import Game
 from sparring.rules.fingerprint import what_changed
 from sparring.rules.layout import Layout
@@ -40,6 +42,13 @@ class Earlier:
     method: str
     description: Description
     weights: Arrays
+
+    @classmethod
+    def named(cls, name: PathName, game: Game) -> "Earlier":
+        """A path, or else `pretrained` for the agent that ships for `game`."""
+        if str(name) == PRETRAINED and not agent_file(Path(name)).is_file():
+            return replace(cls.read(pretrained_file(game)), name=PRETRAINED)
+        return cls.read(user_path(name))
 
     @classmethod
     def read(cls, path: Path) -> "Earlier":

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sparring.files import user_path
 from sparring.methods.settings import Settings
 from sparring.ranks import Ranks
 from sparring.records.played import read_played
@@ -25,7 +24,7 @@ READING_SHARE, LEAST_READING_SECONDS = 0.25, 5.0  # Of a budget of minutes.
 
 def new_settings(game: Game, given: Mapping[str, Any]) -> tuple[Settings, Earlier | None]:
     """Those of a new run, and any agent that it starts from, whose method and network are the defaults."""
-    earlier = Earlier.read(user_path(given["start_from"])) if given.get("start_from") else None
+    earlier = Earlier.named(given["start_from"], game) if given.get("start_from") else None
     return settings_for(game, overlaid(earlier.defaults if earlier else {}, given)), earlier
 
 

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from sparring.cancelling import Cancelled, CancelScope
 from sparring.errors import UserError
+from sparring.games import BUILT_IN
 from sparring.judge.analyse import analyse_position
 from sparring.records.games import format_games, parse_games
 from sparring.records.record import GameRecord, seat_tags
@@ -137,9 +138,8 @@ def routes(roster: Roster, runs: Runs) -> APIRouter:
             "upload": MOST_BYTES,
         }
         limits |= {"compared": MOST_COMPARED, "curves": MOST_CURVES}
-        return as_json(
-            {"games": roster.game_names(), "kinds": roster.kinds(), "limits": limits, **runs.listing()}
-        )
+        offered = {"games": roster.game_names(), "kinds": roster.kinds(), "pretrained": list(BUILT_IN)}
+        return as_json({**offered, "limits": limits, **runs.listing()})
 
     @api.post("/board")
     def board(where: Where, partly: bool = False) -> Response:

@@ -1,13 +1,10 @@
 """The served folder. Every path that a request names is resolved here, and nowhere else."""
 
-import json
 import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-
-from safetensors import SafetensorError, safe_open
 
 from sparring.agents.snapshots import SNAPSHOTS
 from sparring.errors import UserError
@@ -85,12 +82,3 @@ class Folder:
         for top, below, names in os.walk(self.root):  # It follows no links.
             below[:] = shown(below) if len(Path(top).relative_to(self.root).parts) < DEEPEST else []
             yield Path(top), below, shown(names)
-
-
-def game_of_agent(path: Path) -> str | None:
-    """From the file's header alone; None if it is no agent."""
-    try:
-        with safe_open(path, "numpy") as file:
-            return str(json.loads(file.metadata()["sparring"])["header"]["game"])
-    except (OSError, SafetensorError, ValueError, KeyError, TypeError, RecursionError):
-        return None

@@ -19,6 +19,7 @@ from sparring.nets import NetLike, net_classes
 from sparring.players.agent import with_budget
 from sparring.players.base import Player
 from sparring.players.budget import TOP_LEVEL, read_budget, read_level
+from sparring.players.pretrained import PRETRAINED, pretrained_file
 from sparring.rules.contract import Game
 from sparring.rules.kinds import kind_of
 from sparring.web.folder import Folder, Stamp, stamp_of
@@ -81,16 +82,17 @@ class Roster:
         if not at or "/" in text or text.endswith(".safetensors"):
             name, text = spec, ""
         kind = name.strip().lower() if players.is_built_in(name) else "agent"
-        budget = text or None
-        if kind == "agent" and (level := read_level(text, spec)):
-            budget = (
-                str(CAPS[kind].in_a_review) if reviewing and level == TOP_LEVEL and not game.hidden else text
-            )
-        elif kind == "perfect" or (text and kind in CAPS):
-            budget = _within_caps(text or f"{MOST_SECONDS}s", spec, CAPS.get(kind), reviewing)
+        budget, is_agent = text or None, kind in ("agent", PRETRAINED)
+        cap = CAPS.get("agent" if is_agent else kind)
+        if is_agent and (level := read_level(text, spec)):
+            is_lowered = reviewing and level == TOP_LEVEL and not game.hidden
+            budget = str(CAPS["agent"].in_a_review) if is_lowered else text
+        elif kind == "perfect" or (text and cap):
+            budget = _within_caps(text or f"{MOST_SECONDS}s", spec, cap, reviewing)
         title = (name if kind == "agent" else kind) + (f"@{budget}" if budget else "")
-        if kind == "agent":
-            return self._agent_player(self._folder.agent_file(name), game, budget, title)
+        if is_agent:
+            path = pretrained_file(game) if kind == PRETRAINED else self._folder.agent_file(name)
+            return self._agent_player(path, game, budget, title)
         if kind not in players.BUILT_IN:
             raise UserError(f"Player {spec!r} has more than one @.")
         return players.BUILT_IN[kind](game, title, budget)

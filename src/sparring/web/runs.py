@@ -11,6 +11,7 @@ from typing import Any
 from cachetools import LRUCache
 from filelock import FileLock, Timeout
 
+from sparring.agents.file import game_of_agent
 from sparring.cancelling import current_scope
 from sparring.charts.curves import RATINGS, all_charts, ratings_chart
 from sparring.charts.figures import COLOURS, LONGEST_NAME, colour
@@ -30,7 +31,7 @@ from sparring.training.run import (
     parse_lines,
     setting_of,
 )
-from sparring.web.folder import Folder, Stamp, game_of_agent, stamp_of
+from sparring.web.folder import Folder, Stamp, stamp_of
 from sparring.web.metrics import THINNED_ABOVE, Metrics, read_on, sampled
 
 MOST_RUNS, MOST_METRICS_BYTES = 32, 256 * 2**20

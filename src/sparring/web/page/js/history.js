@@ -85,6 +85,7 @@ export function graph(line, judged, ply, followed) {
       <line class="level" x1="0" x2=${WIDTH} y1=${y(level)} y2=${y(level)} />
       ${area && html`<polygon points=${area.join(" ")} />`}
       <polyline points=${points.join(" ")} />
+      ${points.length === 1 && html`<circle class="lone" cx=${points[0][0]} cy=${points[0][1]} r="3" />`}
       <line class="now" x1=${x(ply)} x2=${x(ply)} y1="0" y2=${HEIGHT} />
       ${judged.map(dot)} ${line.movers.map(stop)}
     </svg>

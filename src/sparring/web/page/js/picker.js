@@ -5,6 +5,7 @@ import {
   AGENT,
   BUILT_IN,
   LEVELS,
+  PRETRAINED,
   agentName,
   agentsOf,
   describePlayer,
@@ -33,12 +34,15 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
   const trained = new Map(agents.map((agent) => [agentName(agent.name), agent.title ?? agent.name]));
   if (!BUILT_IN.has(who) && !trained.has(who)) trained.set(who, who);
   const { is_hidden } = kindOf(catalogue, game);
-  // In a hidden game any search would look at the cards.
-  const isOffered = (kind) => (is_hidden ? kind === "random" : !judging || hasOpinions(kind));
+  function isOffered(kind) {
+    if (kind === PRETRAINED) return catalogue.pretrained.includes(game);
+    // In a hidden game any search would look at the cards.
+    return is_hidden ? kind === "random" : !judging || hasOpinions(kind);
+  }
   const builtIn = [...BUILT_IN].filter(([kind]) => isOffered(kind) || kind === who);
   const kind = BUILT_IN.get(who) ?? AGENT;
-  const unit = catalogue.limits.searches[kind === AGENT ? "agent" : who]?.unit;
-  const level = kind === AGENT && LEVELS.get(budget);
+  const unit = catalogue.limits.searches[kind.isAgent ? "agent" : who]?.unit;
+  const level = kind.isAgent && LEVELS.get(budget);
   const onWho = (other) => onChange(withBudget(other, BUILT_IN.get(other)?.usual));
   const onBudget = (amount) => onChange(withBudget(name, amount));
   return html`<div class="picker">
@@ -54,7 +58,7 @@ export function PlayerPicker({ catalogue, game, label, spec, onChange, judging }
     <//>`
     }
     ${
-      kind === AGENT &&
+      kind.isAgent &&
       !judging &&
       html`<${Field} label="Level" value=${level ? budget : ""} onValue=${onBudget}>
       ${option("", is_hidden ? "As trained" : "Set by its search")}

@@ -13,6 +13,7 @@ import {
   kindOf,
   searching,
   usualGame,
+  usualOpponent,
   usualPlayer,
   withoutLevel,
 } from "./players.js";
@@ -31,12 +32,11 @@ import {
 import { Field, button, classes, html, linkButton, option } from "./ui.js";
 import { SIDES, gameTitle, isChance, lastMoves, moverOf, resultText, scoresText, turnNews, winnerOf } from "./words.js";
 
-const OPPONENT = "alphabeta@4";
 const WATCHING = "none";
 
 export function Play({ catalogue }) {
   const game = store.values.game || usualGame(catalogue);
-  const values = useValues({ game, opponent: usualPlayer(catalogue, game, OPPONENT), side: "first" });
+  const values = useValues({ game, opponent: usualOpponent(catalogue, game), side: "first" });
   const { opponent, position } = values;
   const kind = kindOf(catalogue, game);
   const [seats, isAlone] = [SIDES.slice(0, kind.players), kind.players === 1];
@@ -93,7 +93,7 @@ export function Play({ catalogue }) {
   useKeys({ n: newGame });
 
   // A finished game keeps its players, so a change of them is for the next game. No seat is swapped in secret.
-  const onGame = (other) => newGame({ game: other, opponent: usualPlayer(catalogue, other, OPPONENT) });
+  const onGame = (other) => newGame({ game: other, opponent: usualOpponent(catalogue, other) });
   const onOpponent = (other) => (line?.result ? newGame : amend)({ opponent: other });
   const onSide = (other) =>
     (line?.result || (isSecret && !isAlone) ? newGame : startAfresh)({ side: other }, store.kept);

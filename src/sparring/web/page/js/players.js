@@ -2,14 +2,16 @@
 
 import { compact } from "./words.js";
 
+export const PRETRAINED = "pretrained";
+export const AGENT = { levels: [0, 10, 30, 100, 300, 600, 2000, 1e4, 1e5], usual: "", isAgent: true };
 export const BUILT_IN = new Map([
+  [PRETRAINED, { ...AGENT, title: "Pretrained" }],
   ["random", { title: "Random", about: "Any legal move." }],
   ["punisher", { title: "Punisher", about: "Takes a win in one and blocks yours." }],
   ["alphabeta", { title: "Alpha-beta", levels: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10], usual: "4" }],
   ["mcts", { title: "Monte Carlo", levels: [10, 30, 100, 300, 1000, 3000, 1e4, 5e4, 2e5], usual: "1000" }],
   ["perfect", { title: "Perfect", about: "Never errs, and moves only where it can solve the game." }],
 ]);
-export const AGENT = { levels: [0, 10, 30, 100, 300, 600, 2000, 1e4, 1e5], usual: "" };
 
 // A depth would take hours in a game with hundreds of moves a turn.
 const STAND_IN = "alphabeta@0.3s";
@@ -50,12 +52,19 @@ export const isPlayable = ({ games }, game) => games.includes(game) || games.inc
 export const usualGame = (catalogue) =>
   agentsOf(catalogue).find(({ game }) => isPlayable(catalogue, game))?.game ?? catalogue.games[0];
 
-/** The game's latest agent, if there is one. */
+/** The game's latest agent, or else its pretrained one, if there is either. */
 export function usualPlayer(catalogue, game, otherwise = STAND_IN) {
   const agent = agentsOf(catalogue).find((each) => each.game === game);
   if (agent) return agentName(agent.name);
+  if (catalogue.pretrained.includes(game)) return PRETRAINED;
   const kind = kindOf(catalogue, game);
   return kind === CLASSIC ? otherwise : kind.is_hidden ? "random" : "mcts@0.3s";
+}
+
+/** The pretrained agent plays at its top level, as in `sparring play GAME`. */
+export function usualOpponent(catalogue, game) {
+  const spec = usualPlayer(catalogue, game, "alphabeta@4");
+  return spec === PRETRAINED ? withBudget(spec, "level10") : spec;
 }
 
 /** `who` is the run, agent file or built-in player that `spec` comes from, and `name` is that or its snapshot. */
