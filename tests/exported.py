@@ -34,7 +34,9 @@ def random_agent(game, net, stored_head, layers=None):
     game = sparring.game(game)
     head = stored_head.head(game)
     layout = head.layout(game)
-    layout = replace(layout, patterns=(*blocks_on(layout.grid, 2, 2), *layout.patterns[-3:]))
+    layout = replace(
+        layout, patterns=(*blocks_on(layout.grid, 2, 2), *layout.patterns[-3:]), tables=(), coarse_patterns=0
+    )
     layout = with_chance_cell(layout, game)
     if game.board != (6, 7):
         layout = replace(layout, values=())
