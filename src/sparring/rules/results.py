@@ -1,9 +1,6 @@
 """How a game ends, and what that is worth to each player unless it has `scores` of its own."""
 
-import numpy as np
-
-from sparring.arrays import Floats, Ints
-from sparring.compiled.jit import inlined, kernel
+from sparring.compiled.jit import inlined
 
 # An outcome is one of these, or the number of the player who won.
 ONGOING = -1
@@ -18,13 +15,6 @@ def score_of(player: int, outcome: int) -> float:
     return 0.0 if outcome == DRAW else 1.0 if outcome == player else -1.0
 
 
-def scores_by_player(outcomes: Ints, players: int) -> Floats:
-    """A row for each game and a column for each player. An unfinished game's row is NaN."""
-    scores = np.empty((len(outcomes), players), np.float32)
-    _fill_scores(np.ascontiguousarray(outcomes), scores)
-    return scores
-
-
 @inlined
 def seen_by(viewer: int, owner: int, value: float) -> float:
     """`owner`'s value as `viewer` sees it. The sign follows who moves, never the number of steps.
@@ -33,10 +23,3 @@ def seen_by(viewer: int, owner: int, value: float) -> float:
     Code that keeps a single value for a position declares that it relies on this by calling it.
     """
     return value if viewer == owner else -value
-
-
-@kernel
-def _fill_scores(outcomes: Ints, scores: Floats) -> None:
-    for game, outcome in enumerate(outcomes):
-        for player in range(scores.shape[1]):
-            scores[game, player] = np.nan if outcome == ONGOING else score_of(player, outcome)

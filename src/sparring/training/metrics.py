@@ -70,11 +70,9 @@ class Window:
             "play_seconds": sum(playing),
             "learn_seconds": sum(learning),
         }
-        if (kind := kind_of(self.trainer.game)).has_scores or kind.players == 1:
-            share = total.points / total.finished if total.finished else None
-            line |= (
-                {} if share is None else {"mean_score": kind.lowest + share * (kind.highest - kind.lowest)}
-            )
+        kind = kind_of(self.trainer.game)
+        if total.finished and (kind.has_scores or kind.players == 1):
+            line["mean_score"] = kind.lowest + total.points / total.finished * (kind.highest - kind.lowest)
         if logged:
             names = dict.fromkeys(name for each in logged for name in each)
             line |= {name: fmean(each[name] for each in logged if name in each) for name in names}
