@@ -17,6 +17,7 @@ FOLDER = Path(__file__).parents[1] / f"tests/data/format-{FORMAT_VERSION}"
 STORED = {
     "run": ("game.py", "1 2"),
     "compact.safetensors": ("game.py", "1 2"),
+    "connect4.safetensors": ("connect4:5x4", "12"),
     "backgammon.safetensors": ("backgammon", "31"),
     "poker": ("kuhn.py", "K J"),
 }

@@ -115,7 +115,7 @@ def test_several_steps_equal_pytorchs_and_either_optimiser_takes_over_from_the_o
         objective, norms = Linear(rng.standard_normal((count, network.shape.outputs), np.float32)), []
         for optimiser in optimisers:
             optimiser.find_gradient(cells[:count], objective, NO_DROPOUT)
-            norms.append(optimiser.update(StepSize(0.01, 3, max_norm), Ranks()))
+            norms.append(optimiser.update(StepSize(0.01, 3, max_norm, whitening=seed == 3), Ranks()))
         assert norms[0] == pytest.approx(norms[1], rel=1e-3)
         states = [copy.deepcopy(optimiser.state()) for optimiser in optimisers]
         for optimiser, state in zip(optimisers, states[::-1], strict=True):

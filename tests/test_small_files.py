@@ -58,7 +58,8 @@ def test_a_trained_table_is_saved_exactly_in_under_12_bits_a_weight(tmp_path):
     _, saved = unpack("resume", (tmp_path / "resume.safetensors").read_bytes(), tmp_path)
     for table in (saved["learner/table"], saved["average/table"]):
         assert 8 * len(packing.packed(table)) < 12 * table[table.any(axis=1)].size
-    np.testing.assert_array_equal(load_agent(tmp_path).network.weights()["table"], saved["average/table"])
+    stored = load_agent(tmp_path).network.stored_weights()
+    np.testing.assert_array_equal(stored["table"], saved["average/table"])
 
 
 @pytest.fixture(scope="module")

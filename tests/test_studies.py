@@ -150,7 +150,7 @@ def test_a_study_depends_on_no_default(name):
         unpinned = method_named(chosen["method"]).settings_type.model_fields.keys() - chosen.keys() - idle
         unpinned -= {"random_start_actions", "pool_size", "final_entropy_bonus"}  # Of what no study uses.
         if chosen["net"] != "pattern":
-            unpinned -= {"table_rate"}
+            unpinned -= {"table_rate", "whitening"}
         if chosen["opponent"] == "self":
             unpinned -= {"opponent_refresh", "opponent_gate"}
         if chosen.get("entropy_control") == "fixed":

@@ -126,7 +126,7 @@ def all_finite(weights: Arrays) -> bool:
 
 
 def save_agent(agent: Agent, path: Path) -> None:
-    write_atomically(path, pack("agent", Description.of(agent).as_json(), agent.network.weights()))
+    write_atomically(path, pack("agent", Description.of(agent).as_json(), agent.network.stored_weights()))
 
 
 def compact_agent(agent: Agent, most_bytes: int = COMPACT_BYTES, signature: str = "") -> bytes:
@@ -134,7 +134,7 @@ def compact_agent(agent: Agent, most_bytes: int = COMPACT_BYTES, signature: str 
     header, network = {"written_by": signature} | Description.of(agent).as_json(), agent.network
 
     def write(room: int) -> bytes:
-        weights = compacted(network.shape, network.weights(), room)
+        weights = compacted(network.shape, network.stored_weights(), room)
         if network.own_class:  # It is known again by its outputs, which have moved a little.
             rounded = deepcopy(network)
             rounded.load(weights)

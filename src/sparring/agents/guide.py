@@ -47,7 +47,8 @@ def _observe(rules: Rules, states: States, observed: int, cells: Cells) -> None:
 def guidance_of(agent: Agent) -> Guidance:
     head, symmetries, of_thread = agent.head, agent.symmetries.cells, threading.local()
     is_compiled = not any(isinstance(part, NeedsPython) for part in (head, agent.network.runner()))
-    images = len(symmetries) if len(symmetries) <= 2 else 1  # Averaging over more costs too much depth.
+    # Averaging over more costs too much depth, and a tied network values its images almost alike.
+    images = len(symmetries) if len(symmetries) <= 2 and not agent.network.shape.tied_by else 1
 
     def for_thread() -> tuple[Guide, Leaves]:
         if not hasattr(of_thread, "parts"):

@@ -18,6 +18,7 @@ from sparring.nets import blank_network
 from sparring.nets.base import Network
 from sparring.nets.compact import BASIS, compacted
 from sparring.nets.pattern_rows import pattern_rows
+from sparring.nets.ties import ties_of
 from sparring.nets.torch_modules import Mlp, Module, PatternNet, ResNet, as_module
 
 
@@ -31,7 +32,9 @@ class Layer(NamedTuple):
 @dataclass(frozen=True)
 class Portable:
     strides: Tensor  # (cells + 1, patterns): the rows picked are cells @ strides[:-1] + strides[-1]
-    kept: Tensor  # (rows,): false for a row of zeros, which is most of a pattern table
+    places: Tensor  # (rows,): in `table`, from 1; 0 is a row of zeros, as most of a pattern table is
+    turns: Tensor  # (rows,): in `units`
+    units: Tensor  # (symmetries, width): the order in which a tied row has its leader's numbers
     table: Tensor  # (kept rows, width)
     basis: Tensor  # (width, width): a compact table's sum is multiplied by it. Otherwise it has no rows.
     bias: Tensor  # (width,)
@@ -40,7 +43,8 @@ class Portable:
     @property
     def arrays(self) -> list[Tensor]:
         of_layers = [array for layer in self.layers for array in (layer.taps, layer.weights, layer.bias)]
-        return [self.strides, self.kept, self.table, self.basis, self.bias, *of_layers]
+        of_rows = [self.strides, self.places, self.turns, self.units]
+        return [*of_rows, self.table, self.basis, self.bias, *of_layers]
 
     @property
     def multiplications(self) -> int:
@@ -57,7 +61,8 @@ class Portable:
 @torch.no_grad()
 def portable(trained: Network, most_bytes: int) -> Portable:
     """With the weights of a compact agent of this size."""
-    weights, rounded = compacted(trained.shape, trained.weights(), most_bytes), blank_network(trained.shape)
+    weights = compacted(trained.shape, trained.stored_weights(), most_bytes)
+    rounded = blank_network(trained.shape)
     basis = weights.pop(BASIS, np.zeros((0, 1), np.float32))
     rounded.load(weights)
     network, layout = as_module(rounded), trained.shape.layout
@@ -72,9 +77,10 @@ def portable(trained: Network, most_bytes: int) -> Portable:
     strides = torch.zeros(len(layout.kinds) + 1, len(rows.firsts))
     strides.scatter_add_(0, torch.tensor(rows.terms.T), torch.tensor(rows.strides.T).float())
     strides[-1] = torch.tensor(rows.firsts)
-    return Portable(
-        strides, kept, table[kept], torch.from_numpy(basis), bias, [*layers, _dense(network.output)]
-    )
+    ties = ties_of(layout, trained.shape.tied_by, len(bias))
+    leaders, turns, units = map(torch.tensor, (*ties.sources(), ties.units))
+    places, layers = (kept.cumsum(0) * kept)[leaders], [*layers, _dense(network.output)]
+    return Portable(strides, places, turns, units, table[kept], torch.from_numpy(basis), bias, layers)
 
 
 def _lone_contents(network: Module) -> Tensor:

@@ -72,7 +72,7 @@ class LookaheadSettings(Settings):
     """A target ignores the rest of the game after a move that is valued this much below the best."""
     cost: Literal["cross_entropy", "squared"] = "cross_entropy"
     """The loss on the value: cross_entropy, which corrects a confident error sooner, or squared."""
-    focus: NotNegative = 0.4
+    focus: NotNegative = 0.2
     """Skip some of the positions whose error is under this, and weight the rest up. 0 skips none."""
     resign: Share = 0.2
     """Once a self-play game is all but decided, the chance of stopping it at each step."""
@@ -96,14 +96,13 @@ class LookaheadSettings(Settings):
             suited |= {"random_start_actions": 1 + int(typical.length)}
             return suited | WITH_DICE | {"games": self._games_with(DICE_GAME_STEPS, typical)}
         if typical.work < LARGE_GAME_WORK and typical.length < USUAL_LENGTH:
-            return suited
+            return suited | {"whitening": typical.kind.is_classic}
         if self.net == "pattern" and typical.is_cheap_to_value:
             suited |= {"layers": (128, 64)}
         return suited | {
             "trace": max(1 - 5 / typical.length, self.trace),
             "trace_cut": 2.0,
             "resign": 0.0,
-            "focus": 0.2,
             "games": self._games_with(LARGE_GAME_STEPS, typical),
             "batch_size": 1024,
             "table_rate": 2.0 if typical.is_cheap_to_value else 1.0,

@@ -97,6 +97,8 @@ class LearningSettings(Group):
     """The share of its running mean of the gradient that AdamW keeps at each step (beta 1)."""
     table_rate: NotNegative = 3.0
     """The learning rate of the pattern network's table, as a multiple of learning_rate."""
+    whitening: bool = False
+    """Train the pattern table equally fast in all directions. It can harm learning in a large game."""
     settle_steps: NotNegative = 0
     """How slowly learning rates decay: they are divided by sqrt(1 + steps / settle_steps). 0 is no decay."""
     max_gradient_norm: NotNegative = 0

@@ -49,6 +49,11 @@ class StepSize:
     table_rate: float
     max_gradient_norm: float
     momentum: float = BETA_1
+    whitening: bool = False
+
+    @property
+    def of_table(self) -> float:
+        return self.rate * self.table_rate
 
 
 class Optimiser(ABC):
@@ -62,7 +67,7 @@ class Optimiser(ABC):
 
     @abstractmethod
     def state(self) -> Arrays:
-        """AdamW's `moments` in the order of the weights, its `counts`, and the pattern table's `rows`."""
+        """AdamW's `moments` in the order of the weights, its `counts`, and what a table's step keeps."""
 
     @abstractmethod
     def restore(self, state: Arrays) -> None: ...
@@ -79,6 +84,15 @@ class Network(ABC):
     @abstractmethod
     def weights(self) -> Arrays:
         """By name. On the CPU they are the network's own memory, not copies."""
+
+    def stored_weights(self) -> Arrays:
+        """Tied rows are zeros, which take no room, but for their leaders. `compact.expanded` undoes it."""
+        weights = self.weights()
+        if not self.shape.tied_by:
+            return weights
+        leaders, table = self.shape.ties.is_leader, np.zeros(weights["table"].shape, np.float32)
+        table[leaders] = weights["table"][leaders]
+        return weights | {"table": table}
 
     @abstractmethod
     def runner(self, dropout: Dropout | None = None) -> Runner:

@@ -42,14 +42,16 @@ def compacted(shape: Shape, weights: Arrays, most_bytes: int) -> Arrays:
 
 
 def expanded(shape: Shape, weights: Arrays) -> Arrays:
-    """The weights that a network loads. Raises ValueError if a basis does not fit its table."""
-    if shape.net != "pattern" or BASIS not in weights:
+    """The weights that a network loads, from stored ones. Raises ValueError if they do not fit its shape."""
+    if shape.net != "pattern" or not (BASIS in weights or shape.tied_by):
         return weights
-    table, basis = weights.get("table", np.empty(0)), weights[BASIS]
-    if table.shape != (shape.inputs, shape.layers[0]) or basis.shape != (shape.layers[0],) * 2:
+    table, basis, width = weights.get("table", np.empty(0)), weights.get(BASIS), shape.layers[0]
+    if table.shape != (shape.inputs, width) or not (basis is None or basis.shape == (width, width)):
         raise ValueError("its table or its basis does not fit the network that it describes")
     with np.errstate(all="ignore"):  # The caller refuses weights that are not finite.
-        return {name: array for name, array in weights.items() if name != BASIS} | {"table": table @ basis}
+        table = table.copy() if basis is None else table @ basis
+    shape.ties.spread(table)
+    return {name: array for name, array in weights.items() if name != BASIS} | {"table": table}
 
 
 def _rounded(array: Floats) -> Floats:

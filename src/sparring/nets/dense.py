@@ -119,7 +119,7 @@ def _add_tile(left: Floats, right: Floats, out: Floats, column: int, tile: int) 
 
 
 @kernel
-def _add_product(left: Floats, right: Floats, out: Floats) -> None:
+def add_product(left: Floats, right: Floats, out: Floats) -> None:
     """out += left @ right. Rows of `right` and `out` are contiguous, and a multiple of NARROW long."""
     whole_tiles = out.shape[1] // TILE * TILE
     for column in range(0, whole_tiles, TILE):
@@ -156,7 +156,7 @@ def forward_block(dense: Dense, block: Floats, outputs: Floats, work: Workspace)
         for row in range(len(units)):
             for column in range(0, units.shape[1], NARROW):
                 store(units, row, column, load(weights, inputs, column, NARROW))
-        _add_product(before[:, :inputs], weights[:, : units.shape[1]], units)
+        add_product(before[:, :inputs], weights[:, : units.shape[1]], units)
     for row in range(len(block)):
         copy_row(block[row, columns[-2] : columns[-2] + outputs.shape[1]], outputs[row])
 
@@ -194,12 +194,12 @@ def backward(dense: Dense, activations: Floats, slopes: Floats, gradient: Floats
                 block[:, columns[layer] : columns[layer + 1]],
             )
             _add_rows(errors, found, inputs)
-            _add_product(before[:, :inputs].T, errors, found[:inputs, : errors.shape[1]])
+            add_product(before[:, :inputs].T, errors, found[:inputs, : errors.shape[1]])
             passed = work.block[: len(block), :width]
             for row in range(len(block)):
                 for column in range(0, width, NARROW):
                     store(passed, row, column, zeros(NARROW))
-            _add_product(errors[:, :units], turned, passed)
+            add_product(errors[:, :units], turned, passed)
             for row in range(len(block)):
                 for column in range(0, width, NARROW):
                     error = multiply(load(passed, row, column, NARROW), kept)

@@ -217,20 +217,19 @@ class _PatternOptimiser(DenseOptimiser):
 
     def __init__(self, network: PatternNetwork) -> None:
         super().__init__(network)
-        self.table_step = TableStep(network.table, network.rows.tables)
+        self.table_step = TableStep(network.table, network.rows, network.shape.ties)
 
     def _tape(self, count: int) -> Tape:
         return self.table_step.tape_for(count)
 
     def _descend(self, gradient: Floats, size: StepSize, ranks: Ranks) -> float:
         of_bias = gradient[: self.network.shape.layers[0]]
-        table_norm = self.table_step.take(of_bias, size.rate * size.table_rate, ranks)
+        table_norm = self.table_step.take(of_bias, size, ranks)
         return float(np.hypot(super()._descend(gradient, size, ranks), table_norm))
 
     def state(self) -> Arrays:
-        return super().state() | {"rows": self.table_step.moments}
+        return super().state() | self.table_step.state()
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        if len(state["rows"]):  # Earlier versions saved none on a GPU.
-            self.table_step.moments[:] = state["rows"]
+        self.table_step.restore(state)

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from sparring.nets.pattern_rows import pattern_rows
+from sparring.nets.ties import Orders, Ties, can_tie, ties_of
 from sparring.rules.layout import Layout
 
 NETS = ("pattern", "mlp", "resnet")
@@ -31,6 +32,8 @@ class Shape(BaseModel, frozen=True):
     layers: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(max_length=64)
     """The width of each hidden layer; for `resnet`, the channels of each block."""
     outputs: int = Field(ge=1)
+    tied_by: Orders = ()
+    """The symmetries that tie a pattern table's rows, if any do."""
 
     @model_validator(mode="after")
     def _fits_the_kernels(self) -> Self:
@@ -61,7 +64,13 @@ class Shape(BaseModel, frozen=True):
                 raise ValueError(
                     f"{rows:,} pattern rows of {self.layers[0]} are over {LARGEST_TABLE:,} weights"
                 )
+        if self.tied_by and not (self.net == "pattern" and can_tie(layout, self.tied_by)):
+            raise ValueError("its symmetries do not fit its patterns")
         return self
+
+    @property
+    def ties(self) -> Ties:
+        return ties_of(self.layout, self.tied_by, self.layers[0])
 
     @property
     def is_own(self) -> bool:

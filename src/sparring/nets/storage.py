@@ -17,8 +17,8 @@ from sparring.errors import UserError
 from sparring.nets.packing import packed, unpacked
 
 # Format 1 lacks an agent's `rules`, and has only the `fixed` settings of a run. Format 2 lacks users' own
-# networks and methods, and head starts. Format 3 packs no arrays.
-FORMAT_VERSION = 4
+# networks and methods, and head starts. Format 3 packs no arrays. Format 4 ties no rows.
+FORMAT_VERSION = 5
 LEAST_PACKED = 2**13  # Numbers.
 Arrays = dict[str, NDArray[Any]]
 SHAPES = TypeAdapter(dict[str, list[PositiveInt]])

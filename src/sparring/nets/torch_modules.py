@@ -138,7 +138,12 @@ class PatternNet(Module):
         return (inputs[:, self.terms] * self.strides).sum(dim=2) + self.firsts
 
     def forward(self, cells: Tensor, drop: Drop = _keep) -> Tensor:
-        sums = self.sum_of(self.rows_of(cells)) + self.table_bias
+        return self.outputs_from(self.first_layer(cells), drop)
+
+    def first_layer(self, cells: Tensor) -> Tensor:
+        return self.sum_of(self.rows_of(cells)) + self.table_bias
+
+    def outputs_from(self, sums: Tensor, drop: Drop) -> Tensor:
         hidden = torch.addmm(self.hidden_bias, drop(sums.relu()), self.hidden).relu_()
         outputs: Tensor = self.output(drop(hidden))
         return outputs

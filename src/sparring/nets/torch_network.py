@@ -68,7 +68,7 @@ class TorchNetwork(Network):
         return _TorchRunner(self, dropout)
 
     def optimiser(self) -> Optimiser:
-        return TorchOptimiser(self)
+        return _PatternOptimiser(self) if self.shape.net == "pattern" else TorchOptimiser(self)
 
     @torch.no_grad()
     def move_towards(self, other: Any, share: float) -> None:
@@ -101,19 +101,20 @@ def _drop(dropout: Dropout | None, activations: Tensor) -> Tensor:
 
 
 class TorchOptimiser(Optimiser):
-    """AdamW on every weight but a pattern table's. Its state is the same as the kernels' optimisers keep."""
+    """AdamW. Its state is the same as the kernels' optimisers keep."""
 
     least_rows_a_piece = 1
+    first_dense = 0
+    """The parameters before this one are left to a subclass."""
 
     def __init__(self, network: TorchNetwork) -> None:
         self.network = network
         self.parameters = [parameter for parameter in network.module.parameters() if parameter.requires_grad]
-        self.table_step = TorchTableStep(network.module) if isinstance(network.module, PatternNet) else None
-        self.dense = self.parameters[1:] if self.table_step else self.parameters  # The table comes first.
+        self.dense = self.parameters[self.first_dense :]
         self.sizes = [parameter.numel() for parameter in self.dense]
         self.moments = torch.zeros(2, sum(self.sizes), device=network.device)
         self.counts = torch.zeros(len(self.dense), device=network.device)
-        self._gradient, self._cells = torch.zeros_like(self.moments[0]), np.zeros((0, 0), np.uint8)
+        self._gradient = torch.zeros_like(self.moments[0])
 
     def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
         network = self.network
@@ -134,7 +135,7 @@ class TorchOptimiser(Optimiser):
             return self._backward(outputs, torch.from_numpy(slopes))
 
         found = in_parallel(work, range(pieces))
-        self._gradient, self._cells = sum(found[1:], found[0]), cells
+        self._gradient = sum(found[1:], found[0])
 
     def _forward(self, piece: int, cells: Tensor, dropout: Dropout) -> Tensor:
         return self.network.forward(cells, dropout)
@@ -152,11 +153,9 @@ class TorchOptimiser(Optimiser):
         gradient = self._gradient
         if ranks.size > 1:
             gradient = torch.from_numpy(ranks.mean(gradient.cpu().numpy())).to(gradient.device)
-        table_norm = 0.0
-        if self.table_step:
-            of_table, gradient = gradient.split([self.table_step.table.numel(), sum(self.sizes)])
-            of_bias, rate = gradient[: self.sizes[0]], size.rate * size.table_rate
-            table_norm = self.table_step.take(of_table, of_bias, self._cells, rate, ranks)
+        return self._descend(gradient, size, ranks)
+
+    def _descend(self, gradient: Tensor, size: StepSize, ranks: Ranks) -> float:
         norm: float = torch.linalg.vector_norm(gradient).item()
         if 0 < size.max_gradient_norm < norm:
             gradient *= size.max_gradient_norm / norm
@@ -175,18 +174,53 @@ class TorchOptimiser(Optimiser):
         }
         # The function, since the AdamW class imports PyTorch's compiler, which adds a second to each start.
         adamw(*lists, lr=size.rate, **constants, amsgrad=False, maximize=False)
-        return math.hypot(norm, table_norm)
+        return norm
 
     def _as_parameters(self, flat: Tensor) -> list[Tensor]:
         return [piece.view_as(like) for piece, like in zip(flat.split(self.sizes), self.dense, strict=True)]
 
     def state(self) -> Arrays:
-        rows = self.table_step.moments.cpu().numpy() if self.table_step else np.zeros((0, 2), np.float32)
+        rows = np.zeros((0, 2), np.float32)
         return {"moments": self.moments.cpu().numpy(), "counts": self.counts.cpu().numpy(), "rows": rows}
 
     def restore(self, state: Arrays) -> None:
-        """Runs that earlier versions saved on a GPU have no `rows`, and the table's moments come first."""
+        """Runs that earlier versions saved on a GPU have the table's moments in front of these."""
         self.moments.copy_(torch.tensor(state["moments"][:, -self.moments.shape[1] :]))
         self.counts.copy_(torch.tensor(state["counts"][-len(self.counts) :]))
-        if self.table_step and len(state["rows"]):
-            self.table_step.moments.copy_(torch.tensor(state["rows"]))
+
+
+class _PatternOptimiser(TorchOptimiser):
+    """The table, which is the first parameter, takes a step of its own."""
+
+    first_dense = 1
+
+    def __init__(self, network: TorchNetwork) -> None:
+        super().__init__(network)
+        assert isinstance(network.module, PatternNet)
+        self.module, self.table_step = network.module, TorchTableStep(network.module)
+        self._cells = np.zeros((0, 0), np.uint8)
+        self._errors: dict[int, Tensor] = {}  # For each piece, the gradient at each sum of rows.
+
+    def find_gradient(self, cells: Cells, objective: Objective, dropout: Dropout) -> None:
+        self._cells, self._errors = cells, {}
+        super().find_gradient(cells, objective, dropout)
+
+    def _forward(self, piece: int, cells: Tensor, dropout: Dropout) -> Tensor:
+        sums: Any = self.module.first_layer(cells)
+        self._errors[piece] = torch.zeros_like(sums)
+        sums.register_hook(self._errors[piece].copy_)
+        return self.module.outputs_from(sums, partial(_drop, dropout))
+
+    def _descend(self, gradient: Tensor, size: StepSize, ranks: Ranks) -> float:
+        of_table, gradient = gradient.split([self.module.table.numel(), sum(self.sizes)])
+        errors = torch.cat([self._errors[piece] for piece in sorted(self._errors)])
+        of_bias = gradient[: self.sizes[0]]
+        table_norm = self.table_step.take(of_table, of_bias, self._cells, errors, size, ranks)
+        return math.hypot(super()._descend(gradient, size, ranks), table_norm)
+
+    def state(self) -> Arrays:
+        return super().state() | self.table_step.state()
+
+    def restore(self, state: Arrays) -> None:
+        super().restore(state)
+        self.table_step.restore(state)

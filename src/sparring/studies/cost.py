@@ -22,6 +22,7 @@ COMMON: dict[str, Any] = PLAIN | {
     "batch_size": 1024,
     "learning_rate": 1e-3,
     "table_rate": 3,
+    "whitening": False,
     "discount": 0.98,
     "longest_game": 300,
     "opponent": "self",

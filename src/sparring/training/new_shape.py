@@ -16,7 +16,7 @@ from sparring.rules.contract import Game
 from sparring.rules.layout import Layout
 from sparring.training.earlier import Earlier
 from sparring.training.patterns import chosen_layout, gets_chosen_patterns
-from sparring.training.shapes import with_chance_cell
+from sparring.training.shapes import tying_orders, with_chance_cell
 
 TRIAL_SHARE, LEAST_TRIAL_SECONDS = 0.1, 1.5
 
@@ -43,7 +43,17 @@ def new_shape(game: Game, settings: Settings, head: Head, ranks: Ranks, earlier:
             f"Bad network: with layers {','.join(map(str, shape.layers))}, {shape.net} would have "
             f"{shape.weight_count:,} weights, and the most is {MOST_WEIGHTS:,}. Choose smaller layers."
         )
-    return shape
+    return _tied(shape, game, earlier) if head.symmetric and shape.net == "pattern" else shape
+
+
+def _tied(shape: Shape, game: Game, earlier: Earlier | None) -> Shape:
+    """By the game's symmetries, if they fit its patterns and any table that it takes over."""
+    tied = shape.model_copy(update={"tied_by": tying_orders(game, shape.layout)})
+    if not earlier:
+        return tied
+    old = earlier.description.shape
+    is_tied_alike = (old.layout, old.layers[0], old.tied_by) == (tied.layout, tied.layers[0], tied.tied_by)
+    return tied if is_tied_alike else shape
 
 
 def _with_mover(layout: Layout, players: int) -> Layout:

@@ -6,6 +6,7 @@ from sparring.agents.agent import Agent
 from sparring.agents.value_head import ValueHead
 from sparring.errors import UserError
 from sparring.methods.settings import OpponentSettings
+from sparring.nets.compact import expanded
 from sparring.nets.storage import Arrays, under, within
 from sparring.players import player
 from sparring.players.agent import AgentPlayer
@@ -53,7 +54,7 @@ class Opponents:
     def state(self) -> Arrays:
         state: Arrays = {"scores": self.scores, "batches_since_copy": np.array(self.batches_since_copy)}
         for index, copy in enumerate(self.copies):
-            state |= under(str(index), copy.agent.network.weights())
+            state |= under(str(index), copy.agent.network.stored_weights())
             if isinstance(head := copy.agent.head, ValueHead):  # The learner's alpha has moved on since.
                 state[f"alpha of {index}"] = np.array(head.alpha)
         return state
@@ -61,7 +62,7 @@ class Opponents:
     def restore(self, state: Arrays) -> None:
         self.copies = [self._copy() for _ in state["scores"]]
         for index, copy in enumerate(self.copies):
-            copy.agent.network.load(within(str(index), state))
+            copy.agent.network.load(expanded(copy.agent.network.shape, within(str(index), state)))
             if isinstance(head := copy.agent.head, ValueHead):
                 copy.agent.head = head._replace(alpha=float(state.get(f"alpha of {index}", head.alpha)))
         self.scores, self.batches_since_copy = state["scores"].copy(), int(state["batches_since_copy"])

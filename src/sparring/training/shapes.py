@@ -9,7 +9,9 @@ from dataclasses import replace
 from itertools import combinations, product
 from math import prod
 
+from sparring.agents.agent import input_orders
 from sparring.arrays import Ints
+from sparring.nets.ties import Orders, can_tie
 from sparring.rules.contract import Game
 from sparring.rules.kinds import kind_of
 from sparring.rules.layout import Grid, Layout, blocks_on, lines_on
@@ -91,6 +93,12 @@ def with_chance_cell(layout: Layout, game: Game) -> Layout:
         values=(),  # A flat network that is given `values` reads only the squares.
         by_chance=True,
     )
+
+
+def tying_orders(game: Game, layout: Layout) -> Orders:
+    """The game's symmetries, if they can tie this layout's rows; or else none."""
+    orders = tuple(map(tuple, input_orders(game.symmetry_tables[0], layout).tolist()))
+    return orders if can_tie(layout, orders) else ()
 
 
 def tell_all_squares(game: Game, families: Iterable[Family]) -> bool:

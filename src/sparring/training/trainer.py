@@ -22,6 +22,7 @@ from sparring.methods.selfplay import Rival, SelfPlay
 from sparring.methods.settings import Settings
 from sparring.nets import build_network
 from sparring.nets.base import Dropout, StepSize
+from sparring.nets.compact import expanded
 from sparring.nets.shape import Shape
 from sparring.nets.storage import Arrays, under, within
 from sparring.players.base import Player
@@ -196,12 +197,14 @@ class Trainer:
             "agent": Description.of(self.agent).as_json(),
             "settings": self.settings.model_dump(mode="json", exclude_none=True),
         }
-        arrays = under("learner", self.learner.network.weights()) | under("method", self.method.state())
+        arrays = under("learner", self.learner.network.stored_weights()) | under(
+            "method", self.method.state()
+        )
         arrays |= under("optimiser", self.optimiser.state()) | under("opponents", self.opponents.state())
         if self.settings.own.method:
             arrays |= under("attributes", attributes_of(self.method))
         if self.agent is not self.learner:
-            arrays |= under("average", self.agent.network.weights())
+            arrays |= under("average", self.agent.network.stored_weights())
         if self.lessons:
             arrays |= under("lessons", self.lessons.state())
         return header, arrays | ({} if self.starts is None else {"starts": self.starts})
@@ -209,8 +212,9 @@ class Trainer:
     def restore(self, header: dict[str, Any], arrays: Arrays) -> None:
         self.counts = Counts(**header["counts"])
         self.method.steps_trained = self.counts.steps
-        self.agent.network.load(within("average", arrays) or within("learner", arrays))
-        self.learner.network.load(within("learner", arrays))
+        shape, latest = self.learner.network.shape, within("learner", arrays)
+        self.agent.network.load(expanded(shape, within("average", arrays) or latest))
+        self.learner.network.load(expanded(shape, latest))
         restore_attributes(self.method, within("attributes", arrays))
         self.method.restore(within("method", arrays))
         self.learner.head = self.agent.head = self.method.head
@@ -267,7 +271,11 @@ class Trainer:
         counts = self.ranks.joined(np.array([count]))
         steps = min(max(1, round(counts.mean() / settings.batch_size)), int(counts.min()))
         size = StepSize(
-            self.learning_rate, settings.table_rate, settings.max_gradient_norm, settings.momentum
+            self.learning_rate,
+            settings.table_rate,
+            settings.max_gradient_norm,
+            settings.momentum,
+            settings.whitening,
         )
         logged = []
         for _ in range(settings.epochs):

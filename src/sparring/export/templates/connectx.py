@@ -17,10 +17,14 @@ def load(description: dict[str, Any], packed: str) -> dict[str, Any]:
     planes = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8).reshape(4, -1)
     numbers, shapes = np.stack(list(planes), axis=1).view("<f4").ravel(), description["shapes"]
     pieces = np.split(numbers, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-    strides, kept, table, basis, bias, *rest = (piece.reshape(shapes[i]) for i, piece in enumerate(pieces))
+    arrays = [piece.reshape(shapes[i]) for i, piece in enumerate(pieces)]
+    strides, places, turns, units = (array.astype(int) for array in arrays[:4])
+    table, basis, bias, *rest = arrays[4:]
     return description | {
-        "strides": strides.astype(int),
-        "places": (kept.cumsum() * kept).astype(int),  # Rows left out all lead to one row of zeros.
+        "strides": strides,
+        "places": places,
+        "turns": turns,
+        "units": units,
         "table": np.pad(table @ basis if len(basis) else table, ((1, 0), (0, 0))),
         "bias": bias,
         "layers": [(rest[i].astype(int), rest[i + 1], rest[i + 2]) for i in range(0, len(rest), 3)],
@@ -29,7 +33,8 @@ def load(description: dict[str, Any], packed: str) -> dict[str, Any]:
 
 def network(cells: list[int]) -> Any:
     picked = np.array([*cells, 1]) @ MODEL["strides"]
-    before = features = MODEL["table"][MODEL["places"][picked]].sum(axis=0) + MODEL["bias"]
+    rows = MODEL["table"][MODEL["places"][picked, None], MODEL["units"][MODEL["turns"][picked]]]
+    before = features = rows.sum(axis=0) + MODEL["bias"]
     for index, (taps, weights, bias) in enumerate(MODEL["layers"]):
         squares = np.maximum(features, 0).reshape(-1, len(weights) // taps.shape[1])
         gathered = np.concatenate([np.zeros_like(squares[:1]), squares])[taps].reshape(len(taps), -1)

@@ -13,25 +13,33 @@ async function load(packed) {
     words[i] = planes[i] | planes[count + i] << 8 | planes[2 * count + i] << 16 | planes[3 * count + i] << 24;
   }
   const numbers = new Float32Array(words.buffer);
-  let end = 0, place = 0;
-  const [strides, kept, table, basis, bias, ...rest] = MODEL.shapes.map((shape) =>
+  let end = 0;
+  const [strides, places, turns, units, table, basis, bias, ...rest] = MODEL.shapes.map((shape) =>
     Object.assign(numbers.subarray(end, (end += shape.reduce((a, b) => a * b))), { shape }));
   const layers = MODEL.residual.map((residual, i) => [...rest.slice(3 * i, 3 * i + 3), residual]);
-  Object.assign(net, { strides, table, basis, bias, layers, places: kept.map((isKept) => (isKept ? place++ : -1)) });
+  Object.assign(net, { strides, places, turns, units, table, basis, bias, layers });
 }
 
 function addRow(sums, matrix, row, factor) {
   for (let i = 0, at = row * sums.length; i < sums.length; i++) sums[i] += factor * matrix[at + i];
 }
 
-function network(cells) {
-  const picked = new Float64Array(net.strides.shape[1]);
+function firstLayer(cells) {
+  const picked = new Float64Array(net.strides.shape[1]), [symmetries, width] = net.units.shape;
   [...cells, 1].forEach((content, cell) => addRow(picked, net.strides, cell, content));
-  const sum = new Float64Array(net.bias.length);
-  for (const row of picked) if (net.places[row] >= 0) addRow(sum, net.table, net.places[row], 1);
-  let features = Float64Array.from(net.bias), before;
-  if (net.basis.length) sum.forEach((factor, row) => addRow(features, net.basis, row, factor));
-  else addRow(features, sum, 0, 1);
+  const sums = Array.from({ length: symmetries }, () => new Float64Array(width));
+  for (const row of picked) if (net.places[row]) addRow(sums[net.turns[row]], net.table, net.places[row] - 1, 1);
+  const features = Float64Array.from(net.bias);
+  sums.forEach((sum, turn) => {
+    const units = net.basis.length ? new Float64Array(width) : sum;
+    if (net.basis.length) sum.forEach((factor, row) => addRow(units, net.basis, row, factor));
+    for (let i = 0; i < width; i++) features[i] += units[net.units[turn * width + i]];
+  });
+  return features;
+}
+
+function network(cells) {
+  let features = firstLayer(cells), before;
   for (const [taps, weights, bias, residual] of net.layers) {
     const [squares, reach] = taps.shape, channels = weights.shape[0] / reach;
     const result = residual ? before.slice() : new Float64Array(squares * bias.length);

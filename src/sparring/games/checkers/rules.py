@@ -80,7 +80,10 @@ class Checkers(Game):
     endgames = ENDGAMES
     training_defaults: ClassVar = {
         "lookahead": {
-            "alpha": 0.03,
+            "alpha": 0.013,
+            "trace": 0.7,
+            "layers": (128, 32),
+            "whitening": True,
             "epsilon": 0.03,
             "focus": 0.1,
             "resign": 0.1,

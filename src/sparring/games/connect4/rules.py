@@ -84,7 +84,9 @@ class Connect4(Game):
     extra_cells = 2
     cell_values = (0.0, 1.0, -1.0, 0.0)
     sides = ("Red", "Yellow")
-    training_defaults: ClassVar = {"lookahead": {"alpha": 0.06}}
+    training_defaults: ClassVar = {
+        "lookahead": {"alpha": 0.06, "layers": (128, 32), "table_rate": 2, "whitening": True}
+    }
 
     def __init__(self, width: int = 7, height: int = 6) -> None:
         if not (4 <= width <= WIDEST and height >= 4 and width * (height + 1) <= 64):

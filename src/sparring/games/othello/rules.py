@@ -84,7 +84,16 @@ class Othello(Game):
     sides = ("Black", "White")
     # Leads swing late in Othello, so no game is cut off as decided.
     training_defaults: ClassVar = {
-        "lookahead": {"alpha": 0.06, "resign": 0, "random_start_actions": 50, "games": 2048}
+        "lookahead": {
+            "alpha": 0.025,
+            "focus": 0.15,
+            "resign": 0,
+            "random_start_actions": 50,
+            "games": 2048,
+            "layers": (128, 32),
+            "table_rate": 1,
+            "whitening": True,
+        }
     }
 
     def start(self) -> list[int]:
