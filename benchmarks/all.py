@@ -23,6 +23,7 @@ for quick in (
     "random_play",
     "training_speed",
     "threads",
+    "search",
     "width",
     "checkers",
     "web",

@@ -1,4 +1,4 @@
-"""Write the pretrained agents that ship in the package. Training them all takes 19 minutes.
+"""Write the pretrained agents that ship in the package. Training them all takes an hour.
 
     python scripts/make_pretrained.py [--games GAME ...] [--runs FOLDER]
 
@@ -18,7 +18,7 @@ from sparring.files import write_atomically
 from sparring.players.pretrained import pretrained_file
 from sparring.training.run import head_start_in
 
-MINUTES = {"connect4": 5, "checkers": 2, "othello": 2, "backgammon": 10}
+MINUTES = {"connect4": 30, "checkers": 10, "othello": 10, "backgammon": 10}
 SEED = 0
 FINISHED_SHARE = 0.99  # A run's last line of metrics may come just before its end.
 
@@ -31,6 +31,7 @@ def finished_run(game: str, runs: Path) -> Path:
         sparring.train(game, minutes=minutes, seed=SEED, out=folder)
     run = sparring.open_run(folder)
     config, seconds = run.config(), max((line["seconds"] for line in run.metrics()), default=0)
+    config["minutes"] = round(config.get("minutes") or 0)  # Resuming leaves a few seconds over.
     wanted = {"game": game, "method": "lookahead", "minutes": minutes, "seed": SEED, "opponent": "self"}
     if head_start_in(config) or any(config.get(name) != value for name, value in wanted.items()):
         sys.exit(f"{folder} was trained with other settings. Move it, or give other --runs.")

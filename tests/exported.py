@@ -13,7 +13,7 @@ from sparring.nets.shape import Shape
 from sparring.players.agent import AgentPlayer
 from sparring.rules.layout import blocks_on
 from sparring.rules.position import stack
-from sparring.training.shapes import with_chance_cell
+from sparring.training.shapes import tying_orders, with_chance_cell
 
 VALUE = StoredHead(kind="value", alpha=0.1, discount=0.9, symmetric=True)
 SEARCHED = StoredHead(kind="policy", critic=True, symmetric=True)
@@ -29,7 +29,7 @@ CONNECT4_AGENTS = [
 ]
 
 
-def random_agent(game, net, stored_head, layers=None):
+def random_agent(game, net, stored_head, layers=None, tied=False):
     """Its patterns are not the game's own, and on other boards than 7x6 nor is its flat input."""
     game = sparring.game(game)
     head = stored_head.head(game)
@@ -37,16 +37,18 @@ def random_agent(game, net, stored_head, layers=None):
     layout = replace(
         layout, patterns=(*blocks_on(layout.grid, 2, 2), *layout.patterns[-3:]), tables=(), coarse_patterns=0
     )
-    layout = with_chance_cell(layout, game)
+    layout = game.layout if tied else with_chance_cell(layout, game)
     if game.board != (6, 7):
         layout = replace(layout, values=())
+    layers, orders = layers or LAYERS[net], tying_orders(game, layout) if tied else ()
     network = build_network(
-        Shape(net=net, layout=layout, layers=layers or LAYERS[net], outputs=head.outputs(game))
+        Shape(net=net, layout=layout, layers=layers, outputs=head.outputs(game), tied_by=orders)
     )
     rng = np.random.default_rng(0)
     for name, weights in network.weights().items():
         if name == "table":
             weights[:] = rng.normal(0, 0.3, weights.shape) * (rng.random((len(weights), 1)) < 0.6)
+            network.shape.ties.spread(weights)
         else:
             weights *= 2  # So that the outputs differ well between positions.
     return AgentPlayer(Agent(game, network, head), "random-weights")

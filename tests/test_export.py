@@ -123,3 +123,11 @@ def test_the_kaggle_file_of_a_large_agent_is_compact(tmp_path):
     assert (tmp_path / "main.py").stat().st_size <= 3_000_000
     values = [value for _, value in file.scores(**observation(position)).values()]
     np.testing.assert_allclose(values, list(player.values(position).values()), atol=0.02)
+
+
+@pytest.mark.parametrize("game", ["connect4:5x4", "connect4"])  # The first is exact, and the second compact.
+def test_the_kaggle_file_fills_in_tied_rows(game, tmp_path):
+    player = random_agent(game, "pattern", VALUE, tied=True)
+    file, position = loaded(player, tmp_path), player.game.position("5541")
+    values = [value for _, value in file.scores(**observation(position)).values()]
+    np.testing.assert_allclose(values, list(player.values(position).values()), atol=0.03)

@@ -86,3 +86,10 @@ def test_the_page_of_a_large_agent_is_compact(opened, tmp_path):
     values = opened(player).evaluate("think(boardAfter([4, 4, 3, 5])).moves.map((move) => move.value)")
     assert (tmp_path / "page.html").stat().st_size <= 3_000_000
     np.testing.assert_allclose(values, list(player.values("5546").values()), atol=0.02)
+
+
+@pytest.mark.parametrize("game", ["connect4:5x4", "connect4"])  # The first is exact, and the second compact.
+def test_the_page_fills_in_tied_rows(game, opened):
+    player = random_agent(game, "pattern", VALUE, tied=True)
+    values = opened(player).evaluate("think(boardAfter([4, 4, 3, 0])).moves.map((move) => move.value)")
+    np.testing.assert_allclose(values, list(player.values("5541").values()), atol=0.03)

@@ -95,17 +95,17 @@ def test_a_run_uses_it_only_when_told_to(tmp_path, monkeypatch):
 def test_the_script_takes_only_a_finished_run_with_its_settings(tmp_path):
     script = runpy.run_path(ROOT / "scripts/make_pretrained.py")
     assert list(script["MINUTES"]) == list(BUILT_IN)
-    folder = tmp_path / "connect4-lookahead-5min-seed0"
+    folder = tmp_path / "othello-lookahead-10min-seed0"
     folder.mkdir()
 
     def run_of(seconds, opponent="self"):
-        config = f'game = "connect4"\nmethod = "lookahead"\nminutes = 5.0\nseed = 0\nopponent = "{opponent}"'
+        config = f'game = "othello"\nmethod = "lookahead"\nminutes = 10.1\nseed = 0\nopponent = "{opponent}"'
         (folder / "config.toml").write_text(config)
         (folder / "metrics.jsonl").write_bytes(format_line({"steps": 1, "games": 1, "seconds": seconds}))
-        return script["finished_run"]("connect4", tmp_path)
+        return script["finished_run"]("othello", tmp_path)
 
-    assert run_of(300) == folder
+    assert run_of(600) == folder
     with pytest.raises(SystemExit, match="not finished"):
         run_of(200)
     with pytest.raises(SystemExit, match="other settings"):
-        run_of(300, "perfect")
+        run_of(600, "perfect")

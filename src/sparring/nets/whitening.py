@@ -33,9 +33,8 @@ class Whitening:
         if self.steps >= STEPS_APART and self.steps % STEPS_APART:
             return
         groups = np.split(errors[:MOST_SAMPLED], len(self.covariances), axis=1)
-        for kept, latest in zip(
-            self.covariances, ranks.mean(np.array([*map(_scatter, groups)])), strict=True
-        ):
+        scatters = ranks.mean(np.array([_scatter(group) for group in groups]))
+        for kept, latest in zip(self.covariances, scatters, strict=True):
             if (variance := latest.trace() / GROUP) > 0:
                 kept += (1 - MEMORY) * (latest / variance - kept)
         self._invert()
